@@ -1,0 +1,26 @@
+/* Loading device code. */
+
+#ifndef MGPU_MODULE_H
+#define MGPU_MODULE_H
+
+#include "mgpu/Types.h"
+
+/* Registers a copy of a cubin, a fatbin or PTX text. A size of 0 takes the size
+   from the image. An image that cannot be loaded is an error only once a
+   function is asked of it. Each load sees its globals at their initial
+   values. */
+MGPU_API MgpuModule mgpuModuleLoad(const void *image, size_t sizeBytes);
+
+/* As mgpuModuleLoad, for NUL-terminated PTX to compile at `optLevel` (0 to 4).
+   MLIR 23 passes the size as a third argument, which is never read. */
+MGPU_API MgpuModule mgpuModuleLoadJIT(const void *ptx, int32_t optLevel);
+
+/* Ends one load. Kernels of the module may still be running. A barrier: later
+   work on any stream runs behind all work queued before this call. */
+MGPU_API void mgpuModuleUnload(MgpuModule module);
+
+/* The kernel called `name`, valid until the module is unloaded. */
+MGPU_API MgpuFunction mgpuModuleGetFunction(MgpuModule module,
+                                            const char *name);
+
+#endif

@@ -1,0 +1,14 @@
+/* The whole mgpu API. */
+
+#ifndef MGPU_MGPU_H
+#define MGPU_MGPU_H
+
+#include "mgpu/Device.h"
+#include "mgpu/Error.h"
+#include "mgpu/Launch.h"
+#include "mgpu/Memory.h"
+#include "mgpu/Module.h"
+#include "mgpu/Stream.h"
+#include "mgpu/TensorMap.h"
+
+#endif
