@@ -1,1 +1,40 @@
+find_package(CLI11 CONFIG QUIET)
+if(NOT CLI11_FOUND)
+  message(NOTICE "mgpu: CLI11 (Debian: libcli11-dev) was not found, so this "
+                 "build has no mgpu-bench")
+  return()
+endif()
 
+# The runtimes and the driver are all loaded at run time, never linked.
+add_executable(mgpu-bench
+  Copies.cpp
+  Library.cpp
+  Loops.cpp
+  Main.cpp
+  Measure.cpp
+  MemoryUse.cpp
+  Options.cpp
+  Patterns.cpp
+  Process.cpp
+  Programs.cpp
+  Report.cpp)
+target_include_directories(mgpu-bench PRIVATE ${PROJECT_SOURCE_DIR}/include)
+target_link_libraries(mgpu-bench PRIVATE CLI11::CLI11 Threads::Threads
+                                         ${CMAKE_DL_LIBS})
+set_source_files_properties(Options.cpp PROPERTIES
+  COMPILE_DEFINITIONS MGPU_LLVM_DIR="${MGPU_LLVM_DIR}")
+
+if(CUDAToolkit_FOUND)
+  target_sources(mgpu-bench PRIVATE Driver.cpp Floor.cpp)
+  target_link_libraries(mgpu-bench PRIVATE mgpu-cuda-headers)
+  target_compile_definitions(mgpu-bench PRIVATE MGPU_BENCH_CUDA)
+else()
+  target_sources(mgpu-bench PRIVATE NoDriver.cpp)
+endif()
+
+file(GLOB workloads CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}
+     workloads/*.mlir)
+foreach(workload IN LISTS workloads)
+  configure_file(${workload} ${PROJECT_BINARY_DIR}/share/mgpu/${workload}
+                 COPYONLY)
+endforeach()

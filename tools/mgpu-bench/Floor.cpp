@@ -1,0 +1,140 @@
+#include "Floor.h"
+#include "Driver.h"
+#include "Loops.h"
+
+#include <memory>
+
+namespace mgpu::bench {
+
+/// Wraps a function so that the context is current before its clock starts.
+template <typename Function>
+static auto inContext(Function function) {
+  return [function = std::move(function)](auto... arguments) mutable {
+    enterContext();
+    return function(arguments...);
+  };
+}
+
+template <typename Step>
+static Loop repeat(Step step) {
+  return {inContext(
+      [step](size_t count) mutable { return timeSteps(count, step); })};
+}
+
+static CUfunction loadEmptyKernel() {
+  enterContext();
+  CUjit_option option = CU_JIT_OPTIMIZATION_LEVEL;
+  void *value = reinterpret_cast<void *>(intptr_t(jitOptLevel));
+  CUmodule module = nullptr;
+  CUfunction function = nullptr;
+  MGPU_CU(cuModuleLoadDataEx, &module, emptyKernelPtx, 1, &option, &value);
+  MGPU_CU(cuModuleGetFunction, &function, module, emptyKernelName);
+  return function;
+}
+
+static CUstream createStream() {
+  enterContext();
+  CUstream stream = nullptr;
+  MGPU_CU(cuStreamCreate, &stream, CU_STREAM_NON_BLOCKING);
+  return stream;
+}
+
+static void launch(CUfunction function, CUstream stream) {
+  MGPU_CU(cuLaunchKernel, function, 1, 1, 1, 1, 1, 1, /*sharedMemBytes=*/0,
+          stream, /*kernelParams=*/nullptr, /*extra=*/nullptr);
+}
+
+static void synchronize(CUstream stream) {
+  MGPU_CU(cuStreamSynchronize, stream);
+}
+
+Loop floors::syncLaunch() {
+  return repeat([function = loadEmptyKernel(), stream = createStream()] {
+    launch(function, stream);
+    synchronize(stream);
+  });
+}
+
+Loop floors::threadedLaunch(int threadCount) {
+  // The streams last for one sample, so that they do not hold on to the
+  // device's few hardware queues while another side runs.
+  auto makeStep = [function = loadEmptyKernel()] {
+    std::shared_ptr<CUstream_st> stream(
+        createStream(), [](CUstream old) { MGPU_CU(cuStreamDestroy, old); });
+    return [function, stream] {
+      launch(function, stream.get());
+      synchronize(stream.get());
+    };
+  };
+  return {[=](size_t count) {
+    return timeOnThreads(threadCount, count, makeStep);
+  }};
+}
+
+Loop floors::asyncLaunch() {
+  return {inContext(
+      [function = loadEmptyKernel(), stream = createStream()](size_t count) {
+        double start = now();
+        for (size_t i = 0; i < count; ++i)
+          launch(function, stream);
+        synchronize(stream);
+        return now() - start;
+      })};
+}
+
+Loop floors::synchronizeStream() {
+  return repeat([stream = createStream()] { synchronize(stream); });
+}
+
+Loop floors::allocateAndFree(size_t bytes) {
+  if (!findDriverFunction("cuDeviceGetDefaultMemPool"))
+    return {};
+  CUstream stream = createStream();
+  CUdevice device = 0;
+  int hasPools = 0;
+  MGPU_CU(cuCtxGetDevice, &device);
+  MGPU_CU(cuDeviceGetAttribute, &hasPools,
+          CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED, device);
+  if (!hasPools)
+    return {};
+  // By default the pool gives its memory back at every wait.
+  CUmemoryPool pool = nullptr;
+  cuuint64_t threshold = UINT64_MAX;
+  MGPU_CU(cuDeviceGetDefaultMemPool, &pool, device);
+  MGPU_CU(cuMemPoolSetAttribute, pool, CU_MEMPOOL_ATTR_RELEASE_THRESHOLD,
+          &threshold);
+  return {inContext([=](size_t count) {
+    double seconds = timeSteps(count, [&] {
+      CUdeviceptr block = 0;
+      MGPU_CU(cuMemAllocAsync, &block, bytes, stream);
+      MGPU_CU(cuMemFreeAsync, block, stream);
+    });
+    synchronize(stream);
+    return seconds;
+  })};
+}
+
+Loop floors::pinnedCopy(Direction direction, size_t bytes) {
+  CUstream stream = createStream();
+  void *host = nullptr;
+  CUdeviceptr device = 0;
+  MGPU_CU(cuMemHostAlloc, &host, bytes, /*flags=*/0);
+  MGPU_CU(cuMemAlloc, &device, bytes);
+  Loop loop = makeCopyLoop(
+      direction, {static_cast<uint64_t *>(host), bytes / sizeof(uint64_t)},
+      reinterpret_cast<void *>(device), [=](void *to, const void *from) {
+        MGPU_CU(cuMemcpyAsync, CUdeviceptr(to), CUdeviceptr(from), bytes,
+                stream);
+        synchronize(stream);
+      });
+  return {inContext(loop.run), inContext(loop.check)};
+}
+
+Loop floors::registerHost(size_t bytes) {
+  return repeat([host = std::vector<char>(bytes, 1)]() mutable {
+    MGPU_CU(cuMemHostRegister, host.data(), host.size(), /*flags=*/0);
+    MGPU_CU(cuMemHostUnregister, host.data());
+  });
+}
+
+} // namespace mgpu::bench

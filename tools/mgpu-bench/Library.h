@@ -1,0 +1,66 @@
+// Shared libraries, loaded privately so that two runtimes fit in one process.
+
+#ifndef MGPU_BENCH_LIBRARY_H
+#define MGPU_BENCH_LIBRARY_H
+
+#include "mgpu/mgpu.h"
+
+#include <string>
+
+namespace mgpu::bench {
+
+/// Stays loaded for the life of the process.
+class Library {
+public:
+  explicit Library(const std::string &path);
+
+  /// Throws if the symbol is missing.
+  void *get(const char *symbol) const;
+
+private:
+  std::string path;
+  void *handle;
+};
+
+/// The entry points of mgpu or the peer, which thus run the very same loops.
+struct Runtime {
+  explicit Runtime(const std::string &path) : library(path) {}
+
+  Library library;
+
+// NOLINTBEGIN(bugprone-macro-parentheses): the argument names a member.
+#define MGPU_ENTRY(name)                                                       \
+  decltype(&::name) name = reinterpret_cast<decltype(name)>(library.get(#name))
+  // NOLINTEND(bugprone-macro-parentheses)
+  MGPU_ENTRY(mgpuModuleLoadJIT);
+  MGPU_ENTRY(mgpuModuleUnload);
+  MGPU_ENTRY(mgpuModuleGetFunction);
+  MGPU_ENTRY(mgpuLaunchKernel);
+  MGPU_ENTRY(mgpuStreamCreate);
+  MGPU_ENTRY(mgpuStreamDestroy);
+  MGPU_ENTRY(mgpuStreamSynchronize);
+  MGPU_ENTRY(mgpuEventCreate);
+  MGPU_ENTRY(mgpuEventDestroy);
+  MGPU_ENTRY(mgpuMemAlloc);
+  MGPU_ENTRY(mgpuMemFree);
+  MGPU_ENTRY(mgpuMemcpy);
+  MGPU_ENTRY(mgpuMemHostRegister);
+  MGPU_ENTRY(mgpuMemHostUnregister);
+  MGPU_ENTRY(mgpuTensorMapEncodeTiledMemref);
+#undef MGPU_ENTRY
+
+  /// Device memory; throws instead of returning null.
+  void *allocate(size_t bytes, MgpuStream stream) const {
+    void *block = mgpuMemAlloc(bytes, stream, /*hostShared=*/0);
+    if (!block)
+      throwNullBlock(bytes);
+    return block;
+  }
+
+private:
+  [[noreturn]] static void throwNullBlock(size_t bytes);
+};
+
+} // namespace mgpu::bench
+
+#endif

@@ -1,0 +1,77 @@
+#include "Measure.h"
+#include "Device.h"
+
+#include <algorithm>
+#include <atomic>
+#include <cmath>
+#include <thread>
+
+namespace mgpu::bench {
+
+Samples interleave(const PerSide<std::function<double()>> &samplers,
+                   int rounds) {
+  std::vector<Side> order;
+  for (Side side : {Mgpu, Floor, Peer})
+    if (samplers[side])
+      order.push_back(side);
+  Samples samples(rounds);
+  for (Round &round : samples) {
+    for (Side side : order)
+      round[side] = samplers[side]();
+    std::next_permutation(order.begin(), order.end());
+  }
+  return samples;
+}
+
+double quantile(std::vector<double> values, double fraction) {
+  std::sort(values.begin(), values.end());
+  double position = fraction * (values.size() - 1);
+  double below = std::floor(position);
+  return std::lerp(values[below], values[std::ceil(position)],
+                   position - below);
+}
+
+double timeOnThreads(int threadCount, size_t count,
+                     const std::function<std::function<void()>()> &makeStep) {
+  size_t share = (count + threadCount - 1) / threadCount;
+  std::vector<double> starts(threadCount), ends(threadCount);
+  std::atomic<int> arrived = 0;
+  // Spins, since waking a sleeper takes as long as many steps.
+  auto meet = [&](int meeting) {
+    for (++arrived; arrived < meeting * threadCount;)
+      std::this_thread::yield();
+  };
+  std::vector<std::jthread> threads(threadCount);
+  for (int i = 0; i < threadCount; ++i)
+    threads[i] = std::jthread([&, i] {
+      std::function<void()> step = makeStep();
+      step();
+      meet(1);
+      starts[i] = now();
+      ends[i] = starts[i] + timeSteps(share, step);
+      // Tearing down takes driver locks that the others still need.
+      meet(2);
+    });
+  threads.clear();
+  double seconds = std::ranges::max(ends) - std::ranges::min(starts);
+  return seconds * count / (share * threadCount);
+}
+
+std::function<double()> makeSampler(const Loop &loop, double sampleSeconds) {
+  auto run = [run = loop.run](size_t count) {
+    clearContext();
+    return run(count);
+  };
+  // The best of two, so that a hiccup cannot leave the samples short.
+  auto estimate = [&](size_t count) {
+    return std::min(run(count), run(count));
+  };
+  size_t count = 1;
+  double seconds = estimate(count);
+  while (seconds < sampleSeconds / 4)
+    seconds = estimate(count *= 2);
+  count = std::ceil(count * sampleSeconds / seconds);
+  return [run, count] { return run(count) * 1e6 / count; };
+}
+
+} // namespace mgpu::bench

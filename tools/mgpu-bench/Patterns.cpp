@@ -1,0 +1,157 @@
+// The table of call patterns, and how one is timed.
+
+#include "Benchmark.h"
+#include "Floor.h"
+#include "Loops.h"
+#include "Process.h"
+
+#include <stdexcept>
+
+namespace mgpu::bench {
+namespace {
+
+struct Pattern {
+  std::string name;
+  std::string description;
+  std::function<Loop(const Runtime &)> makeLoop;
+  /// Null if the driver has no way to do the same.
+  std::function<Loop()> makeFloor;
+  Targets targets;
+  /// Many short rounds: noise then spoils a few samples, not the median.
+  int rounds = 36;
+  int minArchitecture = 0;
+};
+
+/// All sides share one process, and so one context and one set of CPU caches.
+Samples timeLoops(const Pattern &pattern, const Run &run) {
+  const Options &options = run.options;
+  PerSide<Loop> loops;
+  Runtime runtime(options.library);
+  loops[Mgpu] = pattern.makeLoop(runtime);
+  std::optional<Runtime> peer;
+  if (!options.peer.empty())
+    loops[Peer] = pattern.makeLoop(peer.emplace(options.peer));
+  if (pattern.makeFloor)
+    loops[Floor] = pattern.makeFloor();
+
+  PerSide<std::function<double()>> samplers;
+  for (Side side : {Mgpu, Floor, Peer})
+    if (loops[side].run)
+      samplers[side] = makeSampler(loops[side], options.quick ? 1e-4 : 6e-3);
+  Samples samples = interleave(samplers, run.rounds);
+  const PerSide<std::string> names = {options.library, "the floor",
+                                      options.peer};
+  for (Side side : {Mgpu, Floor, Peer})
+    if (loops[side].check && !loops[side].check())
+      throw std::runtime_error("wrong result on " + names[side]);
+  return samples;
+}
+
+Benchmark toBenchmark(const Pattern &pattern) {
+  auto measure = [pattern](const Run &run) {
+    requireArchitecture(run, pattern.minArchitecture);
+    return collectInChild<Round>([&] { return timeLoops(pattern, run); });
+  };
+  return {pattern.name,   pattern.description, "us",
+          pattern.rounds, pattern.targets,     measure};
+}
+
+Samples timeFirstLaunch(const Run &run) {
+  auto inNewProcess = [](const std::function<void()> &work) {
+    return [work] { return inChild([&] { return timeSteps(1, work) * 1e3; }); };
+  };
+  auto onRuntime = [&](const std::string &path) {
+    return inNewProcess([path] {
+      Runtime runtime(path);
+      loops::syncLaunch(runtime).run(1);
+    });
+  };
+  PerSide<std::function<double()>> samplers;
+  samplers[Mgpu] = onRuntime(run.options.library);
+  if (!run.options.peer.empty())
+    samplers[Peer] = onRuntime(run.options.peer);
+  if (std::function<Loop()> makeFloor = MGPU_FLOOR(syncLaunch()))
+    samplers[Floor] = inNewProcess([makeFloor] { makeFloor().run(1); });
+  return interleave(samplers, run.rounds);
+}
+
+std::string nameSize(size_t bytes) {
+  const char *suffix = " KMG";
+  for (; bytes >= 1024; bytes /= 1024)
+    ++suffix;
+  return std::to_string(bytes) + *suffix;
+}
+
+} // namespace
+
+void addPatterns(std::vector<Benchmark> &benchmarks, const Options &options) {
+  auto add = [&](const Pattern &pattern) {
+    benchmarks.push_back(toBenchmark(pattern));
+  };
+  const size_t maxBytes = options.quick ? mib : gib;
+
+  add({"launch/sync",
+       "get an empty kernel, create a stream, launch, wait, destroy the stream",
+       loops::syncLaunch,
+       MGPU_FLOOR(syncLaunch()),
+       {.floor = 1.05}});
+  add({"launch/8-threads",
+       "the same from 8 threads, per launch overall",
+       with(loops::threadedLaunch, 8),
+       MGPU_FLOOR(threadedLaunch(8)),
+       {.floor = 1.2}});
+  add({"launch/mlir-19",
+       "the same from one thread, between a module's load and unload",
+       loops::loadAndLaunch,
+       MGPU_FLOOR(syncLaunch()),
+       {.floor = 1.05}});
+  add({"launch/async",
+       "get an empty kernel and launch it, with one wait at the end",
+       loops::asyncLaunch,
+       MGPU_FLOOR(asyncLaunch()),
+       {.floor = 1.05}});
+  add({"stream", "create, wait for and destroy a stream",
+       loops::synchronizeNewStream, MGPU_FLOOR(synchronizeStream())});
+
+  for (size_t size : {4 * kib, 16 * mib, gib}) {
+    size_t bytes = std::min(size, maxBytes);
+    add({"alloc/" + nameSize(size),
+         "allocate and free, warm (floor: the driver's own pool)",
+         with(loops::allocateAndFree, bytes),
+         MGPU_FLOOR(allocateAndFree(bytes)),
+         {.floor = 1.0 / 3}});
+  }
+
+  add({.name = "tensor-map/repeated",
+       .description = "encode the same tensor map again",
+       .makeLoop = with(loops::tensorMap, /*distinct=*/false),
+       .targets = {.peer = 20},
+       .minArchitecture = 90});
+  add({.name = "tensor-map/distinct",
+       .description = "encode a new tensor map",
+       .makeLoop = with(loops::tensorMap, /*distinct=*/true),
+       .minArchitecture = 90});
+
+  for (size_t size : {64 * kib, 4 * mib, 256 * mib})
+    for (Direction direction : {Direction::ToDevice, Direction::ToHost}) {
+      size_t bytes = std::min(size, maxBytes);
+      bool toDevice = direction == Direction::ToDevice;
+      add({.name = (toDevice ? "upload/" : "download/") + nameSize(size),
+           .description = "a pageable copy and a wait (floor: pinned)",
+           .makeLoop = with(loops::pageableCopy, direction, bytes),
+           .makeFloor = MGPU_FLOOR(pinnedCopy(direction, bytes)),
+           .rounds = size > 4 * mib ? 12 : 36});
+    }
+
+  add({"register/1M", "register and unregister host memory",
+       with(loops::registerHost, mib), MGPU_FLOOR(registerHost(mib))});
+
+  benchmarks.push_back(
+      {.name = "first-launch",
+       .description = "in a new process, from dlopen to the end of a launch",
+       .unit = "ms",
+       .rounds = 6,
+       .measure = timeFirstLaunch});
+}
+
+} // namespace mgpu::bench
