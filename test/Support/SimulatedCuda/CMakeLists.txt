@@ -1,0 +1,27 @@
+add_library(mgpu-simulated-cuda SHARED
+  ../SimulatedQueues.cpp
+  Binaries.cpp
+  Calls.cpp
+  Contexts.cpp
+  Controls.cpp
+  Devices.cpp
+  Errors.cpp
+  Launch.cpp
+  Memory.cpp
+  Modules.cpp
+  Ptx.cpp
+  Streams.cpp
+  TensorMap.cpp
+  Transfers.cpp
+  Twins.cpp)
+set_target_properties(mgpu-simulated-cuda PROPERTIES
+  OUTPUT_NAME cuda
+  SUFFIX .so.1
+  LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/simulated
+  CXX_VISIBILITY_PRESET hidden
+  VISIBILITY_INLINES_HIDDEN ON)
+target_include_directories(mgpu-simulated-cuda PRIVATE ${PROJECT_SOURCE_DIR}/test)
+target_link_libraries(mgpu-simulated-cuda
+                      PRIVATE mgpu-cuda-headers Threads::Threads)
+# Like the real driver, it stays loaded until its exit handler has run.
+target_link_options(mgpu-simulated-cuda PRIVATE LINKER:-z,nodelete)

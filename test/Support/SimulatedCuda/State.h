@@ -1,0 +1,187 @@
+// The simulated driver's objects, and the checks that its functions share.
+// Everything here is guarded by `state().mutex`, which only a wait lets go of.
+
+#ifndef MGPU_TEST_SUPPORT_SIMULATEDCUDA_STATE_H
+#define MGPU_TEST_SUPPORT_SIMULATEDCUDA_STATE_H
+
+#include "Support/SimulatedCuda/Image.h"
+#include "Support/SimulatedQueues.h"
+
+#include <cuda.h>
+#include <map>
+#include <string>
+#include <unordered_map>
+
+namespace mgpu::test::cuda {
+
+// An H100's limits.
+constexpr unsigned multiprocessors = 132;
+constexpr unsigned maxBlockThreads = 1024;
+constexpr unsigned maxBlock[] = {1024, 1024, 64};
+constexpr unsigned maxGrid[] = {INT32_MAX, 65535, 65535};
+constexpr unsigned defaultSharedBytes = 48 << 10;
+constexpr unsigned optInSharedBytes = 227 << 10;
+
+/// Thrown to end a driver function with an error.
+struct Failure {
+  CUresult result;
+};
+
+inline void require(bool ok, CUresult otherwise = CUDA_ERROR_INVALID_VALUE) {
+  if (!ok)
+    throw Failure{otherwise};
+}
+
+/// Records misuse that a real driver might let pass, or crash on.
+void recordViolation(const std::string &what);
+[[noreturn]] void violate(CUresult result, const std::string &what);
+
+struct Stream {
+  int device;
+  QueueRef queue;
+  CUstreamCaptureStatus capture = CU_STREAM_CAPTURE_STATUS_NONE;
+};
+
+struct Event {
+  int device;
+  Marker marker;
+};
+
+struct Graph {
+  int device;
+};
+
+struct Module {
+  int device;
+  Image image;
+  std::vector<CUfunction> functions;
+};
+
+struct Function {
+  int device;
+  std::shared_ptr<Module> module;
+  const Kernel *kernel;
+  int maxDynamicShared;
+  bool largeClusters = false;
+  bool loaded = false;
+};
+
+/// A device and its primary context, whose handle is this object's address.
+struct Device {
+  int ordinal;
+  unsigned arch;
+  uint64_t totalBytes, usedBytes = 0;
+  unsigned retains = 0;
+  CUresult fault = CUDA_SUCCESS;
+  std::shared_ptr<Stream> nullStream;
+
+  CUcontext context() { return reinterpret_cast<CUcontext>(this); }
+};
+
+/// Memory that the driver knows.
+struct Region {
+  enum Kind { OnDevice, Managed, Pinned, Registered };
+
+  int device;
+  Kind kind;
+  CUdeviceptr begin, end;
+  bool readOnly = false;
+
+  bool onHost() const { return kind == Pinned || kind == Registered; }
+};
+
+/// Unique across kinds and never reused, so that misuse cannot go unseen.
+void *newHandle();
+
+/// The live objects of one kind. They are shared, so that one stays valid
+/// through a wait during which another thread destroys it.
+template <typename Handle, typename Object>
+struct Handles {
+  const char *kind;
+  std::unordered_map<Handle, std::shared_ptr<Object>> live;
+
+  Handle add(Object object) {
+    auto handle = static_cast<Handle>(newHandle());
+    live[handle] = std::make_shared<Object>(std::move(object));
+    return handle;
+  }
+
+  std::shared_ptr<Object> get(Handle handle) const {
+    auto found = live.find(handle);
+    if (found == live.end())
+      violate(CUDA_ERROR_INVALID_HANDLE, std::string("not a live ") + kind);
+    return found->second;
+  }
+};
+
+struct State {
+  enum Phase { Fresh, Ready, Forked, Deinitialized };
+
+  std::mutex mutex;
+  Phase phase = Fresh;
+  uint64_t violations = 0;
+  std::vector<Device> devices;
+  SimulatedQueues queues;
+  std::map<CUdeviceptr, Region> regions;
+  Handles<CUstream, Stream> streams{"stream"};
+  Handles<CUevent, Event> events{"event"};
+  Handles<CUgraph, Graph> graphs{"graph"};
+  Handles<CUmodule, Module> modules{"module"};
+  Handles<CUfunction, Function> functions{"function"};
+};
+
+/// Never destroyed, since calls arrive after static destructors.
+State &state();
+
+// Devices.cpp
+
+int driverVersion();
+void deinitialize();
+Device &deviceAt(int ordinal);
+
+// Contexts.cpp
+
+/// Null if the thread has no context.
+Device *currentDevice();
+/// For calls that do work: a context must be current, and must not have
+/// faulted. If `owner` is given, it must be that device's.
+Device &useDevice(int owner = -1);
+
+// Streams.cpp
+
+/// A stream, or the null stream, whose context is current.
+std::shared_ptr<Stream> useStream(CUstream handle);
+/// Queues work, unless the stream is capturing.
+void submit(const Stream &stream, Work work, size_t heldBytes = 0);
+/// These fail if the device faults, or if the wait can never end.
+void waitFor(Device &device, const Marker &marker);
+void waitForDevice(Device &device);
+
+/// Makes the failure of some work stick to its context, and drops later work.
+template <typename Body>
+Work onDevice(int ordinal, Body body) {
+  return [ordinal, body = std::move(body)]() mutable {
+    Device &device = deviceAt(ordinal);
+    try {
+      return device.fault == CUDA_SUCCESS ? body() : Progress::Done;
+    } catch (const Failure &failure) {
+      device.fault = failure.result;
+      return Progress::Done;
+    }
+  };
+}
+
+// Memory.cpp
+
+/// The region that holds the address; null for pageable memory.
+const Region *regionAt(CUdeviceptr address);
+void releaseRegion(CUdeviceptr begin);
+
+// Modules.cpp
+
+/// The driver loads a kernel at its first use, and waits for the device then.
+void loadLazily(Function &function);
+
+} // namespace mgpu::test::cuda
+
+#endif

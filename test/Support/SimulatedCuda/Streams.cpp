@@ -1,0 +1,168 @@
+// Streams, events and the status of a capture, over SimulatedQueues.
+
+#include "Support/SimulatedCuda/Calls.h"
+
+#include <utility>
+
+using namespace mgpu::test;
+using namespace mgpu::test::cuda;
+
+/// The per-thread stream is simulated as the legacy one.
+static std::shared_ptr<Stream> findStream(CUstream handle) {
+  if (handle && handle != CU_STREAM_LEGACY && handle != CU_STREAM_PER_THREAD)
+    return state().streams.get(handle);
+  require(currentDevice() != nullptr, CUDA_ERROR_INVALID_CONTEXT);
+  return currentDevice()->nullStream;
+}
+
+std::shared_ptr<Stream> cuda::useStream(CUstream handle) {
+  if (!currentDevice())
+    violate(CUDA_ERROR_INVALID_CONTEXT, "no context is current");
+  std::shared_ptr<Stream> stream = findStream(handle);
+  useDevice(stream->device);
+  return stream;
+}
+
+static std::shared_ptr<Event> useEvent(CUevent handle) {
+  std::shared_ptr<Event> event = state().events.get(handle);
+  useDevice(event->device);
+  return event;
+}
+
+/// The stream's queue, after ordering the null stream and blocking streams.
+static const QueueRef &orderedQueue(const Stream &stream) {
+  const QueueRef &nullQueue = deviceAt(stream.device).nullStream->queue;
+  SimulatedQueues &queues = state().queues;
+  if (stream.queue->blocking)
+    queues.enqueueWait(stream.queue, tailOf(nullQueue));
+  if (stream.queue == nullQueue)
+    for (const Marker &tail : queues.tails(stream.device))
+      if (tail.queue->blocking)
+        queues.enqueueWait(nullQueue, tail);
+  return stream.queue;
+}
+
+void cuda::submit(const Stream &stream, Work work, size_t heldBytes) {
+  require(stream.capture != CU_STREAM_CAPTURE_STATUS_INVALIDATED,
+          CUDA_ERROR_STREAM_CAPTURE_INVALIDATED);
+  if (!stream.capture)
+    state().queues.enqueue(orderedQueue(stream), std::move(work), heldBytes);
+}
+
+void cuda::waitFor(Device &device, const Marker &marker) {
+  if (!state().queues.wait(marker, state().mutex)) {
+    device.fault = CUDA_ERROR_LAUNCH_TIMEOUT;
+    recordViolation("waits for work that can never finish");
+  }
+  require(device.fault == CUDA_SUCCESS, device.fault);
+}
+
+void cuda::waitForDevice(Device &device) {
+  for (const Marker &tail : state().queues.tails(device.ordinal))
+    waitFor(device, tail);
+}
+
+static CUresult query(const Device &device, const Marker &marker) {
+  bool reached = state().queues.query(marker);
+  return reached || device.fault ? device.fault : CUDA_ERROR_NOT_READY;
+}
+
+/// What the host waits for. Asking spoils a capture.
+static Marker hostView(Stream &stream) {
+  if (stream.capture) {
+    stream.capture = CU_STREAM_CAPTURE_STATUS_INVALIDATED;
+    throw Failure{CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED};
+  }
+  return tailOf(stream.queue->blocking ? stream.queue : orderedQueue(stream));
+}
+
+DRIVER_CALL(void, cuStreamCreate, 2000, CUstream *handle, unsigned flags) {
+  int device = useDevice().ordinal;
+  require(flags <= CU_STREAM_NON_BLOCKING);
+  Queue queue{device, /*blocking=*/flags != CU_STREAM_NON_BLOCKING};
+  *handle =
+      state().streams.add({device, std::make_shared<Queue>(std::move(queue))});
+}
+
+DRIVER_CALL(void, cuStreamDestroy, 4000, CUstream handle) {
+  useDevice(state().streams.get(handle)->device);
+  state().streams.live.erase(handle);
+}
+
+DRIVER_CALL(CUresult, cuStreamQuery, 2000, CUstream handle) {
+  Marker tail = hostView(*useStream(handle));
+  return query(*currentDevice(), tail);
+}
+
+DRIVER_CALL(void, cuStreamSynchronize, 2000, CUstream handle) {
+  Marker tail = hostView(*useStream(handle));
+  waitFor(*currentDevice(), tail);
+}
+
+DRIVER_CALL(void, cuStreamWaitEvent, 3020, CUstream handle, CUevent event,
+            unsigned) {
+  std::shared_ptr<Stream> stream = useStream(handle);
+  Marker marker = state().events.get(event)->marker;
+  if (!stream->capture)
+    state().queues.enqueueWait(orderedQueue(*stream), std::move(marker));
+}
+
+DRIVER_CALL(void, cuStreamGetCtx, 9020, CUstream handle, CUcontext *context) {
+  *context = deviceAt(findStream(handle)->device).context();
+}
+
+DRIVER_CALL(void, cuStreamIsCapturing, 10000, CUstream handle,
+            CUstreamCaptureStatus *status) {
+  *status = findStream(handle)->capture;
+}
+
+DRIVER_CALL(void, cuStreamBeginCapture, 10010, CUstream handle,
+            CUstreamCaptureMode) {
+  std::shared_ptr<Stream> stream = useStream(handle);
+  require(stream != currentDevice()->nullStream,
+          CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED);
+  require(!stream->capture, CUDA_ERROR_ILLEGAL_STATE);
+  stream->capture = CU_STREAM_CAPTURE_STATUS_ACTIVE;
+}
+
+DRIVER_CALL(void, cuStreamEndCapture, 10000, CUstream handle, CUgraph *graph) {
+  std::shared_ptr<Stream> stream = useStream(handle);
+  auto status = std::exchange(stream->capture, CU_STREAM_CAPTURE_STATUS_NONE);
+  *graph = nullptr;
+  require(status != CU_STREAM_CAPTURE_STATUS_NONE, CUDA_ERROR_ILLEGAL_STATE);
+  require(status == CU_STREAM_CAPTURE_STATUS_ACTIVE,
+          CUDA_ERROR_STREAM_CAPTURE_INVALIDATED);
+  *graph = state().graphs.add({stream->device});
+}
+
+DRIVER_CALL(void, cuGraphDestroy, 10000, CUgraph graph) {
+  state().graphs.get(graph);
+  state().graphs.live.erase(graph);
+}
+
+DRIVER_CALL(void, cuEventCreate, 2000, CUevent *handle, unsigned) {
+  *handle = state().events.add({useDevice().ordinal});
+}
+
+DRIVER_CALL(void, cuEventDestroy, 4000, CUevent handle) {
+  useEvent(handle);
+  state().events.live.erase(handle);
+}
+
+DRIVER_CALL(void, cuEventRecord, 2000, CUevent handle, CUstream streamHandle) {
+  std::shared_ptr<Stream> stream = useStream(streamHandle);
+  std::shared_ptr<Event> event = state().events.get(handle);
+  require(event->device == stream->device, CUDA_ERROR_INVALID_HANDLE);
+  event->marker = stream->capture ? Marker{} : tailOf(orderedQueue(*stream));
+}
+
+DRIVER_CALL(CUresult, cuEventQuery, 2000, CUevent handle) {
+  std::shared_ptr<Event> event = useEvent(handle);
+  return query(*currentDevice(), event->marker);
+}
+
+DRIVER_CALL(void, cuEventSynchronize, 2000, CUevent handle) {
+  // A copy, since another thread may record the event again during the wait.
+  Marker marker = useEvent(handle)->marker;
+  waitFor(*currentDevice(), marker);
+}

@@ -1,0 +1,95 @@
+// Copies, fills and prefetches.
+
+#include "Support/SimulatedCuda/Calls.h"
+
+#include <algorithm>
+#include <cstring>
+
+using namespace mgpu::test;
+using namespace mgpu::test::cuda;
+
+/// The first byte decides what kind of memory a range is, and a range that
+/// starts in a region must end in it. Null for pageable memory.
+static const Region *classify(CUdeviceptr begin, size_t size) {
+  const Region *region = regionAt(begin);
+  require(begin && (!region || size <= region->end - begin));
+  return region;
+}
+
+/// For use when the work runs: by then its memory may be gone.
+static void *resolve(CUdeviceptr begin, size_t size, bool pageable = false) {
+  const Region *region = regionAt(begin);
+  require(pageable || (region && size <= region->end - begin),
+          CUDA_ERROR_ILLEGAL_ADDRESS);
+  return reinterpret_cast<void *>(begin);
+}
+
+DRIVER_CALL(void, cuMemcpyAsync, 4000, CUdeviceptr to, CUdeviceptr from,
+            size_t size, CUstream handle) {
+  std::shared_ptr<Stream> stream = useStream(handle);
+  if (!size)
+    return;
+  const Region *target = classify(to, size), *source = classify(from, size);
+  require(!target || !target->readOnly);
+  bool hostWaits =
+      !target || (target->onHost() && (!source || source->onHost()));
+
+  if (!source && !hostWaits) {
+    auto upload = [to, snapshot =
+                           std::string(reinterpret_cast<char *>(from), size)] {
+      snapshot.copy(static_cast<char *>(resolve(to, snapshot.size())),
+                    snapshot.size());
+      return Progress::Done;
+    };
+    return submit(*stream, onDevice(stream->device, std::move(upload)), size);
+  }
+
+  auto copy = [=, toPageable = !target, fromPageable = !source] {
+    std::memmove(resolve(to, size, toPageable),
+                 resolve(from, size, fromPageable), size);
+    return Progress::Done;
+  };
+  submit(*stream, onDevice(stream->device, copy));
+  if (hostWaits && !stream->capture)
+    waitFor(deviceAt(stream->device), tailOf(stream->queue));
+}
+
+template <typename T>
+static void fill(CUdeviceptr to, T value, size_t count, CUstream handle) {
+  std::shared_ptr<Stream> stream = useStream(handle);
+  if (!count)
+    return;
+  require(to % sizeof(T) == 0 && count <= SIZE_MAX / sizeof(T));
+  const Region *target = classify(to, count * sizeof(T));
+  require(target && !target->readOnly);
+  require(target->kind != Region::OnDevice || target->device == stream->device);
+  submit(*stream, onDevice(stream->device, [=] {
+    std::fill_n(static_cast<T *>(resolve(to, count * sizeof(T))), count, value);
+    return Progress::Done;
+  }));
+}
+
+DRIVER_CALL(void, cuMemsetD8Async, 3020, CUdeviceptr to, uint8_t value,
+            size_t count, CUstream stream) {
+  fill(to, value, count, stream);
+}
+
+DRIVER_CALL(void, cuMemsetD16Async, 3020, CUdeviceptr to, uint16_t value,
+            size_t count, CUstream stream) {
+  fill(to, value, count, stream);
+}
+
+DRIVER_CALL(void, cuMemsetD32Async, 3020, CUdeviceptr to, uint32_t value,
+            size_t count, CUstream stream) {
+  fill(to, value, count, stream);
+}
+
+DRIVER_CALL(void, cuMemPrefetchAsync, 8000, CUdeviceptr begin, size_t size,
+            CUdevice destination, CUstream handle) {
+  std::shared_ptr<Stream> stream = useStream(handle);
+  const Region *region = classify(begin, size);
+  require(size && region && region->kind == Region::Managed);
+  if (destination != CU_DEVICE_CPU)
+    deviceAt(destination);
+  submit(*stream, /*work=*/{});
+}
