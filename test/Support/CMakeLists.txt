@@ -1,1 +1,36 @@
+add_library(mgpu-test-support STATIC Simulator.cpp TestMain.cpp)
+target_include_directories(mgpu-test-support PUBLIC ${PROJECT_SOURCE_DIR}/test)
+target_link_libraries(mgpu-test-support
+                      PUBLIC GTest::gtest Threads::Threads ${CMAKE_DL_LIBS})
 
+if(NOT CUDAToolkit_FOUND)
+  return()
+endif()
+
+add_subdirectory(SimulatedCuda)
+
+find_program(MGPU_PTXAS ptxas HINTS ${CUDAToolkit_BIN_DIR} REQUIRED)
+find_program(MGPU_FATBINARY fatbinary HINTS ${CUDAToolkit_BIN_DIR} REQUIRED)
+
+set(ptx_dir ${CMAKE_CURRENT_SOURCE_DIR}/Kernels)
+set(embedded ${ptx_dir}/geometry.ptx ${ptx_dir}/hello.ptx)
+foreach(name stateless bump)
+  add_custom_command(
+    OUTPUT ${name}.fatbin ${name}.80.cubin ${name}.90.cubin
+    COMMAND ${MGPU_PTXAS} -arch=sm_80 ${ptx_dir}/${name}.ptx -o ${name}.80.cubin
+    COMMAND ${MGPU_PTXAS} -arch=sm_90 ${ptx_dir}/${name}.ptx -o ${name}.90.cubin
+    COMMAND ${MGPU_FATBINARY} -64 --compress=false --create=${name}.fatbin
+            --image3=kind=elf,sm=80,file=${name}.80.cubin
+            --image3=kind=elf,sm=90,file=${name}.90.cubin
+    DEPENDS ${ptx_dir}/${name}.ptx
+    VERBATIM)
+  list(APPEND embedded ${CMAKE_CURRENT_BINARY_DIR}/${name}.fatbin)
+endforeach()
+set_source_files_properties(TestKernels.cpp PROPERTIES
+  OBJECT_DEPENDS "${embedded}"
+  COMPILE_DEFINITIONS
+    "MGPU_PTX_DIR=\"${ptx_dir}\";MGPU_BINARY_DIR=\"${CMAKE_CURRENT_BINARY_DIR}\"")
+
+target_sources(mgpu-test-support PRIVATE Driver.cpp TestKernels.cpp)
+target_link_libraries(mgpu-test-support PUBLIC mgpu-cuda-headers)
+add_dependencies(mgpu-test-support mgpu-simulated-cuda)
