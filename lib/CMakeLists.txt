@@ -1,1 +1,62 @@
+# Everything behind the C API, which the unit tests also link by itself.
+add_library(mgpu-internals STATIC
+  Backend/Cuda/ImageSummary.cpp
+  Backend/Image.cpp
+  Runtime/Allocator.cpp
+  Runtime/Devices.cpp
+  Runtime/ErrorReport.cpp
+  Runtime/EventPool.cpp
+  Runtime/Heap.cpp
+  Runtime/HostRegistry.cpp
+  Runtime/LaunchLimits.cpp
+  Runtime/Launcher.cpp
+  Runtime/MemRef.cpp
+  Runtime/Modules.cpp
+  Runtime/Runtime.cpp
+  Runtime/Scheduler.cpp
+  Runtime/Settings.cpp
+  Runtime/StreamPool.cpp
+  Runtime/Streams.cpp
+  Runtime/TensorMaps.cpp
+  Runtime/Transfers.cpp
+  Support/Text.cpp)
+target_include_directories(mgpu-internals PUBLIC . ${PROJECT_SOURCE_DIR}/include)
+target_link_libraries(mgpu-internals PUBLIC Threads::Threads ${CMAKE_DL_LIBS})
 
+if(CUDAToolkit_FOUND)
+  target_sources(mgpu-internals PRIVATE
+    Backend/Cuda/Context.cpp
+    Backend/Cuda/Driver.cpp
+    Backend/Cuda/Kernel.cpp
+    Backend/Cuda/Memory.cpp
+    Backend/Cuda/Module.cpp
+    Backend/Cuda/Platform.cpp
+    Backend/Cuda/Queues.cpp
+    Backend/Cuda/TensorMap.cpp)
+  target_link_libraries(mgpu-internals PRIVATE mgpu-cuda-headers)
+else()
+  target_sources(mgpu-internals PRIVATE Backend/Cuda/NotBuilt.cpp)
+endif()
+
+add_library(mgpu SHARED
+  ExecutionEngine/Device.cpp
+  ExecutionEngine/Error.cpp
+  ExecutionEngine/Launch.cpp
+  ExecutionEngine/Memory.cpp
+  ExecutionEngine/Module.cpp
+  ExecutionEngine/ScopedContext.cpp
+  ExecutionEngine/Stream.cpp
+  ExecutionEngine/TensorMap.cpp)
+target_include_directories(mgpu PUBLIC ${PROJECT_SOURCE_DIR}/include)
+target_link_libraries(mgpu PRIVATE mgpu-internals)
+set(exports ${CMAKE_CURRENT_SOURCE_DIR}/ExecutionEngine/Exports.map)
+# nodelete: exit and fork handlers, and all state, must survive dlclose.
+target_link_options(mgpu PRIVATE
+  LINKER:--version-script=${exports} LINKER:-z,nodelete)
+set_target_properties(mgpu PROPERTIES LINK_DEPENDS ${exports})
+set_target_properties(mgpu mgpu-internals PROPERTIES
+  CXX_VISIBILITY_PRESET hidden
+  VISIBILITY_INLINES_HIDDEN ON)
+add_custom_command(TARGET mgpu POST_BUILD
+  COMMAND ${CMAKE_COMMAND} -E create_symlink $<TARGET_FILE_NAME:mgpu>
+          $<TARGET_FILE_DIR:mgpu>/libmlir_cuda_runtime.so)

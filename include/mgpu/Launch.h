@@ -29,13 +29,10 @@ MGPU_API void mgpuLaunchClusterKernel(MgpuFunction function, intptr_t clusterX,
 
 /* Launches with all blocks resident at once, so that they can wait for each
    other. Here the grid comes before the cluster. */
-MGPU_API void mgpuLaunchKernelCooperative(MgpuFunction function, intptr_t gridX,
-                                          intptr_t gridY, intptr_t gridZ,
-                                          intptr_t clusterX, intptr_t clusterY,
-                                          intptr_t clusterZ, intptr_t blockX,
-                                          intptr_t blockY, intptr_t blockZ,
-                                          int32_t sharedBytes,
-                                          MgpuStream stream, void **params,
-                                          void **extra);
+MGPU_API void mgpuLaunchKernelCooperative(
+    MgpuFunction function, intptr_t gridX, intptr_t gridY, intptr_t gridZ,
+    intptr_t clusterX, intptr_t clusterY, intptr_t clusterZ, intptr_t blockX,
+    intptr_t blockY, intptr_t blockZ, int32_t sharedBytes, MgpuStream stream,
+    void **params, void **extra);
 
 #endif

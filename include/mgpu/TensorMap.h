@@ -21,9 +21,10 @@ mgpuTensorMapEncodeTiled(void *tensorMap, int32_t dataType, uint32_t rank,
 /* A map of a memref, in the memory of the memref's device. `box` goes outermost
    first. Equal maps share an address, which stays valid and unchanged for the
    life of the process. */
-MGPU_API void *mgpuTensorMapEncodeTiledMemref(
-    int64_t rank, const MgpuMemRef *memref, int64_t dataType,
-    int64_t interleave, int64_t swizzle, int64_t l2Promotion, int64_t oobFill,
-    const int64_t *box);
+MGPU_API void *
+mgpuTensorMapEncodeTiledMemref(int64_t rank, const MgpuMemRef *memref,
+                               int64_t dataType, int64_t interleave,
+                               int64_t swizzle, int64_t l2Promotion,
+                               int64_t oobFill, const int64_t *box);
 
 #endif

@@ -1,0 +1,60 @@
+// What a back end offers to the runtime: mechanism, with no policy. Everything
+// here is thread safe and throws Error. A call makes its device current on the
+// thread as it needs to; Platform::restoreThread undoes that.
+
+#ifndef MGPU_BACKEND_BACKEND_H
+#define MGPU_BACKEND_BACKEND_H
+
+#include "Backend/Memory.h"
+#include "Backend/Module.h"
+#include "Backend/Queues.h"
+#include "Backend/TensorMap.h"
+
+namespace mgpu::backend {
+
+struct DeviceInfo {
+  int ordinal = 0;
+  std::string name;
+  std::string architecture;
+  Dim3 maxGrid{};
+  Dim3 maxBlock{};
+  int64_t maxSharedBytes = 0;
+  /// 0 if the device has no clusters.
+  int64_t maxClusterBlocks = 0;
+};
+
+class Device {
+public:
+  virtual ~Device() = default;
+
+  virtual Queues &queues() = 0;
+  virtual Memory &memory() = 0;
+  /// Null if the device has no tensor maps.
+  virtual TensorMapEncoder *tensorMaps() { return nullptr; }
+  /// `image` must outlive the module. May wait for the device.
+  virtual std::unique_ptr<Module> load(const Image &image) = 0;
+
+  DeviceInfo info;
+};
+
+class Platform {
+public:
+  virtual ~Platform() = default;
+
+  virtual int deviceCount() = 0;
+  /// The first call that may touch that device.
+  virtual std::unique_ptr<Device> open(int ordinal) = 0;
+  /// The device of a stream made elsewhere; none for a default stream.
+  virtual std::optional<int> deviceOf(Stream stream) = 0;
+  /// Works for any address, and touches no device.
+  virtual PointerInfo describe(Address address) = 0;
+  /// Gives the thread back the context that it came with.
+  virtual void restoreThread() noexcept = 0;
+};
+
+/// Fails, saying why, if there is no driver or no device.
+std::unique_ptr<Platform> openCudaPlatform();
+
+} // namespace mgpu::backend
+
+#endif

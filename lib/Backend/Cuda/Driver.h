@@ -1,0 +1,89 @@
+// The CUDA driver, loaded at run time.
+
+#ifndef MGPU_BACKEND_CUDA_DRIVER_H
+#define MGPU_BACKEND_CUDA_DRIVER_H
+
+#include "Support/Error.h"
+
+#include <cuda.h>
+#include <cudaTypedefs.h>
+
+// Each function with the version whose signature we use, so that one build runs
+// on CUDA 12 and 13. Those newer than 12.0 are null on a driver without them.
+#define MGPU_CUDA_FUNCTIONS(X)                                                 \
+  X(cuCtxGetCurrent, 4000)                                                     \
+  X(cuCtxGetDevice, 2000)                                                      \
+  X(cuCtxSetCurrent, 4000)                                                     \
+  X(cuCtxSynchronize, 2000)                                                    \
+  X(cuDeviceGet, 2000)                                                         \
+  X(cuDeviceGetAttribute, 2000)                                                \
+  X(cuDeviceGetCount, 2000)                                                    \
+  X(cuDeviceGetName, 2000)                                                     \
+  X(cuDevicePrimaryCtxRetain, 7000)                                            \
+  X(cuEventCreate, 2000)                                                       \
+  X(cuEventDestroy, 4000)                                                      \
+  X(cuEventQuery, 2000)                                                        \
+  X(cuEventRecord, 2000)                                                       \
+  X(cuEventSynchronize, 2000)                                                  \
+  X(cuFuncGetAttribute, 2020)                                                  \
+  X(cuFuncGetName, 12030)                                                      \
+  X(cuFuncGetParamInfo, 12040)                                                 \
+  X(cuFuncSetAttribute, 9000)                                                  \
+  X(cuGetErrorName, 6000)                                                      \
+  X(cuGetErrorString, 6000)                                                    \
+  X(cuInit, 2000)                                                              \
+  X(cuLaunchKernel, 4000)                                                      \
+  X(cuLaunchKernelEx, 11060)                                                   \
+  X(cuMemAlloc, 3020)                                                          \
+  X(cuMemAllocManaged, 6000)                                                   \
+  X(cuMemFree, 3020)                                                           \
+  X(cuMemGetInfo, 3020)                                                        \
+  X(cuMemHostRegister, 6050)                                                   \
+  X(cuMemHostUnregister, 4000)                                                 \
+  X(cuMemPrefetchAsync, 8000)                                                  \
+  X(cuMemcpyAsync, 4000)                                                       \
+  X(cuMemsetD16Async, 3020)                                                    \
+  X(cuMemsetD32Async, 3020)                                                    \
+  X(cuMemsetD8Async, 3020)                                                     \
+  X(cuModuleEnumerateFunctions, 12040)                                         \
+  X(cuModuleGetFunction, 2000)                                                 \
+  X(cuModuleGetFunctionCount, 12040)                                           \
+  X(cuModuleLoadDataEx, 2010)                                                  \
+  X(cuModuleUnload, 2000)                                                      \
+  X(cuOccupancyMaxActiveBlocksPerMultiprocessor, 6050)                         \
+  X(cuPointerGetAttributes, 7000)                                              \
+  X(cuStreamCreate, 2000)                                                      \
+  X(cuStreamGetCtx, 9020)                                                      \
+  X(cuStreamIsCapturing, 10000)                                                \
+  X(cuStreamQuery, 2000)                                                       \
+  X(cuStreamSynchronize, 2000)                                                 \
+  X(cuStreamWaitEvent, 3020)                                                   \
+  X(cuTensorMapEncodeTiled, 12000)
+
+/// Calls a driver function, and throws if it fails.
+#define MGPU_CUDA_CALL(driver, function, ...)                                  \
+  [&](const Driver &table) {                                                   \
+    table.check(table.function(__VA_ARGS__), #function);                       \
+  }(driver)
+
+namespace mgpu::backend::cuda {
+
+/// Immutable once constructed.
+struct Driver {
+  /// Loads and initialises the driver, which is never unloaded.
+  Driver();
+
+  void check(CUresult result, const char *function) const {
+    if (result != CUDA_SUCCESS)
+      raise(result, function);
+  }
+  [[noreturn]] void raise(CUresult result, const char *function) const;
+
+#define MGPU_DECLARE(name, version) PFN_##name##_v##version name = nullptr;
+  MGPU_CUDA_FUNCTIONS(MGPU_DECLARE)
+#undef MGPU_DECLARE
+};
+
+} // namespace mgpu::backend::cuda
+
+#endif

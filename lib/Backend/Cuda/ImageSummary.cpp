@@ -1,0 +1,174 @@
+#include "Backend/Cuda/ImageSummary.h"
+
+#include "Backend/Image.h"
+
+#include <algorithm>
+#include <cctype>
+#include <elf.h>
+
+namespace mgpu::backend::cuda {
+namespace {
+
+/// Splits PTX into words and single punctuation marks, without its comments
+/// and strings.
+class PtxWords {
+public:
+  explicit PtxWords(std::string_view text)
+      : rest(text.substr(0, text.find('\0'))) {}
+
+  /// Empty at the end.
+  std::string_view next() {
+    while (!rest.empty()) {
+      if (rest.starts_with("//"))
+        skipPast("\n", 2);
+      else if (rest.starts_with("/*"))
+        skipPast("*/", 2);
+      else if (rest.starts_with('"'))
+        skipPast("\"", 1);
+      else if (std::isspace(static_cast<unsigned char>(rest[0])))
+        rest.remove_prefix(1);
+      else
+        break;
+    }
+    size_t length = std::ranges::find_if_not(rest, isInWord) - rest.begin();
+    std::string_view word = rest.substr(0, std::max<size_t>(length, 1));
+    rest.remove_prefix(word.size());
+    return word;
+  }
+
+private:
+  static bool isInWord(unsigned char c) {
+    return std::isalnum(c) || c == '_' || c == '$' || c == '%' || c == '.';
+  }
+
+  void skipPast(std::string_view end, size_t from) {
+    size_t at = rest.find(end, from);
+    rest.remove_prefix(at == rest.npos ? rest.size() : at + end.size());
+  }
+
+  std::string_view rest;
+};
+
+void addPtx(std::string_view text, ImageSummary &summary) {
+  PtxWords words(text);
+  int parentheses = 0;
+  for (auto word = words.next(); !word.empty(); word = words.next()) {
+    parentheses += (word == "(") - (word == ")");
+    if (word == ".target")
+      summary.architectures.emplace(words.next());
+    else if (word == ".entry")
+      summary.kernelNames.emplace(words.next());
+    else if (word == "vprintf")
+      summary.mayPrint = true;
+    // In a parameter list, a state space only describes a pointer.
+    else if (parentheses == 0 && word.starts_with('.') &&
+             word.find(".global") != word.npos)
+      summary.mayHaveGlobals = true;
+  }
+}
+
+void addCubin(std::string_view image, ImageSummary &summary) {
+  auto header = readAt<Elf64_Ehdr>(image, 0);
+  if (header.e_ident[EI_CLASS] != ELFCLASS64 || header.e_machine != EM_CUDA)
+    fail(Failure::InvalidImage, "the image is an ELF file for machine ",
+         header.e_machine, ", not a 64-bit cubin");
+  image = image.substr(0, declaredSize(image));
+  unsigned flags =
+      header.e_ident[EI_ABIVERSION] >= 8 ? header.e_flags >> 8 : header.e_flags;
+  summary.architectures.insert(concat("sm_", flags & 0xff));
+
+  auto section = [&](size_t index) {
+    return readAt<Elf64_Shdr>(image,
+                              header.e_shoff + index * sizeof(Elf64_Shdr));
+  };
+  auto nameIn = [&](size_t table, size_t offset) {
+    Elf64_Shdr strings = section(table);
+    auto text = slice(image, strings.sh_offset, strings.sh_size);
+    text = text.substr(std::min(offset, text.size()));
+    return text.substr(0, text.find('\0'));
+  };
+  // With 65,280 sections or more, the count is kept elsewhere.
+  if (header.e_shnum == 0)
+    summary.mayHaveGlobals = summary.mayPrint = true;
+  for (size_t i = 0; i < header.e_shnum; ++i) {
+    Elf64_Shdr current = section(i);
+    if (current.sh_size != 0 &&
+        nameIn(header.e_shstrndx, current.sh_name).starts_with(".nv.global"))
+      summary.mayHaveGlobals = true;
+    if (current.sh_type != SHT_SYMTAB)
+      continue;
+    for (size_t at = 0; at < current.sh_size; at += sizeof(Elf64_Sym)) {
+      constexpr unsigned entryPointFlag = 0x10;
+      auto symbol = readAt<Elf64_Sym>(image, current.sh_offset + at);
+      auto name = nameIn(current.sh_link, symbol.st_name);
+      summary.mayPrint |= name == "vprintf";
+      if (ELF64_ST_TYPE(symbol.st_info) == STT_FUNC &&
+          (symbol.st_other & entryPointFlag))
+        summary.kernelNames.emplace(name);
+    }
+  }
+}
+
+struct FatbinEntry {
+  uint16_t kind;
+  uint16_t version;
+  uint32_t headerBytes;
+  uint64_t payloadBytes;
+  uint32_t compressedBytes;
+  uint32_t unused[2];
+  uint32_t architecture;
+};
+
+void addFatbin(std::string_view image, ImageSummary &summary) {
+  constexpr uint16_t ptxKind = 1;
+  image = image.substr(0, declaredSize(image));
+  bool sawCode = false;
+  size_t at = readAt<FatbinHeader>(image, 0).headerBytes;
+  while (at < image.size()) {
+    auto entry = readAt<FatbinEntry>(image, at);
+    if (entry.headerBytes < sizeof entry)
+      fail(Failure::InvalidImage, "the fatbin is corrupt at offset ", at);
+    auto payload = slice(image, at + entry.headerBytes, entry.payloadBytes);
+    at += entry.headerBytes + entry.payloadBytes;
+    summary.architectures.insert(concat("sm_", entry.architecture));
+    if (entry.compressedBytes != 0)
+      continue;
+    if (formatOf(payload) == ImageFormat::Elf)
+      addCubin(payload, summary);
+    else if (entry.kind == ptxKind)
+      addPtx(payload, summary);
+    else
+      continue;
+    sawCode = true;
+  }
+  // The entries are builds of one source, so any that is readable will do.
+  if (!sawCode)
+    summary.mayHaveGlobals = summary.mayPrint = true;
+}
+
+} // namespace
+
+ImageSummary summarize(std::string_view image) {
+  ImageSummary summary;
+  switch (formatOf(image)) {
+  case ImageFormat::Elf:
+    addCubin(image, summary);
+    break;
+  case ImageFormat::Fatbin:
+    addFatbin(image, summary);
+    break;
+  case ImageFormat::Bitcode:
+    fail(Failure::InvalidImage,
+         "the image is LLVM bitcode, which a GPU cannot load; compile with "
+         "cubin-format=isa, bin or fatbin");
+  case ImageFormat::Text:
+    if (image.substr(0, image.find('\0')).find(".version") == image.npos)
+      fail(Failure::InvalidImage, "the image is not a cubin, a fatbin or PTX, "
+                                  "which starts with a .version directive");
+    addPtx(image, summary);
+    break;
+  }
+  return summary;
+}
+
+} // namespace mgpu::backend::cuda

@@ -1,0 +1,28 @@
+// What the driver cannot tell about a cubin, a fatbin or PTX. Needs no CUDA
+// header.
+
+#ifndef MGPU_BACKEND_CUDA_IMAGESUMMARY_H
+#define MGPU_BACKEND_CUDA_IMAGESUMMARY_H
+
+#include <set>
+#include <string>
+#include <string_view>
+
+namespace mgpu::backend::cuda {
+
+struct ImageSummary {
+  /// Such as "sm_90".
+  std::set<std::string> architectures;
+  std::set<std::string> kernelNames;
+  /// Both are true if all of the image is compressed.
+  bool mayHaveGlobals = false;
+  bool mayPrint = false;
+};
+
+/// Fails if the image is truncated or is not for CUDA: the driver takes no
+/// size, and would read past the end.
+ImageSummary summarize(std::string_view image);
+
+} // namespace mgpu::backend::cuda
+
+#endif

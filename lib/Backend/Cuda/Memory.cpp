@@ -1,0 +1,98 @@
+#include "Backend/Cuda/Parts.h"
+
+namespace mgpu::backend::cuda {
+namespace {
+
+class CudaMemory final : public Memory {
+public:
+  explicit CudaMemory(const Context &context)
+      : context(context),
+        copiesPageableInPlace(context.attribute(
+            CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS_USES_HOST_PAGE_TABLES)) {
+  }
+
+  Address allocate(size_t bytes, MemoryKind kind) override {
+    CUdeviceptr address = 0;
+    if (kind == MemoryKind::Managed)
+      MGPU_CUDA_CALL(context.enter(), cuMemAllocManaged, &address, bytes,
+                     CU_MEM_ATTACH_GLOBAL);
+    else
+      MGPU_CUDA_CALL(context.enter(), cuMemAlloc, &address, bytes);
+    return address;
+  }
+
+  void free(Address address) override {
+    MGPU_CUDA_CALL(context.enter(), cuMemFree, address);
+  }
+
+  size_t freeBytes() override {
+    size_t free = 0;
+    size_t total = 0;
+    MGPU_CUDA_CALL(context.enter(), cuMemGetInfo, &free, &total);
+    return free;
+  }
+
+  void pin(Range range) override {
+    auto pinWith = [&](unsigned flags) {
+      return context.enter().cuMemHostRegister(
+          pointerTo(range.begin), range.size(),
+          CU_MEMHOSTREGISTER_PORTABLE | CU_MEMHOSTREGISTER_DEVICEMAP | flags);
+    };
+    CUresult result = pinWith(0);
+    // The driver does not say that the pages are read-only; it just refuses.
+    if (isRefusal(result))
+      result = pinWith(CU_MEMHOSTREGISTER_READ_ONLY);
+    if (isRefusal(result))
+      refuse("it is not mapped host memory");
+    context.driver.check(result, "cuMemHostRegister");
+  }
+
+  void unpin(Range range) override {
+    MGPU_CUDA_CALL(context.enter(), cuMemHostUnregister,
+                   pointerTo(range.begin));
+  }
+
+  void copy(const Copy &copy, Stream stream) override {
+    MGPU_CUDA_CALL(context.enter(), cuMemcpyAsync, copy.destination,
+                   copy.source, copy.bytes, native(stream));
+    if (copiesPageableInPlace && (copy.sourceKind == MemoryKind::Pageable ||
+                                  copy.destinationKind == MemoryKind::Pageable))
+      MGPU_CUDA_CALL(context.driver, cuStreamSynchronize, native(stream));
+  }
+
+  void fill(const Fill &fill, Stream stream) override {
+    if (fill.elementBytes == 1)
+      MGPU_CUDA_CALL(context.enter(), cuMemsetD8Async, fill.destination,
+                     fill.value, fill.count, native(stream));
+    else if (fill.elementBytes == 2)
+      MGPU_CUDA_CALL(context.enter(), cuMemsetD16Async, fill.destination,
+                     fill.value, fill.count, native(stream));
+    else
+      MGPU_CUDA_CALL(context.enter(), cuMemsetD32Async, fill.destination,
+                     fill.value, fill.count, native(stream));
+  }
+
+  void prefetch(Range managed, Side to, Stream stream) override {
+    MGPU_CUDA_CALL(
+        context.enter(), cuMemPrefetchAsync, managed.begin, managed.size(),
+        to == Side::Host ? CU_DEVICE_CPU : context.device, native(stream));
+  }
+
+private:
+  static bool isRefusal(CUresult result) {
+    return result == CUDA_ERROR_INVALID_VALUE ||
+           result == CUDA_ERROR_OPERATING_SYSTEM;
+  }
+
+  const Context &context;
+  /// Such a device need not stage a pageable copy before the call returns.
+  const bool copiesPageableInPlace;
+};
+
+} // namespace
+
+std::unique_ptr<Memory> makeMemory(const Context &context) {
+  return std::make_unique<CudaMemory>(context);
+}
+
+} // namespace mgpu::backend::cuda

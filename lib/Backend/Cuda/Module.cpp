@@ -1,0 +1,108 @@
+#include "Backend/Cuda/ImageSummary.h"
+#include "Backend/Cuda/Parts.h"
+
+namespace mgpu::backend::cuda {
+namespace {
+
+class CudaModule final : public Module {
+public:
+  CudaModule(const Context &context, const DeviceInfo &device)
+      : context(context), device(device) {}
+
+  ~CudaModule() override {
+    if (handle)
+      attempt([&] { context.enter().cuModuleUnload(handle); });
+  }
+
+  void load(const Image &image) {
+    ImageSummary summary = summarize(image.bytes);
+    char log[4096] = {};
+    CUjit_option options[] = {CU_JIT_ERROR_LOG_BUFFER,
+                              CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES,
+                              CU_JIT_OPTIMIZATION_LEVEL};
+    void *values[] = {log, pointerTo(sizeof log - 1),
+                      pointerTo(image.optLevel.value_or(0))};
+    CUmodule loaded = nullptr;
+    CUresult result = context.enter().cuModuleLoadDataEx(
+        &loaded, image.bytes.c_str(), image.optLevel ? 3 : 2, options, values);
+    if (const char *cause = imageProblem(result))
+      fail(Failure::InvalidImage, cause, " (the image is for ",
+           summary.architectures.empty() ? "no architecture"
+                                         : join(summary.architectures),
+           ", and the device is ", device.architecture, ")",
+           result == CUDA_ERROR_NO_BINARY_FOR_GPU
+               ? "; compile with cubin-chip=" + device.architecture
+               : "",
+           *log ? "\n" : "", log);
+    context.driver.check(result, "cuModuleLoadDataEx");
+    handle = loaded;
+
+    mayHaveGlobals = summary.mayHaveGlobals;
+    mayPrint = summary.mayPrint;
+    if (context.driver.cuModuleEnumerateFunctions)
+      addDriversNames(summary.kernelNames);
+    kernelNames.assign(summary.kernelNames.begin(), summary.kernelNames.end());
+  }
+
+  std::unique_ptr<Kernel> kernel(const std::string &name) override {
+    CUfunction function = nullptr;
+    CUresult result =
+        context.enter().cuModuleGetFunction(&function, handle, name.c_str());
+    if (result == CUDA_ERROR_NOT_FOUND)
+      return nullptr;
+    context.driver.check(result, "cuModuleGetFunction");
+    return makeKernel(context, device, function);
+  }
+
+private:
+  static const char *imageProblem(CUresult result) {
+    switch (result) {
+    case CUDA_ERROR_NO_BINARY_FOR_GPU:
+      return "the image has no code for this GPU";
+    case CUDA_ERROR_INVALID_PTX:
+      return "the PTX does not compile";
+    case CUDA_ERROR_UNSUPPORTED_PTX_VERSION:
+      return "the PTX is newer than the driver; update the driver, or lower "
+             "the version in cubin-features";
+    case CUDA_ERROR_INVALID_IMAGE:
+    case CUDA_ERROR_INVALID_SOURCE:
+      return "the driver cannot read the image, which is corrupt or from a "
+             "newer toolkit";
+    default:
+      return nullptr;
+    }
+  }
+
+  /// The driver can also see into compressed code.
+  void addDriversNames(std::set<std::string> &names) const {
+    const Driver &driver = context.driver;
+    unsigned count = 0;
+    MGPU_CUDA_CALL(driver, cuModuleGetFunctionCount, &count, handle);
+    if (count <= names.size())
+      return;
+    std::vector<CUfunction> functions(count);
+    MGPU_CUDA_CALL(driver, cuModuleEnumerateFunctions, functions.data(), count,
+                   handle);
+    for (CUfunction function : functions) {
+      const char *name = nullptr;
+      MGPU_CUDA_CALL(driver, cuFuncGetName, &name, function);
+      names.insert(name);
+    }
+  }
+
+  const Context &context;
+  const DeviceInfo &device;
+  CUmodule handle = nullptr;
+};
+
+} // namespace
+
+std::unique_ptr<Module> loadModule(const Context &context,
+                                   const DeviceInfo &device,
+                                   const Image &image) {
+  auto module = std::make_unique<CudaModule>(context, device);
+  module->load(image);
+  return module;
+}
+
+} // namespace mgpu::backend::cuda

@@ -1,0 +1,23 @@
+// The parts of a CUDA device. Each must not outlive its context.
+
+#ifndef MGPU_BACKEND_CUDA_PARTS_H
+#define MGPU_BACKEND_CUDA_PARTS_H
+
+#include "Backend/Backend.h"
+#include "Backend/Cuda/Context.h"
+
+namespace mgpu::backend::cuda {
+
+std::unique_ptr<Queues> makeQueues(const Context &context);
+std::unique_ptr<Memory> makeMemory(const Context &context);
+std::unique_ptr<TensorMapEncoder> makeTensorMapEncoder(const Context &context);
+std::unique_ptr<Module> loadModule(const Context &context,
+                                   const DeviceInfo &device,
+                                   const Image &image);
+std::unique_ptr<Kernel> makeKernel(const Context &context,
+                                   const DeviceInfo &device,
+                                   CUfunction function);
+
+} // namespace mgpu::backend::cuda
+
+#endif

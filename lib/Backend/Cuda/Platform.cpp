@@ -1,0 +1,131 @@
+#include "Backend/Cuda/Parts.h"
+
+#include <mutex>
+
+namespace mgpu::backend::cuda {
+namespace {
+
+class CudaDevice final : public Device {
+public:
+  CudaDevice(const Context &context, int ordinal)
+      : context(context), queuesPart(makeQueues(context)),
+        memoryPart(makeMemory(context)) {
+    char name[256] = {};
+    MGPU_CUDA_CALL(context.driver, cuDeviceGetName, name, sizeof name - 1,
+                   context.device);
+    int major = context.attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR);
+    int minor = context.attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR);
+    info.ordinal = ordinal;
+    info.name = name;
+    info.architecture = concat("sm_", major, minor);
+    info.maxGrid = {context.attribute(CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_X),
+                    context.attribute(CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Y),
+                    context.attribute(CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Z)};
+    info.maxBlock = {context.attribute(CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_X),
+                     context.attribute(CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_Y),
+                     context.attribute(CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_Z)};
+    info.maxSharedBytes = context.attribute(
+        CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN);
+    if (major >= 9) {
+      // The portable size, which a kernel gets without opting in.
+      info.maxClusterBlocks = 8;
+      encoder = makeTensorMapEncoder(context);
+    }
+  }
+
+  Queues &queues() override { return *queuesPart; }
+  Memory &memory() override { return *memoryPart; }
+  TensorMapEncoder *tensorMaps() override { return encoder.get(); }
+
+  std::unique_ptr<Module> load(const Image &image) override {
+    return loadModule(context, info, image);
+  }
+
+private:
+  const Context &context;
+  std::unique_ptr<Queues> queuesPart;
+  std::unique_ptr<Memory> memoryPart;
+  std::unique_ptr<TensorMapEncoder> encoder;
+};
+
+class CudaPlatform final : public Platform {
+public:
+  CudaPlatform() {
+    int count = 0;
+    MGPU_CUDA_CALL(driver, cuDeviceGetCount, &count);
+    if (count == 0)
+      fail(Failure::Unavailable, "the NVIDIA driver finds no GPU; check "
+                                 "nvidia-smi and CUDA_VISIBLE_DEVICES");
+    for (int ordinal = 0; ordinal < count; ++ordinal) {
+      CUdevice device = 0;
+      MGPU_CUDA_CALL(driver, cuDeviceGet, &device, ordinal);
+      contexts.push_back({driver, device, /*handle=*/nullptr});
+    }
+  }
+
+  int deviceCount() override { return static_cast<int>(contexts.size()); }
+
+  std::unique_ptr<Device> open(int ordinal) override {
+    return std::make_unique<CudaDevice>(retain(ordinal), ordinal);
+  }
+
+  std::optional<int> deviceOf(Stream stream) override {
+    CUstream handle = native(stream);
+    if (!handle || handle == CU_STREAM_LEGACY || handle == CU_STREAM_PER_THREAD)
+      return std::nullopt;
+    CUcontext owner = nullptr;
+    MGPU_CUDA_CALL(driver, cuStreamGetCtx, handle, &owner);
+    makeCurrent(driver, owner);
+    CUdevice device = 0;
+    MGPU_CUDA_CALL(driver, cuCtxGetDevice, &device);
+    for (int ordinal = 0; ordinal < deviceCount(); ++ordinal)
+      if (contexts[ordinal].device == device && retain(ordinal).handle == owner)
+        return ordinal;
+    refuse("it belongs to a context other than its device's primary one");
+  }
+
+  PointerInfo describe(Address address) override {
+    unsigned type = 0;
+    unsigned isManaged = 0;
+    int device = 0;
+    CUdeviceptr start = 0;
+    size_t size = 0;
+    CUpointer_attribute attributes[] = {
+        CU_POINTER_ATTRIBUTE_MEMORY_TYPE, CU_POINTER_ATTRIBUTE_IS_MANAGED,
+        CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL,
+        CU_POINTER_ATTRIBUTE_RANGE_START_ADDR, CU_POINTER_ATTRIBUTE_RANGE_SIZE};
+    void *values[] = {&type, &isManaged, &device, &start, &size};
+    MGPU_CUDA_CALL(driver, cuPointerGetAttributes, std::size(values),
+                   attributes, values, address);
+    if (isManaged || type == CU_MEMORYTYPE_DEVICE)
+      return {isManaged ? MemoryKind::Managed : MemoryKind::Device, device,
+              Range{start, start + size}};
+    return {type == CU_MEMORYTYPE_HOST ? MemoryKind::Pinned
+                                       : MemoryKind::Pageable};
+  }
+
+  void restoreThread() noexcept override { restoreCurrent(driver); }
+
+private:
+  const Context &retain(int ordinal) {
+    std::lock_guard lock(mutex);
+    Context &context = contexts[ordinal];
+    if (!context.handle) {
+      CUcontext handle = nullptr;
+      MGPU_CUDA_CALL(driver, cuDevicePrimaryCtxRetain, &handle, context.device);
+      context.handle = handle;
+    }
+    return context;
+  }
+
+  const Driver driver;
+  std::mutex mutex;
+  std::vector<Context> contexts;
+};
+
+} // namespace
+} // namespace mgpu::backend::cuda
+
+std::unique_ptr<mgpu::backend::Platform> mgpu::backend::openCudaPlatform() {
+  return std::make_unique<cuda::CudaPlatform>();
+}

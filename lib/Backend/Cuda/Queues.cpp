@@ -1,0 +1,83 @@
+#include "Backend/Cuda/Parts.h"
+
+namespace mgpu::backend::cuda {
+namespace {
+
+class CudaQueues final : public Queues {
+public:
+  explicit CudaQueues(const Context &context) : context(context) {}
+
+  Stream createStream() override {
+    CUstream stream = nullptr;
+    MGPU_CUDA_CALL(context.enter(), cuStreamCreate, &stream,
+                   CU_STREAM_NON_BLOCKING);
+    return reinterpret_cast<Stream>(stream);
+  }
+
+  bool isIdle(Stream stream) override {
+    return isReady(context.enter().cuStreamQuery(native(stream)),
+                   "cuStreamQuery");
+  }
+
+  bool isCapturing(Stream stream) override {
+    CUstreamCaptureStatus status = CU_STREAM_CAPTURE_STATUS_NONE;
+    MGPU_CUDA_CALL(context.enter(), cuStreamIsCapturing, native(stream),
+                   &status);
+    return status != CU_STREAM_CAPTURE_STATUS_NONE;
+  }
+
+  void synchronize(Stream stream) override {
+    MGPU_CUDA_CALL(context.enter(), cuStreamSynchronize, native(stream));
+  }
+
+  void synchronizeDevice() override {
+    MGPU_CUDA_CALL(context.enter(), cuCtxSynchronize);
+  }
+
+  Event createEvent() override {
+    CUevent event = nullptr;
+    MGPU_CUDA_CALL(context.enter(), cuEventCreate, &event,
+                   CU_EVENT_DISABLE_TIMING);
+    return reinterpret_cast<Event>(event);
+  }
+
+  void destroy(Event event) override {
+    MGPU_CUDA_CALL(context.enter(), cuEventDestroy, native(event));
+  }
+
+  void record(Event event, Stream stream) override {
+    MGPU_CUDA_CALL(context.enter(), cuEventRecord, native(event),
+                   native(stream));
+  }
+
+  void wait(Stream stream, Event event) override {
+    MGPU_CUDA_CALL(context.enter(), cuStreamWaitEvent, native(stream),
+                   native(event), /*flags=*/0);
+  }
+
+  bool isDone(Event event) override {
+    return isReady(context.enter().cuEventQuery(native(event)), "cuEventQuery");
+  }
+
+  void synchronize(Event event) override {
+    MGPU_CUDA_CALL(context.enter(), cuEventSynchronize, native(event));
+  }
+
+private:
+  bool isReady(CUresult result, const char *query) const {
+    if (result == CUDA_ERROR_NOT_READY)
+      return false;
+    context.driver.check(result, query);
+    return true;
+  }
+
+  const Context &context;
+};
+
+} // namespace
+
+std::unique_ptr<Queues> makeQueues(const Context &context) {
+  return std::make_unique<CudaQueues>(context);
+}
+
+} // namespace mgpu::backend::cuda

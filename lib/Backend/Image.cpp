@@ -1,0 +1,61 @@
+#include "Backend/Image.h"
+
+#include <algorithm>
+#include <elf.h>
+
+namespace mgpu::backend {
+
+ImageFormat formatOf(std::string_view image) {
+  if (image.starts_with(ELFMAG))
+    return ImageFormat::Elf;
+  if (image.starts_with("\x50\xED\x55\xBA"))
+    return ImageFormat::Fatbin;
+  if (image.starts_with("BC\xC0\xDE"))
+    return ImageFormat::Bitcode;
+  return ImageFormat::Text;
+}
+
+std::string_view slice(std::string_view image, uint64_t offset, uint64_t size) {
+  if (offset > image.size() || size > image.size() - offset)
+    fail(Failure::InvalidImage, "the image is truncated or corrupt: it has ",
+         image.size(), " bytes, but refers to ", size, " at offset ", offset);
+  return image.substr(offset, size);
+}
+
+size_t declaredSize(std::string_view image) {
+  size_t end = 0;
+  auto cover = [&](uint64_t offset, uint64_t size) {
+    end = std::max(end, offset + slice(image, offset, size).size());
+  };
+  if (formatOf(image) == ImageFormat::Fatbin) {
+    auto header = readAt<FatbinHeader>(image, 0);
+    cover(header.headerBytes, header.payloadBytes);
+    return end;
+  }
+  auto header = readAt<Elf64_Ehdr>(image, 0);
+  cover(0, sizeof header);
+  cover(header.e_phoff, header.e_phnum * sizeof(Elf64_Phdr));
+  cover(header.e_shoff, header.e_shnum * sizeof(Elf64_Shdr));
+  for (size_t i = 0; i < header.e_shnum; ++i) {
+    auto section =
+        readAt<Elf64_Shdr>(image, header.e_shoff + i * sizeof(Elf64_Shdr));
+    // Some of a vendor's own section types, like SHT_NOBITS, take no space.
+    if (section.sh_type != SHT_NOBITS && section.sh_type < SHT_LOPROC)
+      cover(section.sh_offset, section.sh_size);
+  }
+  return end;
+}
+
+size_t measureImage(const char *image) {
+  // No magic number holds a NUL, so this never reads past a short text.
+  switch (formatOf({image, strnlen(image, 4)})) {
+  case ImageFormat::Text:
+    return std::strlen(image);
+  case ImageFormat::Bitcode:
+    refuse("the size of a bitcode image must be given");
+  default:
+    return declaredSize({image, UINT32_MAX});
+  }
+}
+
+} // namespace mgpu::backend

@@ -1,0 +1,53 @@
+// Images of device code, and the little that all back ends read of them.
+
+#ifndef MGPU_BACKEND_IMAGE_H
+#define MGPU_BACKEND_IMAGE_H
+
+#include "Support/Error.h"
+
+#include <cstring>
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace mgpu::backend {
+
+struct Image {
+  /// A string, so that text is always followed by a NUL.
+  std::string bytes;
+  /// For text that the driver compiles; none for the driver's default.
+  std::optional<int> optLevel;
+};
+
+enum class ImageFormat { Elf, Fatbin, Bitcode, Text };
+
+ImageFormat formatOf(std::string_view image);
+
+/// How many bytes the headers of an ELF file or a fatbin say that it has. Fails
+/// if a header lies past the end of `image`.
+size_t declaredSize(std::string_view image);
+
+/// The size of an image whose caller gave none.
+size_t measureImage(const char *image);
+
+/// The `size` bytes at `offset`. Fails if the image ends before them.
+std::string_view slice(std::string_view image, uint64_t offset, uint64_t size);
+
+template <typename Header>
+Header readAt(std::string_view image, uint64_t offset) {
+  Header header;
+  std::memcpy(&header, slice(image, offset, sizeof header).data(),
+              sizeof header);
+  return header;
+}
+
+struct FatbinHeader {
+  uint32_t magic;
+  uint16_t version;
+  uint16_t headerBytes;
+  uint64_t payloadBytes;
+};
+
+} // namespace mgpu::backend
+
+#endif

@@ -1,0 +1,70 @@
+// A device's memory. Addresses are unified: each names one place, on the host
+// or on one device.
+
+#ifndef MGPU_BACKEND_MEMORY_H
+#define MGPU_BACKEND_MEMORY_H
+
+#include "Backend/Queues.h"
+#include "Support/Address.h"
+
+namespace mgpu::backend {
+
+enum class MemoryKind { Device, Managed, Pinned, Pageable };
+
+constexpr bool isOnHost(MemoryKind kind) {
+  return kind == MemoryKind::Pinned || kind == MemoryKind::Pageable;
+}
+
+struct PointerInfo {
+  MemoryKind kind = MemoryKind::Pageable;
+  int device = 0;
+  /// For device and managed memory.
+  Range allocation;
+};
+
+struct Copy {
+  Address destination;
+  Address source;
+  size_t bytes;
+  MemoryKind destinationKind;
+  MemoryKind sourceKind;
+};
+
+struct Fill {
+  Address destination;
+  uint32_t value;
+  /// 1, 2 or 4.
+  size_t elementBytes;
+  size_t count;
+};
+
+class Memory {
+public:
+  enum class Side { Host, Device };
+
+  virtual ~Memory() = default;
+
+  /// Device memory is aligned to 256 bytes. Managed memory of a page or more
+  /// is aligned to a page.
+  virtual Address allocate(size_t bytes, MemoryKind kind) = 0;
+  /// Waits for the device.
+  virtual void free(Address address) = 0;
+  virtual size_t freeBytes() = 0;
+
+  /// Makes host memory, which may be read-only, usable by every device. Ranges
+  /// must not overlap. Fails with InvalidArgument if the range is not mapped.
+  virtual void pin(Range range) = 0;
+  /// Waits for the device.
+  virtual void unpin(Range range) = 0;
+
+  /// Neither side crosses the edge of a pinned range. A pageable source has
+  /// been read on return; a copy to pageable memory, or from host to host, is
+  /// complete.
+  virtual void copy(const Copy &copy, Stream stream) = 0;
+  virtual void fill(const Fill &fill, Stream stream) = 0;
+  virtual void prefetch(Range managed, Side to, Stream stream) = 0;
+};
+
+} // namespace mgpu::backend
+
+#endif

@@ -1,0 +1,66 @@
+// Code that is loaded on one device.
+
+#ifndef MGPU_BACKEND_MODULE_H
+#define MGPU_BACKEND_MODULE_H
+
+#include "Backend/Image.h"
+#include "Backend/Queues.h"
+
+#include <array>
+#include <cstdint>
+#include <memory>
+#include <vector>
+
+namespace mgpu::backend {
+
+using Dim3 = std::array<int64_t, 3>;
+
+constexpr int64_t volume(const Dim3 &size) {
+  return size[0] * size[1] * size[2];
+}
+
+struct Launch {
+  Dim3 grid{};
+  Dim3 block{};
+  /// All zero for none.
+  Dim3 cluster{};
+  int64_t sharedBytes = 0;
+  bool cooperative = false;
+  void **params = nullptr;
+  void **extra = nullptr;
+
+  bool hasClusters() const { return cluster != Dim3{}; }
+};
+
+/// Must not outlive its module.
+class Kernel {
+public:
+  virtual ~Kernel() = default;
+
+  /// The launch is within the limits of the device and of this kernel.
+  virtual void launch(const Launch &launch, Stream stream) = 0;
+
+  int64_t maxThreads = 0;
+  int64_t staticSharedBytes = 0;
+  /// None if the driver cannot tell.
+  std::optional<std::vector<size_t>> paramSizes;
+};
+
+/// Destroying a module waits for the device.
+class Module {
+public:
+  virtual ~Module() = default;
+
+  /// Loads the kernel, so that no launch has to. Null if there is none.
+  virtual std::unique_ptr<Kernel> kernel(const std::string &name) = 0;
+
+  /// May be incomplete, if the image is compressed and the driver old.
+  std::vector<std::string> kernelNames;
+  /// Both are true when in doubt.
+  bool mayHaveGlobals = true;
+  bool mayPrint = true;
+};
+
+} // namespace mgpu::backend
+
+#endif

@@ -1,0 +1,34 @@
+// A device's streams and events. The handles are the vendor's own.
+
+#ifndef MGPU_BACKEND_QUEUES_H
+#define MGPU_BACKEND_QUEUES_H
+
+namespace mgpu::backend {
+
+using Stream = struct OpaqueStream *;
+using Event = struct OpaqueEvent *;
+
+class Queues {
+public:
+  virtual ~Queues() = default;
+
+  /// The stream never waits for the default stream, and is never destroyed.
+  virtual Stream createStream() = 0;
+  virtual bool isIdle(Stream stream) = 0;
+  virtual bool isCapturing(Stream stream) = 0;
+  virtual void synchronize(Stream stream) = 0;
+  virtual void synchronizeDevice() = 0;
+
+  virtual Event createEvent() = 0;
+  virtual void destroy(Event event) = 0;
+  /// Both belong to this device.
+  virtual void record(Event event, Stream stream) = 0;
+  /// Waits for the event's record as of now. It may be another device's.
+  virtual void wait(Stream stream, Event event) = 0;
+  virtual bool isDone(Event event) = 0;
+  virtual void synchronize(Event event) = 0;
+};
+
+} // namespace mgpu::backend
+
+#endif

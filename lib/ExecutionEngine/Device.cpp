@@ -1,0 +1,16 @@
+#include "mgpu/Device.h"
+
+#include "ExecutionEngine/ScopedContext.h"
+
+using namespace mgpu;
+
+void mgpuSetDefaultDevice(int32_t device) {
+  ScopedContext(__func__).run(
+      [&](Runtime &runtime) { runtime.devices.setCurrent(device); });
+}
+
+void mgpuDeviceSynchronize() {
+  ScopedContext(__func__, ScopedContext::Wait).run([](Runtime &runtime) {
+    runtime.scheduler.synchronize(runtime.devices.current());
+  });
+}

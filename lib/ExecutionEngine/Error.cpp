@@ -1,0 +1,9 @@
+#include "mgpu/Error.h"
+
+#include "Runtime/ErrorReport.h"
+
+void mgpuSetErrorHandler(MgpuErrorHandler handler, void *userData) {
+  mgpu::setErrorHandler(handler, userData);
+}
+
+const MgpuError *mgpuTakeLastError() { return mgpu::takeLastError(); }

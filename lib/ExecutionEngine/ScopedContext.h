@@ -1,0 +1,56 @@
+// The scope of one exported call.
+
+#ifndef MGPU_EXECUTIONENGINE_SCOPEDCONTEXT_H
+#define MGPU_EXECUTIONENGINE_SCOPEDCONTEXT_H
+
+#include "Runtime/Runtime.h"
+
+namespace mgpu {
+
+/// Inside the scope, the right device's context is made current when a driver
+/// call first needs it, so that a call which the pools answer pays nothing. At
+/// its end the caller's context is back, and any error has been reported.
+class ScopedContext {
+public:
+  enum Purpose {
+    Work,
+    /// Has nothing left to wait for once the driver is gone.
+    Wait,
+    /// Also runs from destructors, in a forked child and after a kernel fault,
+    /// where it has nothing to add.
+    Teardown,
+  };
+
+  explicit ScopedContext(const char *entryPoint, Purpose purpose = Work)
+      : entryPoint(entryPoint), purpose(purpose) {}
+
+  /// Returns what `call` returns given the runtime, or null if it fails.
+  template <typename Call>
+  auto run(Call call) const noexcept {
+    using Result = std::invoke_result_t<Call, Runtime &>;
+    try {
+      Restorer restorer{Runtime::get()};
+      return restorer.runtime.run(call);
+    } catch (...) {
+      reportCurrentException();
+      return Result();
+    }
+  }
+
+private:
+  struct Restorer {
+    ~Restorer() { runtime.devices.restoreThread(); }
+
+    Runtime &runtime;
+  };
+
+  void reportCurrentException() const noexcept;
+  bool isSilent(Failure failure) const;
+
+  const char *entryPoint;
+  Purpose purpose;
+};
+
+} // namespace mgpu
+
+#endif

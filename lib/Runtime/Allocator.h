@@ -1,0 +1,66 @@
+// Device and managed memory, cut from slabs that are kept when their blocks are
+// freed. Thread safe.
+
+#ifndef MGPU_RUNTIME_ALLOCATOR_H
+#define MGPU_RUNTIME_ALLOCATOR_H
+
+#include "Runtime/Heap.h"
+#include "Runtime/Scheduler.h"
+
+#include <span>
+
+namespace mgpu {
+
+class Streams;
+
+class Allocator {
+public:
+  /// Larger managed blocks come straight from the driver and are never
+  /// prefetched: moving all of one costs more than it saves if little is used.
+  static constexpr size_t largestPooledManaged = 4 * mebibyte;
+
+  Allocator(const Settings &settings, Devices &devices, Scheduler &scheduler,
+            Streams &streams);
+
+  void *allocate(size_t bytes, void *stream, bool managed);
+  void free(void *pointer, void *stream);
+  /// Device memory at an address that no block of ours has now.
+  Address allocateUnpooled(Device &device, size_t bytes);
+  /// Gives every empty slab back to the driver. Says if there was one.
+  bool trim();
+
+  /// None if the address is in no slab. Fails if it is in one, but the `bytes`
+  /// from there on are not all inside a block.
+  std::optional<backend::PointerInfo> locate(Address address, size_t bytes);
+  /// True if all of them lie in our slabs of device memory.
+  bool allOnDevice(std::span<const Address> addresses);
+  bool hasManagedBlocks() const { return managedBlocks != 0; }
+  /// Moves managed blocks to the device before the first kernel that gets them.
+  void prefetch(std::span<const Address> arguments, const Target &target);
+
+private:
+  Address take(Heap::Pool &pool, size_t bytes);
+  Address grow(Heap::Pool &pool, size_t bytes, bool dedicated);
+  Address growExactly(Heap::Pool &pool, size_t bytes, bool dedicated);
+  Address addSlab(Heap::Pool &pool, size_t slabBytes, size_t bytes,
+                  bool dedicated);
+  void giveBack(Heap::Pool &pool, Range slab);
+  void freeForeign(Address address);
+  Heap::Segment *find(Address address);
+  void hint(Range block, backend::Memory::Side to, const Target &target);
+
+  const size_t cacheLimit;
+  Devices &devices;
+  Scheduler &scheduler;
+  Streams &streams;
+  std::atomic<size_t> managedBlocks = 0;
+
+  alignas(64) std::mutex mutex;
+  Heap heap;
+  PerDevice<Heap::Pool> devicePools;
+  PerDevice<Heap::Pool> managedPools;
+};
+
+} // namespace mgpu
+
+#endif

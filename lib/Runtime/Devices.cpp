@@ -1,0 +1,82 @@
+#include "Runtime/Devices.h"
+
+namespace mgpu {
+
+static constexpr int notChosen = -1;
+static thread_local int threadDevice = notChosen;
+
+std::string describe(const Device &device) {
+  return concat("device ", device.info.ordinal, " (", device.info.name, ")");
+}
+
+static std::unique_ptr<backend::Platform> open(Settings::Backend choice) {
+  if (choice == Settings::Backend::Hip || choice == Settings::Backend::Cpu)
+    fail(Failure::Unavailable, "MGPU_BACKEND names a back end that this build "
+                               "does not have; use auto or cuda");
+  return backend::openCudaPlatform();
+}
+
+backend::Platform &Devices::platform() {
+  if (!openPlatform) {
+    touched = true;
+    std::lock_guard lock(platformMutex);
+    if (!openPlatform)
+      openPlatform = open(settings.backend).release();
+  }
+  return *openPlatform;
+}
+
+int Devices::count() { return std::min(platform().deviceCount(), maxDevices); }
+
+void Devices::requireExisting(int ordinal) {
+  if (ordinal < 0 || ordinal >= count())
+    fail(Failure::Unavailable, "device ", ordinal, " does not exist; ",
+         count() == 1 ? "the only device is 0"
+                      : concat("the devices are 0 to ", count() - 1));
+}
+
+Device &Devices::get(int ordinal) {
+  if (ordinal >= 0 && ordinal < maxDevices)
+    if (Device *device = devices[ordinal])
+      return *device;
+  requireExisting(ordinal);
+  std::lock_guard lock(deviceMutex);
+  if (!devices[ordinal]) {
+    auto device =
+        naming([&] { return platform().open(ordinal); },
+               [&] { return concat("cannot open device ", ordinal); });
+    prepare(*device);
+    devices[ordinal] = device.release();
+  }
+  return *devices[ordinal];
+}
+
+int Devices::currentOrdinal() {
+  if (int chosen = threadDevice; chosen != notChosen)
+    return chosen;
+  return settings.deviceIsRank ? settings.device % count() : settings.device;
+}
+
+void Devices::setCurrent(int ordinal) {
+  requireExisting(ordinal);
+  threadDevice = ordinal;
+}
+
+Device &Devices::any() {
+  int ordinal = currentOrdinal();
+  if (ordinal >= maxDevices || !devices[ordinal])
+    for (const auto &slot : devices)
+      if (Device *device = slot)
+        return *device;
+  return get(ordinal);
+}
+
+std::vector<Device *> Devices::opened() const {
+  std::vector<Device *> all;
+  for (const auto &slot : devices)
+    if (Device *device = slot)
+      all.push_back(device);
+  return all;
+}
+
+} // namespace mgpu

@@ -1,0 +1,67 @@
+// The back end and its devices, each opened when a call first needs it and
+// never closed. Thread safe.
+
+#ifndef MGPU_RUNTIME_DEVICES_H
+#define MGPU_RUNTIME_DEVICES_H
+
+#include "Backend/Backend.h"
+#include "Runtime/Settings.h"
+
+#include <atomic>
+#include <mutex>
+
+namespace mgpu {
+
+using backend::Device;
+
+constexpr int maxDevices = 64;
+
+/// A value for each device.
+template <typename Value>
+class PerDevice : public std::array<Value, maxDevices> {
+public:
+  Value &of(const Device &device) { return (*this)[device.info.ordinal]; }
+};
+
+/// "device 0 (NVIDIA H100)".
+std::string describe(const Device &device);
+
+class Devices {
+public:
+  /// `prepare` runs on each device before anyone else gets it.
+  Devices(const Settings &settings, std::function<void(Device &)> prepare)
+      : settings(settings), prepare(std::move(prepare)) {}
+
+  backend::Platform &platform();
+  /// True from the moment that opening the driver begins.
+  bool touchedDriver() const { return touched; }
+  void restoreThread() const noexcept {
+    if (backend::Platform *open = openPlatform.load())
+      open->restoreThread();
+  }
+
+  Device &get(int ordinal);
+  /// The calling thread's device.
+  Device &current() { return get(currentOrdinal()); }
+  void setCurrent(int ordinal);
+  /// For work that any device can do: it opens one only if none is open.
+  Device &any();
+  std::vector<Device *> opened() const;
+
+private:
+  int currentOrdinal();
+  int count();
+  void requireExisting(int ordinal);
+
+  const Settings &settings;
+  std::function<void(Device &)> prepare;
+  std::mutex platformMutex;
+  std::mutex deviceMutex;
+  std::atomic<bool> touched = false;
+  std::atomic<backend::Platform *> openPlatform = nullptr;
+  PerDevice<std::atomic<Device *>> devices{};
+};
+
+} // namespace mgpu
+
+#endif

@@ -1,0 +1,125 @@
+#include "Runtime/ErrorReport.h"
+
+#include "Runtime/Settings.h"
+
+#include <cstdio>
+#include <cstdlib>
+#include <iostream>
+#include <mutex>
+#include <unistd.h>
+#include <utility>
+
+namespace mgpu {
+namespace {
+
+// Nothing here has a destructor, so all of it outlives `main` and its thread.
+
+struct LastError {
+  bool unread;
+  bool inHandler;
+  MgpuError error;
+  char message[8192];
+};
+
+struct Handler {
+  MgpuErrorHandler function = nullptr;
+  void *userData = nullptr;
+};
+
+thread_local LastError last;
+Handler installed;
+std::mutex handlerMutex;
+/// The thread that ends the process keeps it, so that only one message shows.
+std::mutex printMutex;
+
+Handler currentHandler() {
+  std::lock_guard lock(handlerMutex);
+  return installed;
+}
+
+MgpuErrorCode codeOf(Failure failure) {
+  switch (failure) {
+  case Failure::InvalidArgument:
+  case Failure::NullHandle:
+    return MGPU_ERROR_INVALID_ARGUMENT;
+  case Failure::InvalidSetting:
+    return MGPU_ERROR_INVALID_SETTING;
+  case Failure::Unavailable:
+  case Failure::DriverGone:
+  case Failure::Forked:
+    return MGPU_ERROR_UNAVAILABLE;
+  case Failure::OutOfMemory:
+    return MGPU_ERROR_OUT_OF_MEMORY;
+  case Failure::InvalidImage:
+    return MGPU_ERROR_INVALID_IMAGE;
+  case Failure::KernelFault:
+    return MGPU_ERROR_KERNEL_FAULT;
+  case Failure::Driver:
+    break;
+  }
+  return MGPU_ERROR_DRIVER;
+}
+
+void print(const char *entryPoint, const char *message,
+           Settings::OnError then) {
+  std::lock_guard lock(printMutex);
+  // Before `main`, the standard streams may not have been constructed yet.
+  std::ios_base::Init streams;
+  std::cout.flush();
+  std::fflush(stdout);
+  std::fprintf(stderr, "mgpu: error in %s: %s\n", entryPoint, message);
+  if (then == Settings::OnError::Continue)
+    return;
+  // Flushes every file, as exit does; fflush(nullptr) would also wait for any
+  // thread that is reading standard input.
+  fcloseall();
+  if (then == Settings::OnError::Abort)
+    std::abort();
+  // Plain exit hangs on a worker of the async runtime, which joins itself.
+  _exit(1);
+}
+
+} // namespace
+
+void reportError(const char *entryPoint, Failure failure,
+                 const char *message) noexcept {
+  bool isEcho = failure == Failure::NullHandle && last.unread;
+  if (!isEcho) {
+    std::snprintf(last.message, sizeof last.message, "%s", message);
+    last.error = {codeOf(failure), entryPoint, last.message};
+    last.unread = true;
+  }
+  Handler handler = currentHandler();
+  if (!handler.function) {
+    Settings::OnError then = Settings::get().onError;
+    if (!isEcho || then != Settings::OnError::Continue)
+      print(entryPoint, message, then);
+  } else if (!std::exchange(last.inHandler, true)) {
+    MgpuError echo{codeOf(failure), entryPoint, message};
+    handler.function(isEcho ? &echo : &last.error, handler.userData);
+    last.inHandler = false;
+  }
+}
+
+void reportErrorAtExit(Failure failure, const char *message) noexcept {
+  if (failure != Failure::DriverGone)
+    print("exit", message,
+          currentHandler().function ? Settings::OnError::Continue
+                                    : Settings::get().onError);
+}
+
+void setErrorHandler(MgpuErrorHandler handler, void *userData) noexcept {
+  std::lock_guard lock(handlerMutex);
+  installed = {handler, userData};
+}
+
+const MgpuError *takeLastError() noexcept {
+  return std::exchange(last.unread, false) ? &last.error : nullptr;
+}
+
+void resetErrorReportsAfterFork() noexcept {
+  std::construct_at(&handlerMutex);
+  std::construct_at(&printMutex);
+}
+
+} // namespace mgpu

@@ -1,0 +1,42 @@
+#include "Runtime/EventPool.h"
+
+namespace mgpu {
+
+backend::Event EventPool::acquire(Device &device) {
+  std::unique_lock lock(mutex);
+  backend::Event event = nullptr;
+  if (auto &resting = released[&device]; resting.size() > quarantine) {
+    event = resting.front();
+    resting.pop_front();
+  } else {
+    lock.unlock();
+    event = device.queues().createEvent();
+    lock.lock();
+  }
+  states[event] = {&device, /*released=*/false};
+  return event;
+}
+
+void EventPool::release(const void *handle) {
+  std::lock_guard lock(mutex);
+  auto found = states.find(handle);
+  if (found == states.end() || found->second.released)
+    return;
+  found->second.released = true;
+  Device *device = found->second.device;
+  auto &resting = released[device];
+  resting.push_back(static_cast<backend::Event>(const_cast<void *>(handle)));
+  if (resting.size() > capacity) {
+    device->queues().destroy(resting.front());
+    states.erase(resting.front());
+    resting.pop_front();
+  }
+}
+
+Device *EventPool::deviceOf(const void *handle) {
+  std::lock_guard lock(mutex);
+  auto found = states.find(handle);
+  return found == states.end() ? nullptr : found->second.device;
+}
+
+} // namespace mgpu

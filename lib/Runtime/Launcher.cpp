@@ -1,0 +1,100 @@
+#include "Runtime/Launcher.h"
+
+#include "Runtime/LaunchLimits.h"
+
+#include <cstdio>
+#include <set>
+#include <sys/auxv.h>
+#include <utility>
+
+namespace mgpu {
+
+/// Tells addresses from sizes, strides and doubles, and errs toward addresses.
+static bool mayBeAddress(uint64_t word) {
+  if (word >> 32 != 0)
+    return word >> 57 == 0;
+  // Only an executable that is not position independent lives this low.
+  static const Address programStart = roundDown(getauxval(AT_PHDR), pageSize());
+  return word >= programStart && word < addressOf(sbrk(0));
+}
+
+bool Launcher::examineArguments(const backend::Kernel &kernel,
+                                const backend::Launch &launch,
+                                const Target &target) {
+  if (!kernel.paramSizes || launch.extra)
+    return false;
+  bool anyManaged = allocator.hasManagedBlocks();
+  bool onDevice = !anyManaged;
+  std::array<Address, 32> batch;
+  size_t count = 0;
+  auto examineBatch = [&] {
+    std::span addresses(batch.data(), std::exchange(count, 0));
+    if (anyManaged)
+      allocator.prefetch(addresses, target);
+    onDevice = onDevice && allocator.allOnDevice(addresses);
+  };
+
+  void **param = launch.params;
+  for (size_t size : *kernel.paramSizes) {
+    const char *bytes = static_cast<const char *>(*param++);
+    if (!bytes)
+      refuse("the pointer to argument ", param - launch.params - 1, " is null");
+    for (size_t at = 0; at + sizeof(Address) <= size; at += sizeof(Address)) {
+      Address word = 0;
+      std::memcpy(&word, bytes + at, sizeof word);
+      // A memref holds the same pointer twice.
+      if (!mayBeAddress(word) || (count != 0 && batch[count - 1] == word))
+        continue;
+      batch[count++] = word;
+      if (count == batch.size())
+        examineBatch();
+    }
+  }
+  examineBatch();
+  return onDevice;
+}
+
+void Launcher::launch(const void *function, const backend::Launch &launch,
+                      void *stream, size_t paramCount) {
+  requireNonNull(function, "the function");
+  Target target = streams.resolve(stream);
+  Modules::Kernel kernel = modules.kernel(function, target.device);
+  auto subject = [&] {
+    return concat("kernel '", kernel.name, "' on device ",
+                  target.device.info.ordinal, " (", describe(launch), ")");
+  };
+  if (debug)
+    std::fprintf(stderr, "mgpu: launch %s\n", subject().c_str());
+
+  naming(
+      [&] {
+        checkLaunch(launch, paramCount, kernel.code, target.device.info);
+        if (isEmpty(launch))
+          return;
+        HostRegistry::Hold hold = hostRegistry.hold();
+        // While any registered or managed memory exists, a pointer to it may be
+        // stored anywhere.
+        bool unseen = examineArguments(kernel.code, launch, target) && !hold &&
+                      !kernel.mayPrint && !tensorMaps.reachOutside();
+        scheduler.submit(target, {.hostVisible = !unseen, .kernel = function},
+                         [&] { kernel.code.launch(launch, target.handle); });
+      },
+      [&] { return "cannot launch " + subject(); });
+}
+
+std::string Launcher::describeSuspects() {
+  std::set<std::string> names;
+  bool others = false;
+  for (const void *function : scheduler.unfinishedKernels()) {
+    if (std::optional<std::string> name = modules.nameOf(function))
+      names.insert("'" + *name + "'");
+    else
+      others = true;
+  }
+  if (names.empty())
+    return "no kernel was launched through mgpu since the last good wait";
+  return concat("launched since the last good wait: ", join(names),
+                others ? " and earlier ones" : "");
+}
+
+} // namespace mgpu

@@ -1,0 +1,59 @@
+#include "Runtime/Runtime.h"
+
+#include "Runtime/ErrorReport.h"
+
+#include <cstdlib>
+#include <pthread.h>
+
+namespace mgpu {
+
+Runtime::Runtime(const Settings &settings)
+    : settings(settings),
+      devices(settings, [this](Device &device) { prepare(device); }),
+      usable(settings.problem.empty()) {
+  // Not get(), whose guard another thread may hold when the process forks.
+  static Runtime *self = this;
+  pthread_atfork(nullptr, nullptr, [] { self->afterFork(); });
+}
+
+void Runtime::prepare(Device &device) {
+  // Registered after the driver's own handler, so that it runs before it.
+  [[maybe_unused]] static int registered = std::atexit([] { get().atExit(); });
+  modules.attach(device);
+}
+
+void Runtime::refuseAllCalls() const {
+  if (!settings.problem.empty())
+    fail(Failure::InvalidSetting, settings.problem);
+  fail(Failure::Forked,
+       "this process was forked from one that was using mgpu, and a GPU driver "
+       "does not survive a fork; fork before the first use, or exec after it "
+       "(in Python, use the 'spawn' start method)");
+}
+
+void Runtime::afterFork() {
+  resetErrorReportsAfterFork();
+  usable = usable && !devices.touchedDriver() && modules.isUnlocked();
+}
+
+/// Work that nobody waited for may still print, or fault.
+void Runtime::atExit() {
+  if (!usable || faulted)
+    return;
+  try {
+    scheduler.drain();
+  } catch (const Error &error) {
+    reportErrorAtExit(error.failure, explain(error).c_str());
+  }
+  devices.restoreThread();
+}
+
+std::string Runtime::explain(const Error &error) {
+  if (error.failure != Failure::KernelFault)
+    return error.what();
+  faulted = true;
+  return concat("a kernel faulted: ", error.what(), "; ",
+                launcher.describeSuspects());
+}
+
+} // namespace mgpu

@@ -1,0 +1,67 @@
+// The process's one runtime: its parts, and its life from the first call to
+// exit or fork.
+
+#ifndef MGPU_RUNTIME_RUNTIME_H
+#define MGPU_RUNTIME_RUNTIME_H
+
+#include "Runtime/Launcher.h"
+#include "Runtime/Transfers.h"
+
+namespace mgpu {
+
+class Runtime {
+public:
+  /// Never destroyed, since calls arrive after static destructors have run.
+  /// Touches no driver.
+  static Runtime &get() {
+    static Runtime *runtime = new Runtime(Settings::get());
+    return *runtime;
+  }
+
+  /// Runs `call`, once more if it needs memory that the cache is holding.
+  template <typename Call>
+  decltype(auto) run(Call &call) {
+    if (!usable)
+      refuseAllCalls();
+    try {
+      return call(*this);
+    } catch (const Error &error) {
+      if (error.failure != Failure::OutOfMemory || !allocator.trim())
+        throw;
+    }
+    return call(*this);
+  }
+
+  /// The message for an error, with the suspects if it is a kernel fault.
+  std::string explain(const Error &error);
+  /// True once a kernel fault has been explained.
+  bool hasFaulted() const { return faulted; }
+
+  const Settings &settings;
+  Devices devices;
+  Scheduler scheduler;
+  Streams streams{devices, scheduler};
+  Allocator allocator{settings, devices, scheduler, streams};
+  HostRegistry hostRegistry{devices, scheduler};
+  Transfers transfers{devices, scheduler, streams, allocator, hostRegistry};
+  Modules modules{devices, scheduler};
+  TensorMaps tensorMaps{settings, devices, scheduler, streams, allocator};
+  Launcher launcher{settings,     scheduler, streams,   allocator,
+                    hostRegistry, modules,   tensorMaps};
+
+private:
+  explicit Runtime(const Settings &settings);
+
+  [[noreturn]] void refuseAllCalls() const;
+  void prepare(Device &device);
+  void afterFork();
+  void atExit();
+
+  /// Written only while the process has one thread.
+  bool usable;
+  std::atomic<bool> faulted = false;
+};
+
+} // namespace mgpu
+
+#endif

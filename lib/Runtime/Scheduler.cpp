@@ -1,0 +1,255 @@
+#include "Runtime/Scheduler.h"
+
+#include <algorithm>
+
+namespace mgpu {
+
+/// A fence recorded late also waits for newer work, which costs overlap. After
+/// one of those, this many are recorded early in case the pattern repeats.
+static constexpr int earlyFencesAfterLateOne = 16;
+
+static bool hasOpenMark(const Lane &lane) { return lane.mark > lane.completed; }
+
+void Scheduler::enlist(Lane &lane) {
+  if (lane.listed)
+    return;
+  std::lock_guard lock(mutex);
+  if (!lane.listed) {
+    listed.push_back(&lane);
+    anyListed = true;
+    lane.listed = true;
+  }
+}
+
+void Scheduler::expectWork(Lane &lane) {
+  lane.fresh = true;
+  enlist(lane);
+}
+
+void Scheduler::prune() {
+  auto isQuiet = [](Lane *lane) { return !lane->fresh && lane->isKnownIdle(); };
+  std::erase_if(listed, [&](Lane *lane) {
+    if (lane->markEpoch <= finishedEpoch)
+      raiseTo(lane->completed, lane->mark);
+    if (!isQuiet(lane))
+      return false;
+    // Work that arrives now either shows in the second look, or finds the lane
+    // unlisted and lists it again.
+    lane->listed = false;
+    if (isQuiet(lane))
+      return true;
+    lane->listed = true;
+    return false;
+  });
+  if (listed.empty())
+    anyListed = false;
+}
+
+std::vector<Lane *> Scheduler::busyLanes() {
+  std::lock_guard lock(mutex);
+  prune();
+  std::vector<Lane *> busy;
+  std::ranges::remove_copy_if(listed, std::back_inserter(busy),
+                              &Lane::isKnownIdle);
+  return busy;
+}
+
+void Scheduler::account(Lane &lane, const Work &work) {
+  Ticket ticket = ++lane.queued;
+  lane.fresh.store(false, std::memory_order_release);
+  if (work.kernel)
+    lane.recentKernels.note(work.kernel, ticket);
+  enlist(lane);
+  if (work.hostVisible) {
+    raiseTo(lane.hostVisible, ticket);
+    ++hostWorkQueued;
+  }
+  if (work.upload) {
+    std::lock_guard lock(mutex);
+    lane.mark = std::max(lane.mark, ticket);
+    lane.markEpoch = ++epoch;
+    lane.markIsUpload = true;
+  }
+}
+
+void Scheduler::follow(const Target &foreign, const Work &work) {
+  backend::Queues &queues = foreign.device.queues();
+  Follower &follower = followers.of(foreign.device);
+  try {
+    std::lock_guard lock(follower.mutex);
+    if (!follower.event)
+      follower.event = queues.createEvent();
+    if (!follower.lane)
+      follower.lane = std::make_unique<Lane>(foreign.device);
+    Lane &lane = *follower.lane;
+    {
+      std::lock_guard marksLock(mutex);
+      if (!work.upload && hasOpenMark(lane))
+        fenceBehindMark(lane);
+    }
+    queues.record(follower.event, foreign.handle);
+    queues.wait(lane.handle, follower.event);
+    account(lane, work);
+  } catch (const Error &) {
+    // No barrier will know of this work, so it must not outlive the call.
+    attempt([&] { queues.synchronize(foreign.handle); });
+    throw;
+  }
+}
+
+void Scheduler::barrier() {
+  if (uint64_t queued = hostWorkQueued; queued != hostWorkAwaited) {
+    for (Lane *lane : busyLanes())
+      if (lane->hostVisible > lane->completed)
+        synchronize(*lane);
+    raiseTo(hostWorkAwaited, queued);
+  }
+  if (!anyListed)
+    return;
+  std::lock_guard lock(mutex);
+  prune();
+  uint64_t next = epoch + 1;
+  bool marked = false;
+  for (Lane *lane : listed) {
+    Ticket last = lane->queued;
+    if (last <= lane->mark || last <= lane->completed)
+      continue;
+    // An upload that is still unfenced keeps its claim to an early fence.
+    lane->markIsUpload &= hasOpenMark(*lane) && lane->fenced < lane->mark;
+    lane->mark = last;
+    lane->markEpoch = next;
+    marked = true;
+  }
+  if (marked)
+    epoch = next;
+}
+
+backend::Event Scheduler::fenceBehindMark(Lane &lane) {
+  if (lane.fenced < lane.mark) {
+    backend::Queues &queues = lane.device.queues();
+    if (!lane.fence)
+      lane.fence = queues.createEvent();
+    Ticket last = lane.queued;
+    queues.record(lane.fence, lane.handle);
+    lane.fenced = last;
+    if (last > lane.mark)
+      earlyFencesDue = earlyFencesAfterLateOne;
+  }
+  return lane.fence;
+}
+
+void Scheduler::joinLocked(Lane &lane) {
+  prune();
+  for (Lane *other : listed)
+    if (other != &lane && other->markEpoch > lane.joinedEpoch &&
+        hasOpenMark(*other))
+      lane.device.queues().wait(lane.handle, fenceBehindMark(*other));
+  lane.joinedEpoch = epoch.load();
+}
+
+void Scheduler::join(const Target &target) {
+  if (target.lane ? target.lane->joinedEpoch == epoch : !anyListed)
+    return;
+  std::lock_guard lock(mutex);
+  if (target.lane)
+    return joinLocked(*target.lane);
+  // Nothing is remembered of a foreign stream, so it joins every time.
+  prune();
+  for (Lane *lane : listed) {
+    if (!hasOpenMark(*lane))
+      continue;
+    backend::Event fence = fenceBehindMark(*lane);
+    if (lane->device.queues().isDone(fence))
+      raiseTo(lane->completed, lane->fenced);
+    else
+      target.device.queues().wait(target.handle, fence);
+  }
+}
+
+bool Scheduler::needsEarlyFence(const Lane &lane) {
+  if (!hasOpenMark(lane) || lane.fenced >= lane.mark)
+    return false;
+  // Pipelines upload and launch on one new stream after another; a late fence
+  // would run their kernels one at a time.
+  if (lane.markIsUpload || listed.size() > 1)
+    return true;
+  if (earlyFencesDue == 0)
+    return false;
+  --earlyFencesDue;
+  return true;
+}
+
+void Scheduler::prepare(Lane &lane, const Work &work) {
+  std::lock_guard lock(mutex);
+  joinLocked(lane);
+  // An upload moves the mark anyway.
+  if (work.upload)
+    return;
+  if (needsEarlyFence(lane))
+    fenceBehindMark(lane);
+  lane.readyEpoch = epoch.load();
+}
+
+void Scheduler::finishBarriers() {
+  if (finishedEpoch == epoch)
+    return;
+  std::unique_lock lock(mutex);
+  prune();
+  uint64_t covered = epoch;
+  std::vector<std::pair<Device *, backend::Event>> fences;
+  for (Lane *lane : listed)
+    if (hasOpenMark(*lane))
+      fences.emplace_back(&lane->device, fenceBehindMark(*lane));
+  lock.unlock();
+  for (auto [device, fence] : fences)
+    device->queues().synchronize(fence);
+  raiseTo(finishedEpoch, covered);
+}
+
+void Scheduler::synchronize(Lane &lane) {
+  uint64_t joined = lane.joinedEpoch;
+  Ticket last = lane.queued;
+  lane.device.queues().synchronize(lane.handle);
+  raiseTo(lane.completed, last);
+  raiseTo(finishedEpoch, joined);
+}
+
+void Scheduler::synchronize(const Target &target) {
+  // A program that waits after a free expects the work before it to be done.
+  join(target);
+  if (target.lane)
+    return synchronize(*target.lane);
+  target.device.queues().synchronize(target.handle);
+}
+
+void Scheduler::synchronize(Device &device) {
+  std::vector<std::pair<Lane *, Ticket>> covered;
+  for (Lane *lane : busyLanes())
+    if (&lane->device == &device)
+      covered.emplace_back(lane, lane->queued);
+  device.queues().synchronizeDevice();
+  for (auto [lane, last] : covered)
+    raiseTo(lane->completed, last);
+}
+
+void Scheduler::drain() {
+  for (Lane *lane : busyLanes())
+    synchronize(*lane);
+}
+
+bool Scheduler::isIdle(Lane &lane) {
+  Ticket last = lane.queued;
+  if (!lane.device.queues().isIdle(lane.handle))
+    return false;
+  raiseTo(lane.completed, last);
+  return true;
+}
+
+std::vector<const void *> Scheduler::unfinishedKernels() {
+  std::vector<const void *> kernels;
+  for (Lane *lane : busyLanes())
+    lane->recentKernels.collectAfter(lane->completed, kernels);
+  return kernels;
+}
+
+} // namespace mgpu

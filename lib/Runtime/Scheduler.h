@@ -1,0 +1,104 @@
+// Queues all work, and keeps the order that barriers promise without making the
+// host wait. Thread safe; with no barrier outstanding it takes no lock.
+//
+// A barrier only marks the last work on each busy lane, and starts an epoch.
+// When another stream next gets work, it joins: it waits for a fence, which is
+// an event behind each mark that is not known to be finished.
+
+#ifndef MGPU_RUNTIME_SCHEDULER_H
+#define MGPU_RUNTIME_SCHEDULER_H
+
+#include "Runtime/Lane.h"
+
+namespace mgpu {
+
+struct Work {
+  /// May read or write memory that the host can see, or print.
+  bool hostVisible = false;
+  /// Copies from pageable memory, and so goes before all later work.
+  bool upload = false;
+  const void *kernel = nullptr;
+};
+
+class Scheduler {
+public:
+  /// All work passes through here. `issue` hands it to the back end.
+  template <typename Issue>
+  void submit(const Target &target, const Work &work, Issue issue) {
+    if (target.lane) {
+      if (target.lane->readyEpoch != epoch)
+        prepare(*target.lane, work);
+      issue();
+      account(*target.lane, work);
+    } else if (target.device.queues().isCapturing(target.handle)) {
+      // Nothing runs now, and whoever replays the capture orders it.
+      issue();
+    } else {
+      join(target);
+      issue();
+      follow(target, work);
+    }
+  }
+
+  /// Orders all later work behind all earlier work. The host waits only for
+  /// work that is host visible.
+  void barrier();
+  /// Puts a stream behind every barrier so far.
+  void join(const Target &target);
+  /// Waits for the work that came before every barrier so far.
+  void finishBarriers();
+
+  void synchronize(const Target &target);
+  void synchronize(Device &device);
+  /// Waits for all work that was queued through the scheduler.
+  void drain();
+  /// Asks the driver, without waiting.
+  bool isIdle(Lane &lane);
+
+  /// Says that a lane is about to be used.
+  void expectWork(Lane &lane);
+
+  /// The kernels launched since each lane was last seen idle. Null stands for
+  /// any that were forgotten.
+  std::vector<const void *> unfinishedKernels();
+
+private:
+  void prepare(Lane &lane, const Work &work);
+  void account(Lane &lane, const Work &work);
+  void follow(const Target &foreign, const Work &work);
+  void synchronize(Lane &lane);
+  void enlist(Lane &lane);
+  std::vector<Lane *> busyLanes();
+
+  // These need the lock.
+  void prune();
+  void joinLocked(Lane &lane);
+  bool needsEarlyFence(const Lane &lane);
+  backend::Event fenceBehindMark(Lane &lane);
+
+  /// A stream made elsewhere may be gone once the call returns, so each piece
+  /// of its work is at once awaited by this lane, which then stands for it.
+  struct Follower {
+    std::mutex mutex;
+    std::unique_ptr<Lane> lane;
+    backend::Event event = nullptr;
+  };
+
+  std::atomic<uint64_t> epoch = 0;
+  /// Every mark up to this epoch is known to be finished.
+  std::atomic<uint64_t> finishedEpoch = 0;
+  std::atomic<bool> anyListed = false;
+  /// Host-visible work: how much was queued, and how much a barrier awaited.
+  alignas(64) std::atomic<uint64_t> hostWorkQueued = 0;
+  std::atomic<uint64_t> hostWorkAwaited = 0;
+
+  std::mutex mutex;
+  /// Holds every lane that is busy or fresh.
+  std::vector<Lane *> listed;
+  int earlyFencesDue = 0;
+  PerDevice<Follower> followers;
+};
+
+} // namespace mgpu
+
+#endif

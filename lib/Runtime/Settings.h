@@ -1,0 +1,39 @@
+// Every environment variable that mgpu reads.
+
+#ifndef MGPU_RUNTIME_SETTINGS_H
+#define MGPU_RUNTIME_SETTINGS_H
+
+#include <cstdint>
+#include <functional>
+#include <string>
+
+namespace mgpu {
+
+struct Settings {
+  enum class Backend { Auto, Cuda, Hip, Cpu };
+  enum class OnError { Exit, Abort, Continue };
+
+  /// Gives a variable's value, or null.
+  using Environment = std::function<const char *(const char *)>;
+
+  static Settings parse(const Environment &environment);
+  /// The process's settings, read on the first call.
+  static const Settings &get();
+
+  Backend backend = Backend::Auto;
+  int device = 0;
+  /// `device` is a rank on this machine, and wraps around the devices.
+  bool deviceIsRank = false;
+  OnError onError = OnError::Exit;
+  /// Per device and kind of memory. 0 turns the pool off.
+  size_t cacheLimit = SIZE_MAX;
+  bool debug = false;
+
+  /// About the first value that was not understood, if any. The other settings
+  /// still hold, so that MGPU_ON_ERROR decides what happens next.
+  std::string problem;
+};
+
+} // namespace mgpu
+
+#endif

@@ -1,0 +1,60 @@
+// Stream and event calls on the handles that programs pass, which may be ours
+// or another's, and of the wrong kind. Thread safe.
+
+#ifndef MGPU_RUNTIME_STREAMS_H
+#define MGPU_RUNTIME_STREAMS_H
+
+#include "Runtime/EventPool.h"
+#include "Runtime/StreamPool.h"
+
+namespace mgpu {
+
+class Streams {
+public:
+  Streams(Devices &devices, Scheduler &scheduler)
+      : devices(devices), scheduler(scheduler), pool(scheduler) {}
+
+  Target resolve(void *stream) {
+    Lane *lane = pool.find(stream);
+    if (!lane)
+      return resolveForeign(stream);
+    pool.touch(*lane);
+    return *lane;
+  }
+
+  void *createStream() { return pool.acquire(devices.current()).handle; }
+  void *createEvent() { return events.acquire(devices.current()); }
+  /// Takes a stream or an event. Those made elsewhere are left alone.
+  void destroy(void *handle);
+
+  void synchronizeStream(void *stream);
+  void synchronizeEvent(void *event);
+  void record(void *event, void *stream);
+  void wait(void *stream, void *event);
+
+  /// Calls `use` with a stream of the runtime's own.
+  template <typename Use>
+  void borrow(Device &device, Use use) {
+    auto giveBack = [this](Lane *lane) { pool.release(*lane); };
+    std::unique_ptr<Lane, decltype(giveBack)> lane(&pool.acquire(device),
+                                                   giveBack);
+    use(Target(*lane));
+  }
+
+private:
+  Target resolveForeign(void *stream);
+  bool isKnownStream(void *handle) { return !handle || pool.find(handle); }
+  void record(backend::Event event, const Target &target);
+  void wait(const Target &target, backend::Event event);
+  void wait(const Target &target, const Target &source);
+  void synchronizeDevices();
+
+  Devices &devices;
+  Scheduler &scheduler;
+  StreamPool pool;
+  EventPool events;
+};
+
+} // namespace mgpu
+
+#endif

@@ -1,0 +1,99 @@
+#include "Runtime/Transfers.h"
+
+#include <cstring>
+
+namespace mgpu {
+
+using backend::MemoryKind;
+
+Transfers::Piece Transfers::firstPiece(const HostRegistry::Hold &hold,
+                                       const char *side, Address begin,
+                                       size_t bytes) {
+  requireNonNull(pointerTo(begin), side);
+  auto classify = [&]() -> Piece {
+    if (auto block = allocator.locate(begin, bytes))
+      return {block->kind, bytes, block->kind == MemoryKind::Managed};
+    if (bytes > INTPTR_MAX)
+      refuse(bytes, " bytes do not fit in the address space");
+    HostRegistry::Run run = hostRegistry.firstRun(hold, begin, bytes);
+    if (run.pinned)
+      return {MemoryKind::Pinned, run.bytes, /*hostVisible=*/true};
+    backend::PointerInfo info = devices.platform().describe(begin);
+    if (isOnHost(info.kind))
+      return {info.kind, run.bytes, info.kind == MemoryKind::Pinned};
+    return {info.kind, bytes, /*hostVisible=*/true};
+  };
+  return naming(classify, [&] { return concat(side, " is out of bounds"); });
+}
+
+void Transfers::copy(void *destination, const void *source, size_t bytes,
+                     void *stream) {
+  if (bytes == 0)
+    return;
+  Target target = streams.resolve(stream);
+  HostRegistry::Hold hold = hostRegistry.hold();
+  bool partlyPageable = false;
+  for (size_t done = 0; done < bytes;) {
+    Address to = addressOf(destination) + done;
+    Address from = addressOf(source) + done;
+    Piece written = firstPiece(hold, "the destination", to, bytes - done);
+    Piece read = firstPiece(hold, "the source", from, bytes - done);
+    backend::Copy copy{to, from, std::min(written.bytes, read.bytes),
+                       written.kind, read.kind};
+    Work work{.hostVisible = written.hostVisible || read.hostVisible,
+              .upload =
+                  read.kind == MemoryKind::Pageable && !isOnHost(written.kind)};
+    naming(
+        [&] {
+          scheduler.submit(target, work, [&] {
+            target.device.memory().copy(copy, target.handle);
+          });
+        },
+        [&] {
+          return concat("cannot copy ", formatBytes(bytes), " from ", source,
+                        " to ", destination);
+        });
+    partlyPageable |=
+        copy.bytes != bytes && (read.kind == MemoryKind::Pageable ||
+                                written.kind == MemoryKind::Pageable);
+    done += copy.bytes;
+  }
+  // To its owner such a buffer is pageable, all of it.
+  if (partlyPageable)
+    scheduler.synchronize(target);
+}
+
+void Transfers::fill(const backend::Fill &fill, void *stream) {
+  if (fill.count == 0)
+    return;
+  size_t bytes = 0;
+  if (__builtin_mul_overflow(fill.count, fill.elementBytes, &bytes))
+    refuse(fill.count, " elements do not fit in the address space");
+  if (fill.destination % fill.elementBytes != 0)
+    refuse("the destination ", formatAddress(fill.destination),
+           " is not aligned to its elements of ", fill.elementBytes, " bytes");
+  Target target = streams.resolve(stream);
+  HostRegistry::Hold hold = hostRegistry.hold();
+  Piece piece = firstPiece(hold, "the destination", fill.destination, bytes);
+
+  // The driver fills neither pageable memory nor across the edge of a pin.
+  if (piece.kind == MemoryKind::Pageable || piece.bytes != bytes) {
+    scheduler.synchronize(target);
+    for (size_t at = 0; at < bytes; at += fill.elementBytes)
+      std::memcpy(pointerTo(fill.destination + at), &fill.value,
+                  fill.elementBytes);
+    return;
+  }
+  naming(
+      [&] {
+        scheduler.submit(target, Work{.hostVisible = piece.hostVisible}, [&] {
+          target.device.memory().fill(fill, target.handle);
+        });
+      },
+      [&] {
+        return concat("cannot fill ", formatBytes(bytes), " at ",
+                      formatAddress(fill.destination));
+      });
+}
+
+} // namespace mgpu

@@ -1,0 +1,43 @@
+// Copies and fills, on any kind of memory. Thread safe.
+
+#ifndef MGPU_RUNTIME_TRANSFERS_H
+#define MGPU_RUNTIME_TRANSFERS_H
+
+#include "Runtime/Allocator.h"
+#include "Runtime/HostRegistry.h"
+#include "Runtime/Streams.h"
+
+namespace mgpu {
+
+class Transfers {
+public:
+  Transfers(Devices &devices, Scheduler &scheduler, Streams &streams,
+            Allocator &allocator, HostRegistry &hostRegistry)
+      : devices(devices), scheduler(scheduler), streams(streams),
+        allocator(allocator), hostRegistry(hostRegistry) {}
+
+  void copy(void *destination, const void *source, size_t bytes, void *stream);
+  void fill(const backend::Fill &fill, void *stream);
+
+private:
+  /// The start of a range that the driver can take in one call.
+  struct Piece {
+    backend::MemoryKind kind;
+    size_t bytes;
+    /// The host, or someone else's work, can see it.
+    bool hostVisible;
+  };
+
+  Piece firstPiece(const HostRegistry::Hold &hold, const char *side,
+                   Address begin, size_t bytes);
+
+  Devices &devices;
+  Scheduler &scheduler;
+  Streams &streams;
+  Allocator &allocator;
+  HostRegistry &hostRegistry;
+};
+
+} // namespace mgpu
+
+#endif

@@ -1,0 +1,47 @@
+// Arithmetic on addresses, which may belong to a device.
+
+#ifndef MGPU_SUPPORT_ADDRESS_H
+#define MGPU_SUPPORT_ADDRESS_H
+
+#include <cstddef>
+#include <cstdint>
+#include <unistd.h>
+
+namespace mgpu {
+
+using Address = uintptr_t;
+
+constexpr size_t mebibyte = size_t{1} << 20;
+
+inline Address addressOf(const void *pointer) {
+  return reinterpret_cast<Address>(pointer);
+}
+
+inline void *pointerTo(Address address) {
+  return reinterpret_cast<void *>(address);
+}
+
+/// `unit` is a power of two.
+constexpr size_t roundDown(size_t value, size_t unit) {
+  return value & ~(unit - 1);
+}
+
+constexpr size_t roundUp(size_t value, size_t unit) {
+  return roundDown(value + unit - 1, unit);
+}
+
+inline size_t pageSize() { return static_cast<size_t>(getpagesize()); }
+
+/// The bytes from `begin` up to `end`.
+struct Range {
+  Address begin = 0;
+  Address end = 0;
+
+  size_t size() const { return end - begin; }
+  bool empty() const { return begin >= end; }
+  bool operator==(const Range &) const = default;
+};
+
+} // namespace mgpu
+
+#endif
