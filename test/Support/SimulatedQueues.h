@@ -55,6 +55,8 @@ Marker tailOf(const QueueRef &queue);
 /// Not thread safe: callers hold one mutex, under which work also runs.
 class SimulatedQueues {
 public:
+  explicit SimulatedQueues(uint64_t seed) : random(seed) {}
+
   void seed(uint64_t value) { random.seed(value); }
 
   /// `heldBytes` is host memory that the work keeps until it has run.

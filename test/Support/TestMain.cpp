@@ -67,7 +67,8 @@ class Child {
 public:
   explicit Child(const std::string &name) : name(name) {
     std::fflush(nullptr);
-    if (!output || (pid = fork()) < 0) {
+    pid = output ? fork() : -1;
+    if (pid < 0) {
       std::perror("cannot start a test");
       std::exit(Failed);
     }
@@ -93,7 +94,7 @@ public:
       std::printf("SKIPPED %s\n", name.c_str());
       return Skipped;
     }
-    std::rewind(output);
+    std::fseek(output, 0, SEEK_SET);
     for (int c; (c = std::fgetc(output)) != EOF;)
       std::putchar(c);
     std::string cause = timedOut ? "timed out"

@@ -341,7 +341,7 @@ TEST_F(DriverTruth, TensorMapsAreCheckedAndRepeatable) {
                                           2, address, sizes, strides, box,
                                           steps, {}, {}, {}, {});
   };
-  alignas(64) CUtensorMap a{}, b{};
+  CUtensorMap a{}, b{};
   EXPECT_CUDA(encode(a, data, 8));
   EXPECT_CUDA(encode(b, data, 8));
   EXPECT_EQ(std::memcmp(a.opaque, b.opaque, sizeof(a.opaque)), 0);

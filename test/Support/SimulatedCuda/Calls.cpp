@@ -48,8 +48,9 @@ CUresult cuda::admit(Call &call) {
     return CUDA_ERROR_DEINITIALIZED;
 
   auto &injection = callTable().injection;
-  if (injection.countdown && (!injection.target || injection.target == &call) &&
-      --injection.countdown == 0) {
+  bool counted =
+      injection.countdown && (!injection.target || injection.target == &call);
+  if (counted && --injection.countdown == 0) {
     injection.hit = call.name;
     return injection.result;
   }

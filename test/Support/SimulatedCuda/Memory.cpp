@@ -169,9 +169,9 @@ DRIVER_CALL(void, cuPointerGetAttributes, 7000, unsigned count,
     };
     switch (attributes[i]) {
     case CU_POINTER_ATTRIBUTE_MEMORY_TYPE:
-      set(!region            ? CUmemorytype{}
-          : region->onHost() ? CU_MEMORYTYPE_HOST
-                             : CU_MEMORYTYPE_DEVICE);
+      set(!region ? 0u
+                  : unsigned{region->onHost() ? CU_MEMORYTYPE_HOST
+                                              : CU_MEMORYTYPE_DEVICE});
       break;
     case CU_POINTER_ATTRIBUTE_IS_MANAGED:
       set(unsigned{region && region->kind == Region::Managed});

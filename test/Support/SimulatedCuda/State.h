@@ -121,7 +121,7 @@ struct State {
   Phase phase = Fresh;
   uint64_t violations = 0;
   std::vector<Device> devices;
-  SimulatedQueues queues;
+  SimulatedQueues queues{/*seed=*/1};
   std::map<CUdeviceptr, Region> regions;
   Handles<CUstream, Stream> streams{"stream"};
   Handles<CUevent, Event> events{"event"};
