@@ -1,5 +1,8 @@
 find_package(Threads REQUIRED)
 
+# Abseil's B-trees are all in headers, so the library gains no dependency.
+find_path(MGPU_ABSEIL_INCLUDE_DIR absl/container/btree_map.h REQUIRED)
+
 # Only the toolkit's headers are used: the driver is loaded at run time.
 find_package(CUDAToolkit 12.4 QUIET)
 if(CUDAToolkit_FOUND)

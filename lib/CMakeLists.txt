@@ -21,6 +21,8 @@ add_library(mgpu-internals STATIC
   Runtime/Transfers.cpp
   Support/Text.cpp)
 target_include_directories(mgpu-internals PUBLIC . ${PROJECT_SOURCE_DIR}/include)
+target_include_directories(mgpu-internals SYSTEM
+                           PUBLIC ${MGPU_ABSEIL_INCLUDE_DIR})
 target_link_libraries(mgpu-internals PUBLIC Threads::Threads ${CMAKE_DL_LIBS})
 
 if(CUDAToolkit_FOUND)

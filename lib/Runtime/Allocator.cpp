@@ -3,7 +3,6 @@
 #include "Runtime/Streams.h"
 
 #include <algorithm>
-#include <utility>
 
 namespace mgpu {
 
@@ -13,9 +12,9 @@ using Side = backend::Memory::Side;
 /// The driver maps device memory in pieces of this size.
 static constexpr size_t slabUnit = 2 * mebibyte;
 static constexpr size_t smallestSlab = 32 * mebibyte;
-static constexpr size_t largestSlab = 1024 * mebibyte;
-/// Past every address space, and small enough that rounding cannot overflow.
-static constexpr size_t largestBlock = size_t{1} << 62;
+static constexpr size_t largestSlab = 512 * mebibyte;
+/// Past every address space, and small enough that sizes cannot overflow.
+static constexpr size_t largestBlock = size_t{1} << 60;
 
 static MemoryKind kindOf(const Heap::Pool &pool) {
   return pool.managed ? MemoryKind::Managed : MemoryKind::Device;
@@ -31,92 +30,95 @@ Allocator::Allocator(const Settings &settings, Devices &devices,
   }
 }
 
-Heap::Segment *Allocator::find(Address address) {
-  Heap::Segment *segment = heap.find(address);
+std::optional<Heap::Segment> Allocator::find(Address address) {
+  std::optional<Heap::Segment> segment = heap.find(address);
   // With the pool off, others may free our blocks and get the addresses again.
   if (segment && cacheLimit == 0 &&
       devices.platform().describe(address).allocation != segment->slab) {
     managedBlocks -= segment->pool->managed && !segment->isFree();
     heap.removeSlab(segment->slab);
-    return nullptr;
+    return std::nullopt;
   }
   return segment;
 }
 
-Address Allocator::addSlab(Heap::Pool &pool, size_t slabBytes, size_t bytes,
-                           bool dedicated) {
-  Address base =
-      devices.get(pool.device).memory().allocate(slabBytes, kindOf(pool));
+std::optional<Address> Allocator::takeCached(Heap::Pool &pool, size_t bytes,
+                                             Heap::SlabKind kind) {
+  if (kind == Heap::Dedicated)
+    return std::nullopt;
   std::lock_guard lock(mutex);
-  if (dedicated) {
-    heap.addDedicated(pool, {base, base + slabBytes});
-    return base;
+  return heap.allocate(pool, bytes, kind);
+}
+
+std::optional<Address> Allocator::takeNew(Heap::Pool &pool, size_t bytes,
+                                          Heap::SlabKind kind,
+                                          size_t slabBytes) {
+  Address base = 0;
+  try {
+    base = devices.get(pool.device).memory().allocate(slabBytes, kindOf(pool));
+  } catch (const Error &error) {
+    if (error.failure != Failure::OutOfMemory)
+      throw;
+    return std::nullopt;
   }
-  heap.addSlab(pool, {base, base + slabBytes});
-  return heap.allocate(pool, bytes).value_or(0);
+  std::lock_guard lock(mutex);
+  heap.addSlab(pool, {base, base + slabBytes}, kind);
+  return heap.allocate(pool, bytes, kind);
 }
 
-Address Allocator::growExactly(Heap::Pool &pool, size_t bytes, bool dedicated) {
-  if (bytes > largestBlock)
-    fail(Failure::OutOfMemory, "too large");
-  return addSlab(pool, dedicated ? bytes : roundUp(bytes, slabUnit), bytes,
-                 dedicated);
+/// Slabs grow with the pool, which keeps them few and a fixed share unused.
+size_t Allocator::roomySlabBytes(const Heap::Pool &pool, size_t bytes,
+                                 Heap::SlabKind kind) {
+  std::lock_guard lock(mutex);
+  size_t wanted =
+      kind == Heap::Small ? 0 : std::max(pool.reserved / 16, bytes * 4);
+  size_t size = std::clamp(wanted, smallestSlab, largestSlab);
+  return roundDown(std::min(size, cacheLimit), slabUnit);
 }
 
-Address Allocator::grow(Heap::Pool &pool, size_t bytes, bool dedicated) {
-  std::unique_lock lock(mutex);
-  // Slabs grow with the pool, which keeps them few and a fixed share unused.
-  size_t roomy = std::clamp(pool.reserved / 8, smallestSlab, largestSlab);
-  roomy = roundDown(std::min(roomy, cacheLimit), slabUnit);
-  lock.unlock();
-
-  enum Step { Roomy, Exact, AfterTrim };
-  for (int step = dedicated || roomy < bytes ? Exact : Roomy; step <= AfterTrim;
-       ++step) {
-    if (step == AfterTrim) {
+Address Allocator::take(Heap::Pool &pool, size_t bytes, Heap::SlabKind kind) {
+  std::optional<Address> address = takeCached(pool, bytes, kind);
+  if (!address && bytes <= largestBlock) {
+    size_t exact = kind == Heap::Dedicated ? bytes : roundUp(bytes, slabUnit);
+    size_t roomy = roomySlabBytes(pool, bytes, kind);
+    if (kind != Heap::Dedicated && roomy > exact)
+      address = takeNew(pool, bytes, kind, roomy);
+    if (!address)
+      address = takeNew(pool, bytes, kind, exact);
+    if (!address && kind != Heap::Dedicated)
+      address = takeCached(pool, bytes,
+                           kind == Heap::Small ? Heap::Large : Heap::Small);
+    if (!address) {
       scheduler.drain();
       trim();
-    }
-    try {
-      return step == Roomy ? addSlab(pool, roomy, bytes, /*dedicated=*/false)
-                           : growExactly(pool, bytes, dedicated);
-    } catch (const Error &error) {
-      if (error.failure != Failure::OutOfMemory)
-        throw;
+      address = takeNew(pool, bytes, kind, exact);
     }
   }
+  if (address)
+    return *address;
 
   Device &device = devices.get(pool.device);
   size_t free = device.memory().freeBytes();
-  lock.lock();
+  std::lock_guard lock(mutex);
   fail(Failure::OutOfMemory, "out of ", pool.managed ? "managed " : "",
        "memory on ", describe(device), ": asked for ", formatBytes(bytes),
        ", with ", formatBytes(pool.inUse), " in use, ",
        formatBytes(pool.cached()), " cached and ", formatBytes(free), " free");
 }
 
-Address Allocator::take(Heap::Pool &pool, size_t bytes) {
-  bool dedicated = cacheLimit == 0 ||
-                   bytes > (pool.managed ? largestPooledManaged : largestBlock);
-  if (!dedicated) {
-    std::lock_guard lock(mutex);
-    if (std::optional<Address> address = heap.allocate(pool, bytes))
-      return *address;
-  }
-  return grow(pool, bytes, dedicated);
-}
-
 void *Allocator::allocate(size_t bytes, void *stream, bool managed) {
   if (bytes == 0)
     return nullptr;
   Target target = streams.resolve(stream);
+  bool dedicated = cacheLimit == 0 || (managed && bytes > largestPooledManaged);
+  Heap::SlabKind kind = dedicated ? Heap::Dedicated : Heap::slabKindFor(bytes);
   if (managed) {
     // Its free already waited for all work that could touch it.
-    Address address = take(managedPools.of(target.device), bytes);
+    Address address = take(managedPools.of(target.device), bytes, kind);
     ++managedBlocks;
     return pointerTo(address);
   }
-  Address address = take(devicePools.of(target.device), bytes);
+  Address address = take(devicePools.of(target.device), bytes, kind);
   try {
     // Others may use the block too, and they know nothing of barriers.
     if (!stream)
@@ -125,14 +127,15 @@ void *Allocator::allocate(size_t bytes, void *stream, bool managed) {
       scheduler.join(target);
   } catch (const Error &) {
     std::lock_guard lock(mutex);
-    heap.release(*heap.find(address));
+    if (std::optional<Heap::Segment> block = heap.find(address))
+      heap.release(*block);
     throw;
   }
   return pointerTo(address);
 }
 
 Address Allocator::allocateUnpooled(Device &device, size_t bytes) {
-  return grow(devicePools.of(device), bytes, /*dedicated=*/true);
+  return take(devicePools.of(device), bytes, Heap::Dedicated);
 }
 
 void Allocator::free(void *pointer, void *stream) {
@@ -142,7 +145,7 @@ void Allocator::free(void *pointer, void *stream) {
 
   Address address = addressOf(pointer);
   std::unique_lock lock(mutex);
-  Heap::Segment *found = find(address);
+  std::optional<Heap::Segment> found = find(address);
   if (!found) {
     lock.unlock();
     return freeForeign(address);
@@ -154,20 +157,16 @@ void Allocator::free(void *pointer, void *stream) {
            formatBytes(address - found->range.begin), " inside the block at ",
            formatAddress(found->range.begin));
 
-  Heap::Segment block = *found;
+  const Heap::Segment &block = *found;
   Heap::Pool &pool = *block.pool;
   if (pool.managed)
     --managedBlocks;
-  const Heap::Segment &space = heap.release(*found);
-  if (space.range == space.slab &&
-      (block.dedicated || pool.cached() > cacheLimit)) {
-    heap.removeSlab(block.slab);
-    lock.unlock();
-    return giveBack(pool, block.slab);
-  }
+  if (heap.release(block) &&
+      (block.slabKind == Heap::Dedicated || pool.cached() > cacheLimit))
+    return giveBack(block, lock);
   lock.unlock();
   // The next owner starts on the host, and would fault each page back.
-  if (block.prefetched)
+  if (block.flagged)
     attempt([&] {
       if (stream)
         return hint(block.range, Side::Host, streams.resolve(stream));
@@ -187,14 +186,18 @@ void Allocator::freeForeign(Address address) {
   devices.get(info.device).memory().free(address);
 }
 
-void Allocator::giveBack(Heap::Pool &pool, Range slab) {
+/// Frees the slab of `segment`, and lets go of the lock to do so.
+void Allocator::giveBack(const Heap::Segment &segment,
+                         std::unique_lock<std::mutex> &lock) {
+  heap.removeSlab(segment.slab);
+  lock.unlock();
   try {
     // The driver waits only for the slab's own device.
     scheduler.drain();
-    devices.get(pool.device).memory().free(slab.begin);
+    devices.get(segment.pool->device).memory().free(segment.slab.begin);
   } catch (const Error &) {
-    std::lock_guard lock(mutex);
-    heap.addSlab(pool, slab);
+    lock.lock();
+    heap.addSlab(*segment.pool, segment.slab, segment.slabKind);
     throw;
   }
 }
@@ -207,14 +210,10 @@ bool Allocator::trim() {
       std::unique_lock lock(mutex);
       for (Range slab : heap.emptySlabs(*pool)) {
         // Another thread may have cut a block from it meanwhile.
-        Heap::Segment *space = heap.find(slab.begin);
-        if (!space || !space->isFree() || space->range != space->slab ||
-            space->pool != pool)
+        std::optional<Heap::Segment> space = find(slab.begin);
+        if (!space || !space->isFree() || space->range != space->slab)
           continue;
-        slab = space->slab;
-        heap.removeSlab(slab);
-        lock.unlock();
-        giveBack(*pool, slab);
+        giveBack(*space, lock);
         any = true;
         lock.lock();
       }
@@ -226,7 +225,7 @@ bool Allocator::trim() {
 std::optional<backend::PointerInfo> Allocator::locate(Address address,
                                                       size_t bytes) {
   std::lock_guard lock(mutex);
-  const Heap::Segment *segment = find(address);
+  std::optional<Heap::Segment> segment = find(address);
   if (!segment)
     return std::nullopt;
   if (segment->isFree())
@@ -246,7 +245,7 @@ bool Allocator::allOnDevice(std::span<const Address> addresses) {
     return true;
   std::lock_guard lock(mutex);
   return std::ranges::all_of(addresses, [&](Address address) {
-    const Heap::Segment *segment = find(address);
+    std::optional<Heap::Segment> segment = find(address);
     return segment && !segment->pool->managed;
   });
 }
@@ -255,13 +254,13 @@ void Allocator::prefetch(std::span<const Address> arguments,
                          const Target &target) {
   for (Address address : arguments) {
     std::unique_lock lock(mutex);
-    Heap::Segment *block = heap.find(address);
+    std::optional<Heap::Segment> block = heap.find(address);
     if (!block || !block->pool->managed || block->isFree() ||
-        block->dedicated || std::exchange(block->prefetched, true))
+        block->slabKind == Heap::Dedicated || block->flagged)
       continue;
-    Range range = block->range;
+    heap.flag(*block);
     lock.unlock();
-    attempt([&] { hint(range, Side::Device, target); });
+    attempt([&] { hint(block->range, Side::Device, target); });
   }
 }
 

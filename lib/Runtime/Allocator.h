@@ -39,14 +39,17 @@ public:
   void prefetch(std::span<const Address> arguments, const Target &target);
 
 private:
-  Address take(Heap::Pool &pool, size_t bytes);
-  Address grow(Heap::Pool &pool, size_t bytes, bool dedicated);
-  Address growExactly(Heap::Pool &pool, size_t bytes, bool dedicated);
-  Address addSlab(Heap::Pool &pool, size_t slabBytes, size_t bytes,
-                  bool dedicated);
-  void giveBack(Heap::Pool &pool, Range slab);
+  Address take(Heap::Pool &pool, size_t bytes, Heap::SlabKind kind);
+  std::optional<Address> takeCached(Heap::Pool &pool, size_t bytes,
+                                    Heap::SlabKind kind);
+  std::optional<Address> takeNew(Heap::Pool &pool, size_t bytes,
+                                 Heap::SlabKind kind, size_t slabBytes);
+  size_t roomySlabBytes(const Heap::Pool &pool, size_t bytes,
+                        Heap::SlabKind kind);
+  void giveBack(const Heap::Segment &segment,
+                std::unique_lock<std::mutex> &lock);
   void freeForeign(Address address);
-  Heap::Segment *find(Address address);
+  std::optional<Heap::Segment> find(Address address);
   void hint(Range block, backend::Memory::Side to, const Target &target);
 
   const size_t cacheLimit;
@@ -56,6 +59,7 @@ private:
   std::atomic<size_t> managedBlocks = 0;
 
   alignas(64) std::mutex mutex;
+  /// A block is flagged once it has been prefetched to the device.
   Heap heap;
   PerDevice<Heap::Pool> devicePools;
   PerDevice<Heap::Pool> managedPools;

@@ -1,112 +1,114 @@
 #include "Runtime/Heap.h"
 
+#include <algorithm>
+
 namespace mgpu {
 
-static std::pair<size_t, Address> freeKey(const Heap::Segment &segment) {
-  return {segment.range.size(), segment.range.begin};
+static std::pair<size_t, Address> freeKey(Range range) {
+  return {range.size(), range.begin};
 }
 
-Heap::Segment *Heap::find(Address address) {
-  auto after = segments.upper_bound(address);
-  if (after == segments.begin())
-    return nullptr;
-  Segment &segment = std::prev(after)->second;
-  return address < segment.range.end ? &segment : nullptr;
+Range Heap::rangeOf(Entries::const_iterator entry) const {
+  Range range{entry->first, entry->second.slab->range.end};
+  if (++entry != entries.end())
+    range.end = std::min(range.end, entry->first);
+  return range;
 }
 
-Heap::Segment &Heap::insertSlab(Pool &pool, Range slab) {
-  for (auto after = segments.lower_bound(slab.end);
-       after != segments.begin() && (--after)->second.range.end > slab.begin;
-       after = segments.lower_bound(slab.end))
-    removeSlab(after->second.slab);
+std::optional<Heap::Segment> Heap::find(Address address) const {
+  auto entry = entries.upper_bound(address);
+  if (entry == entries.begin())
+    return std::nullopt;
+  Range range = rangeOf(--entry);
+  if (address >= range.end)
+    return std::nullopt;
+  const Slab &slab = *entry->second.slab;
+  return Segment{slab.pool,  range,
+                 slab.range, entry->second.requested,
+                 slab.kind,  entry->second.flagged};
+}
+
+void Heap::addSlab(Pool &pool, Range slab, SlabKind kind) {
+  for (auto stale = slabs.upper_bound(slab.begin);
+       stale != slabs.end() && stale->second.range.begin < slab.end;)
+    removeSlab((stale++)->second.range);
+  const Slab &added = slabs[slab.end] = {&pool, slab, kind};
+  entries[slab.begin] = {&added};
   pool.reserved += slab.size();
-  return segments.emplace(slab.begin, Segment{&pool, slab, slab}).first->second;
-}
-
-void Heap::addSlab(Pool &pool, Range slab) {
-  pool.free.insert(freeKey(insertSlab(pool, slab)));
-}
-
-void Heap::addDedicated(Pool &pool, Range slab) {
-  Segment &segment = insertSlab(pool, slab);
-  segment.requested = slab.size();
-  segment.dedicated = true;
-  pool.inUse += slab.size();
+  pool.free[kind].insert(freeKey(slab));
 }
 
 void Heap::removeSlab(Range slab) {
-  auto at = segments.find(slab.begin);
-  for (; at != segments.end() && at->first < slab.end;
-       at = segments.erase(at)) {
-    const Segment &segment = at->second;
-    segment.pool->reserved -= segment.range.size();
-    if (segment.isFree())
-      segment.pool->free.erase(freeKey(segment));
+  Pool &pool = *slabs.at(slab.end).pool;
+  auto &free = pool.free[slabs.at(slab.end).kind];
+  for (auto entry = entries.find(slab.begin);
+       entry != entries.end() && entry->first < slab.end;
+       entry = entries.erase(entry)) {
+    if (entry->second.requested == 0)
+      free.erase(freeKey(rangeOf(entry)));
     else
-      segment.pool->inUse -= segment.range.size();
+      pool.inUse -= rangeOf(entry).size();
   }
+  pool.reserved -= slab.size();
+  slabs.erase(slab.end);
 }
 
 std::vector<Range> Heap::emptySlabs(const Pool &pool) const {
-  std::vector<Range> slabs;
-  for (auto [size, address] : pool.free)
-    if (const Segment &segment = segments.at(address);
-        segment.range == segment.slab)
-      slabs.push_back(segment.slab);
-  return slabs;
+  std::vector<Range> empty;
+  for (const auto &[end, slab] : slabs)
+    if (pool.free[slab.kind].contains(freeKey(slab.range)))
+      empty.push_back(slab.range);
+  return empty;
 }
 
-std::optional<Address> Heap::allocate(Pool &pool, size_t bytes) {
-  size_t size = roundUp(bytes, pool.granularity);
-  auto best = pool.free.lower_bound({size, 0});
-  if (best == pool.free.end())
+std::optional<Address> Heap::allocate(Pool &pool, size_t bytes, SlabKind kind) {
+  auto &free = pool.free[kind];
+  auto best = free.lower_bound({bytes, 0});
+  if (best == free.end())
     return std::nullopt;
-  auto at = segments.find(best->second);
-  Segment &block = at->second;
-  Segment rest{&pool, {block.range.begin + size, block.range.end}, block.slab};
-  if (rest.range.empty()) {
-    pool.free.erase(best);
-  } else {
-    segments.emplace_hint(std::next(at), rest.range.begin, rest);
-    // Moving the node spares a call to malloc and one to free.
-    auto node = pool.free.extract(best);
-    node.value() = freeKey(rest);
-    pool.free.insert(std::move(node));
-  }
-  block = {&pool, {block.range.begin, rest.range.begin}, block.slab, bytes};
+  auto [available, address] = *best;
+  size_t size =
+      kind == Dedicated ? available : roundUp(bytes, pool.granularity);
+  free.erase(best);
   pool.inUse += size;
-  return block.range.begin;
+  auto entry = entries.find(address);
+  const Slab *slab = entry->second.slab;
+  entry->second = {slab, bytes};
+  if (Range rest{address + size, address + available}; !rest.empty()) {
+    entries.insert(++entry, {rest.begin, Entry{slab}});
+    free.insert(freeKey(rest));
+  }
+  return address;
 }
 
-const Heap::Segment &Heap::release(const Segment &block) {
-  auto at = segments.find(block.range.begin);
-  Pool &pool = *block.pool;
-  pool.inUse -= block.range.size();
-  at->second.requested = 0;
+bool Heap::release(const Segment &block) {
+  auto &free = block.pool->free[block.slabKind];
+  block.pool->inUse -= block.range.size();
+  auto entry = entries.find(block.range.begin);
+  entry->second.requested = 0;
 
-  decltype(pool.free)::node_type node;
-  if (block.range.end != block.slab.end) {
-    if (auto next = std::next(at); next->second.isFree()) {
-      node = pool.free.extract(freeKey(next->second));
-      at->second.range.end = next->second.range.end;
-      segments.erase(next);
-    }
-  }
-  if (block.range.begin != block.slab.begin) {
-    if (auto previous = std::prev(at); previous->second.isFree()) {
-      node = pool.free.extract(freeKey(previous->second));
-      previous->second.range.end = at->second.range.end;
-      segments.erase(at);
-      at = previous;
-    }
-  }
-  if (node) {
-    node.value() = freeKey(at->second);
-    pool.free.insert(std::move(node));
-  } else {
-    pool.free.insert(freeKey(at->second));
-  }
-  return at->second;
+  Range space = block.range;
+  auto absorb = [&](Entries::iterator neighbour) {
+    if (neighbour->second.requested != 0)
+      return false;
+    Range range = rangeOf(neighbour);
+    free.erase(freeKey(range));
+    space = {std::min(space.begin, range.begin),
+             std::max(space.end, range.end)};
+    return true;
+  };
+  bool withNext = space.end != block.slab.end && absorb(std::next(entry));
+  bool withPrevious =
+      space.begin != block.slab.begin && absorb(std::prev(entry));
+  entry = withPrevious ? entries.erase(entry) : std::next(entry);
+  if (withNext)
+    entries.erase(entry);
+  free.insert(freeKey(space));
+  return space == block.slab;
+}
+
+void Heap::flag(const Segment &block) {
+  entries.find(block.range.begin)->second.flagged = true;
 }
 
 } // namespace mgpu

@@ -6,15 +6,25 @@
 
 #include "Support/Address.h"
 
+#include <absl/container/btree_map.h>
+#include <absl/container/btree_set.h>
+#include <array>
 #include <map>
 #include <optional>
-#include <set>
 #include <vector>
 
 namespace mgpu {
 
 class Heap {
 public:
+  /// Small blocks have slabs of their own, or else they would split the holes
+  /// that large ones need.
+  enum SlabKind { Small, Large, Dedicated };
+
+  static SlabKind slabKindFor(size_t bytes) {
+    return bytes <= 2 * mebibyte ? Small : Large;
+  }
+
   /// Slabs of one kind on one device. It must outlive them.
   struct Pool {
     int device = 0;
@@ -24,8 +34,8 @@ public:
 
     size_t reserved = 0;
     size_t inUse = 0;
-    /// Size and address of each free segment.
-    std::set<std::pair<size_t, Address>> free;
+    /// Size and address of each free segment, by SlabKind.
+    std::array<absl::btree_set<std::pair<size_t, Address>>, 3> free;
 
     size_t cached() const { return reserved - inUse; }
   };
@@ -36,11 +46,10 @@ public:
     Range range;
     Range slab;
     /// The bytes asked for; 0 if the segment is free.
-    size_t requested = 0;
-    /// The slab was made for this block alone.
-    bool dedicated = false;
+    size_t requested;
+    SlabKind slabKind;
     /// For the heap's user. False in each new block.
-    bool prefetched = false;
+    bool flagged;
 
     bool isFree() const { return requested == 0; }
     Range block() const { return {range.begin, range.begin + requested}; }
@@ -48,27 +57,42 @@ public:
 
   /// Slabs that overlap the new one were freed by someone else, and are
   /// forgotten.
-  void addSlab(Pool &pool, Range slab);
-  /// Adds a slab that is all one block.
-  void addDedicated(Pool &pool, Range slab);
+  void addSlab(Pool &pool, Range slab, SlabKind kind);
   void removeSlab(Range slab);
   /// The slabs that hold no block.
   std::vector<Range> emptySlabs(const Pool &pool) const;
 
-  /// None if no free segment is large enough. `bytes` is not 0.
-  std::optional<Address> allocate(Pool &pool, size_t bytes);
-  /// Frees a block, and returns the free segment that it became part of.
-  const Segment &release(const Segment &block);
+  /// None if no free segment is large enough. `bytes` is not 0. A block takes
+  /// all of a dedicated slab, whose size need not be a multiple of anything.
+  std::optional<Address> allocate(Pool &pool, size_t bytes, SlabKind kind);
+  /// Says if that left the block's slab empty.
+  bool release(const Segment &block);
+  void flag(const Segment &block);
 
-  /// Null if the address is in no slab. Valid until the heap changes.
-  Segment *find(Address address);
+  /// None if the address is in no slab.
+  std::optional<Segment> find(Address address) const;
 
 private:
-  using Segments = std::map<Address, Segment>;
+  struct Slab {
+    Pool *pool;
+    Range range;
+    SlabKind kind;
+  };
 
-  Segment &insertSlab(Pool &pool, Range slab);
+  /// Small, and in a B-tree, because with many blocks a call's cost is its
+  /// cache misses. A segment ends where the next begins, or with its slab.
+  struct Entry {
+    const Slab *slab;
+    uint64_t requested : 63;
+    bool flagged : 1;
+  };
+  using Entries = absl::btree_map<Address, Entry>;
 
-  Segments segments;
+  Range rangeOf(Entries::const_iterator entry) const;
+
+  /// By end address.
+  std::map<Address, Slab> slabs;
+  Entries entries;
 };
 
 } // namespace mgpu

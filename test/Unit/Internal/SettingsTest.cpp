@@ -1,0 +1,88 @@
+#include "Runtime/Settings.h"
+
+#include <gmock/gmock.h>
+#include <map>
+
+using namespace mgpu;
+using testing::AllOf;
+using testing::HasSubstr;
+
+static Settings parse(const std::map<std::string, std::string> &variables) {
+  return Settings::parse([&](const char *name) {
+    auto found = variables.find(name);
+    return found == variables.end() ? nullptr : found->second.c_str();
+  });
+}
+
+TEST(Settings, UnsetAndEmptyVariablesGiveTheDefaults) {
+  for (const Settings &settings :
+       {parse({}), parse({{"MGPU_BACKEND", ""},
+                          {"MGPU_DEVICE", ""},
+                          {"MGPU_POOL", ""},
+                          {"MLIR_CUDA_DEBUG", ""}})}) {
+    EXPECT_EQ(settings.problem, "");
+    EXPECT_EQ(settings.backend, Settings::Backend::Auto);
+    EXPECT_EQ(settings.onError, Settings::OnError::Exit);
+    EXPECT_EQ(settings.device, 0);
+    EXPECT_EQ(settings.cacheLimit, SIZE_MAX);
+    EXPECT_FALSE(settings.debug);
+  }
+}
+
+TEST(Settings, ReadsEachVariable) {
+  Settings settings = parse({{"MGPU_BACKEND", "cuda"},
+                             {"MGPU_DEVICE", "3"},
+                             {"MGPU_ON_ERROR", "continue"},
+                             {"MGPU_SYNC", "strict"},
+                             {"MLIR_CUDA_DEBUG", "1"}});
+  EXPECT_EQ(settings.problem, "");
+  EXPECT_EQ(settings.backend, Settings::Backend::Cuda);
+  EXPECT_EQ(settings.device, 3);
+  EXPECT_FALSE(settings.deviceIsRank);
+  EXPECT_EQ(settings.onError, Settings::OnError::Continue);
+  EXPECT_TRUE(settings.debug);
+  EXPECT_FALSE(parse({{"MLIR_CUDA_DEBUG", "0"}}).debug);
+}
+
+TEST(Settings, ThePoolTakesASwitchOrASize) {
+  const std::map<std::string, size_t> limits = {
+      {"on", SIZE_MAX}, {"off", 0},          {"4096", 4096},
+      {"64k", 65536},   {"512M", 512 << 20}, {"2G", size_t{2} << 30}};
+  for (const auto &[text, limit] : limits)
+    EXPECT_EQ(parse({{"MGPU_POOL", text}}).cacheLimit, limit) << text;
+  for (const char *text : {"G", "-1G", "1.5G", "2 G", "2GB", "99999999999T"})
+    EXPECT_THAT(parse({{"MGPU_POOL", text}}).problem,
+                AllOf(HasSubstr(text), HasSubstr("on, off, or a size")));
+}
+
+TEST(Settings, AnUnknownValueListsTheKnownOnes) {
+  EXPECT_EQ(parse({{"MGPU_BACKEND", "metal"}}).problem,
+            "MGPU_BACKEND='metal' is not understood; use one of auto, cuda, "
+            "hip, cpu");
+  EXPECT_THAT(parse({{"MGPU_ON_ERROR", "ignore"}}).problem,
+              HasSubstr("exit, abort, continue"));
+  EXPECT_THAT(parse({{"MGPU_SYNC", "lazy"}}).problem, HasSubstr("strict"));
+  for (const char *text : {"-1", "1x", "gpu0", "99999999999"})
+    EXPECT_THAT(parse({{"MGPU_DEVICE", text}}).problem,
+                HasSubstr("ordinal, or local-rank"));
+}
+
+TEST(Settings, TheOthersHoldBesideABadOne) {
+  Settings settings =
+      parse({{"MGPU_BACKEND", "?"}, {"MGPU_ON_ERROR", "abort"}});
+  EXPECT_THAT(settings.problem, HasSubstr("MGPU_BACKEND"));
+  EXPECT_EQ(settings.onError, Settings::OnError::Abort);
+}
+
+TEST(Settings, TheLocalRankComesFromTheInnermostLauncher) {
+  Settings settings = parse({{"MGPU_DEVICE", "local-rank"},
+                             {"SLURM_LOCALID", "0"},
+                             {"OMPI_COMM_WORLD_LOCAL_RANK", "5"}});
+  EXPECT_TRUE(settings.deviceIsRank);
+  EXPECT_EQ(settings.device, 5);
+  EXPECT_THAT(parse({{"MGPU_DEVICE", "local-rank"}}).problem,
+              HasSubstr("SLURM_LOCALID"));
+  EXPECT_THAT(
+      parse({{"MGPU_DEVICE", "local-rank"}, {"LOCAL_RANK", "x"}}).problem,
+      HasSubstr("LOCAL_RANK='x'"));
+}
