@@ -11,6 +11,7 @@ add_library(mgpu-internals STATIC
   Runtime/LaunchLimits.cpp
   Runtime/Launcher.cpp
   Runtime/MemRef.cpp
+  Runtime/Module.cpp
   Runtime/Modules.cpp
   Runtime/Runtime.cpp
   Runtime/Scheduler.cpp

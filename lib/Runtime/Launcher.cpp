@@ -60,7 +60,7 @@ void Launcher::launch(const void *function, const backend::Launch &launch,
   Target target = streams.resolve(stream);
   Modules::Kernel kernel = modules.kernel(function, target.device);
   auto subject = [&] {
-    return concat("kernel '", kernel.name, "' on device ",
+    return concat("kernel '", kernel.function.name, "' on device ",
                   target.device.info.ordinal, " (", describe(launch), ")");
   };
   if (debug)
@@ -75,7 +75,8 @@ void Launcher::launch(const void *function, const backend::Launch &launch,
         // While any registered or managed memory exists, a pointer to it may be
         // stored anywhere.
         bool unseen = examineArguments(kernel.code, launch, target) && !hold &&
-                      !kernel.mayPrint && !tensorMaps.reachOutside();
+                      !kernel.function.module.mayPrint &&
+                      !tensorMaps.reachOutside();
         scheduler.submit(target, {.hostVisible = !unseen, .kernel = function},
                          [&] { kernel.code.launch(launch, target.handle); });
       },

@@ -1,16 +1,13 @@
-// The loaded modules, their copies on each device, and a cache of unloaded
-// ones. Thread safe; looking up a kernel never waits for another's compile.
+// The loaded modules, and a cache of unloaded ones. Thread safe; looking up a
+// kernel takes no lock.
 
 #ifndef MGPU_RUNTIME_MODULES_H
 #define MGPU_RUNTIME_MODULES_H
 
+#include "Runtime/Module.h"
 #include "Runtime/Scheduler.h"
 
-#include <list>
-#include <map>
-#include <shared_mutex>
 #include <unordered_map>
-#include <unordered_set>
 
 namespace mgpu {
 
@@ -23,8 +20,7 @@ public:
   /// Valid until the module is unloaded.
   struct Kernel {
     backend::Kernel &code;
-    const std::string &name;
-    bool mayPrint;
+    const Function &function;
   };
 
   Modules(Devices &devices, Scheduler &scheduler)
@@ -43,66 +39,47 @@ public:
   bool isUnlocked();
 
 private:
-  struct Module;
+  struct Entry : Module {
+    using Module::Module;
 
-  struct Function {
-    Module *module;
-    std::string name;
-    /// By ordinal; short or null where it is not loaded.
-    std::vector<std::unique_ptr<backend::Kernel>> kernels;
-
-    backend::Kernel *on(const Device &device) const {
-      size_t ordinal = device.info.ordinal;
-      return ordinal < kernels.size() ? kernels[ordinal].get() : nullptr;
-    }
-  };
-
-  struct Module {
-    backend::Image image;
-    /// Loads of one image share a module, unless it has globals.
-    size_t loads = 1;
-    /// Both are true until a device has loaded it.
-    bool mayHaveGlobals = true;
-    bool mayPrint = true;
+    void *handle = nullptr;
+    /// Loads of one image share an entry, unless it has globals. Changes under
+    /// the lock.
+    std::atomic<size_t> loads = 1;
     /// How many of the attached devices have had their try at loading it.
-    std::atomic<size_t> loadedOn = 0;
-    std::list<Module>::iterator position;
-    std::map<int, std::unique_ptr<backend::Module>> copies;
-    std::map<std::string, Function, std::less<>> functions;
+    std::atomic<size_t> triedDevices = 0;
+    std::list<Entry>::iterator position;
   };
 
-  Module *reuse(std::string_view image, std::optional<int> optLevel);
-  Module &requireLoaded(const void *handle);
-  template <typename Visit>
-  void forEachWithImage(std::string_view image, std::optional<int> optLevel,
-                        Visit visit);
+  Entry &requireLoaded(const void *handle);
+  Entry *reuse(std::string_view image, std::optional<int> optLevel);
+  /// Needs the lock.
+  template <typename Accept>
+  Entry *findImage(std::string_view image, std::optional<int> optLevel,
+                   Accept accept);
 
   // These need loadMutex, and take the other.
-  backend::Module &copyOn(Module &module, Device &device);
-  Function &bind(Module &module, Device &device, const std::string &name);
-  void addKernel(Module &module, const Device &device, const std::string &name,
-                 std::unique_ptr<backend::Kernel> kernel);
+  Entry &insert(std::string_view image, std::optional<int> optLevel);
   template <typename Choose>
   void evict(Choose choose);
 
   Devices &devices;
   Scheduler &scheduler;
+  HandleTable<Entry> moduleHandles{/*tag=*/1};
+  HandleTable<Function> functionHandles{/*tag=*/3};
 
   /// Held, first, to load on a device or to evict, which both take long.
   std::mutex loadMutex;
   std::vector<Device *> attached;
   std::atomic<size_t> attachedCount = 0;
 
-  /// Held for moments. A module's copies and functions change under both locks.
-  alignas(64) std::shared_mutex mutex;
-  std::list<Module> loaded;
+  std::mutex mutex;
+  std::list<Entry> loaded;
   /// Least recently used first.
-  std::list<Module> cached;
+  std::list<Entry> cached;
   size_t cachedBytes = 0;
   /// Images of one size are few, and comparing them is faster than hashing.
-  std::unordered_multimap<size_t, Module *> bySize;
-  std::unordered_set<const void *> moduleHandles;
-  std::unordered_set<const void *> functionHandles;
+  std::unordered_multimap<size_t, Entry *> bySize;
 };
 
 } // namespace mgpu

@@ -1,0 +1,88 @@
+// Opaque handles that can be checked without a lock. A handle is never issued
+// twice, so a stale one, or a pointer from elsewhere, finds nothing.
+
+#ifndef MGPU_RUNTIME_HANDLETABLE_H
+#define MGPU_RUNTIME_HANDLETABLE_H
+
+#include "Support/Address.h"
+#include "Support/Error.h"
+
+#include <array>
+#include <atomic>
+#include <memory>
+#include <mutex>
+#include <vector>
+
+namespace mgpu {
+
+/// Thread safe. It does not own its objects.
+template <typename Object>
+class HandleTable {
+public:
+  /// `tag` is odd and under 8, and tells the handles of two tables apart.
+  explicit HandleTable(Address tag) : tag(tag) {}
+
+  Object *find(const void *handle) const {
+    const Slot *slot = slotOf(handle);
+    return slot && slot->handle == handle ? slot->object.load() : nullptr;
+  }
+
+  void *add(Object *object) {
+    std::lock_guard lock(mutex);
+    if (unused.empty())
+      addChunk();
+    void *handle = pointerTo((++issued * capacity + unused.back()) * 8 + tag);
+    unused.pop_back();
+    slotOf(handle)->object = object;
+    slotOf(handle)->handle = handle;
+    return handle;
+  }
+
+  void remove(const void *handle) {
+    std::lock_guard lock(mutex);
+    slotOf(handle)->handle = nullptr;
+    slotOf(handle)->object = nullptr;
+    unused.push_back(indexOf(handle));
+  }
+
+private:
+  struct Slot {
+    std::atomic<const void *> handle = nullptr;
+    std::atomic<Object *> object = nullptr;
+  };
+
+  static constexpr size_t chunkSize = 1024;
+  static constexpr size_t capacity = chunkSize * 1024;
+
+  static size_t indexOf(const void *handle) {
+    return addressOf(handle) / 8 % capacity;
+  }
+
+  Slot *slotOf(const void *handle) const {
+    Slot *chunk = chunks[indexOf(handle) / chunkSize];
+    return chunk ? chunk + indexOf(handle) % chunkSize : nullptr;
+  }
+
+  void addChunk() {
+    size_t first = owned.size() * chunkSize;
+    if (first == capacity)
+      fail(Failure::Unavailable, "more than ", capacity,
+           " modules or kernels are loaded; unload some");
+    chunks[first / chunkSize] =
+        owned.emplace_back(std::make_unique<Slot[]>(chunkSize)).get();
+    for (size_t index = first + chunkSize; index-- > first;)
+      unused.push_back(index);
+  }
+
+  const Address tag;
+  std::array<std::atomic<Slot *>, capacity / chunkSize> chunks{};
+
+  std::mutex mutex;
+  std::vector<std::unique_ptr<Slot[]>> owned;
+  std::vector<size_t> unused;
+  size_t issued = 0;
+};
+
+} // namespace mgpu
+
+#endif
