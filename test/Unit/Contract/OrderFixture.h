@@ -1,0 +1,143 @@
+// A fixture for tests of what runs behind what. One stream writes a word late,
+// and whoever is ordered behind that write must see it.
+
+#ifndef MGPU_TEST_UNIT_CONTRACT_ORDERFIXTURE_H
+#define MGPU_TEST_UNIT_CONTRACT_ORDERFIXTURE_H
+
+#include "Support/Driver.h"
+#include "Support/RuntimeFixture.h"
+
+#include <atomic>
+
+namespace mgpu::test {
+
+/// As mgpuStreamCreate documents it.
+constexpr size_t streamCap = 64;
+
+enum class StreamKind { Pooled, Foreign, Null };
+
+inline const auto allStreamKinds =
+    testing::Values(StreamKind::Pooled, StreamKind::Foreign, StreamKind::Null);
+
+inline std::ostream &operator<<(std::ostream &out, StreamKind kind) {
+  constexpr const char *names[] = {"Pooled", "Foreign", "Null"};
+  return out << names[static_cast<int>(kind)];
+}
+
+inline CUstream native(MgpuStream stream) {
+  return static_cast<CUstream>(stream);
+}
+
+/// Starts with device 0 current and the kernels loaded, and takes no stream
+/// from the pool. It also plays another library, which uses the driver itself.
+class OrderFixture : public testing::Test {
+protected:
+  void SetUp() override {
+    CUcontext context = nullptr;
+    ASSERT_CUDA(DRIVER(cuInit)(0));
+    ASSERT_CUDA(DRIVER(cuDevicePrimaryCtxRetain)(&context, 0));
+    ASSERT_CUDA(DRIVER(cuCtxSetCurrent)(context));
+    CUmodule module = nullptr;
+    ASSERT_CUDA(
+        DRIVER(cuModuleLoadData)(&module, &statelessModule().ptx.front()));
+    ASSERT_CUDA(DRIVER(cuModuleGetFunction)(&ownDelay, module, "delay"));
+    ASSERT_CUDA(DRIVER(cuModuleGetFunction)(&ownWaitFor, module, "wait_for"));
+    ASSERT_CUDA(DRIVER(cuMemHostAlloc)(reinterpret_cast<void **>(&gate), 4, 0));
+    *gate = 0;
+    observer = makeStream(StreamKind::Foreign);
+
+    delay = kernel("delay");
+    fill = kernel("fill");
+    word = deviceWords(1);
+    writeDirectly(observer);
+    ASSERT_CUDA(DRIVER(cuStreamSynchronize)(native(observer)));
+  }
+
+  void TearDown() override {
+    if (gate)
+      openGate();
+  }
+
+  static MgpuStream makeStream(StreamKind kind) {
+    if (kind == StreamKind::Pooled)
+      return mgpuStreamCreate();
+    CUstream stream = nullptr;
+    if (kind == StreamKind::Foreign) {
+      EXPECT_CUDA(DRIVER(cuStreamCreate)(&stream, CU_STREAM_NON_BLOCKING));
+    }
+    return stream;
+  }
+
+  static std::vector<MgpuStream> takeWholePool() {
+    std::vector<MgpuStream> streams(streamCap);
+    for (MgpuStream &stream : streams)
+      stream = mgpuStreamCreate();
+    return streams;
+  }
+
+  static bool isBusy(MgpuStream stream) {
+    return DRIVER(cuStreamQuery)(native(stream)) == CUDA_ERROR_NOT_READY;
+  }
+
+  /// Queues a new value for the word, behind a slow kernel.
+  void writeLate(MgpuStream stream) {
+    launch(stream, delay, lateMicroseconds);
+    launch(stream, fill, word, ++latest, 1u);
+  }
+
+  /// The same, unknown to mgpu.
+  void writeLateDirectly(MgpuStream stream) {
+    launchDirectly(stream, ownDelay, lateMicroseconds);
+    writeDirectly(stream);
+  }
+
+  /// The word as new work on `stream` sees it.
+  uint32_t seenOn(MgpuStream stream) const {
+    return download(word, 1, stream)[0];
+  }
+
+  /// The word as it is now, or as work that others queue on `stream` sees it.
+  uint32_t seenNow() const { return seenDirectlyOn(observer); }
+  uint32_t seenDirectlyOn(MgpuStream stream) const {
+    uint32_t value = 0;
+    EXPECT_CUDA(DRIVER(cuMemcpyAsync)(devicePointer(&value),
+                                      devicePointer(word), 4, native(stream)));
+    EXPECT_CUDA(DRIVER(cuStreamSynchronize)(native(stream)));
+    return value;
+  }
+
+  /// Holds up a stream until the gate opens. mgpu is not told, so a call that
+  /// waits for the stream's later work by mistake fails the test.
+  void holdAtGate(MgpuStream stream) const {
+    launchDirectly(stream, ownWaitFor, gate);
+  }
+  void openGate() const { std::atomic_ref(*gate).store(1); }
+
+  static constexpr uint32_t lateMicroseconds = 20'000;
+  MgpuFunction delay = nullptr, fill = nullptr;
+  uint32_t *word = nullptr;
+  /// What the word holds once all writes have run.
+  uint32_t latest = 0;
+
+private:
+  template <typename Argument>
+  static void launchDirectly(MgpuStream stream, CUfunction function,
+                             Argument argument) {
+    void *params[] = {&argument};
+    EXPECT_CUDA(DRIVER(cuLaunchKernel)(function, 1, 1, 1, 1, 1, 1, 0,
+                                       native(stream), params, nullptr));
+  }
+
+  void writeDirectly(MgpuStream stream) {
+    EXPECT_CUDA(DRIVER(cuMemsetD32Async)(devicePointer(word), ++latest, 1,
+                                         native(stream)));
+  }
+
+  CUfunction ownDelay = nullptr, ownWaitFor = nullptr;
+  uint32_t *gate = nullptr;
+  MgpuStream observer = nullptr;
+};
+
+} // namespace mgpu::test
+
+#endif

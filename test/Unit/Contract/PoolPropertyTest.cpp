@@ -1,0 +1,289 @@
+// Seeded random use of streams, events and barriers, against plain models.
+
+#include "Unit/Contract/OrderFixture.h"
+
+#include <algorithm>
+#include <array>
+#include <map>
+#include <optional>
+#include <random>
+#include <set>
+
+using namespace mgpu::test;
+
+namespace {
+
+class PoolProperty : public OrderFixture,
+                     public testing::WithParamInterface<int> {
+protected:
+  void SetUp() override {
+    OrderFixture::SetUp();
+    if (simulator())
+      simulator()->reseed(random());
+  }
+
+  uint32_t below(size_t bound) { return random() % bound; }
+
+  template <typename Items>
+  auto &anyOf(Items &items) {
+    return *std::next(items.begin(), below(items.size()));
+  }
+
+  /// Gives a real GPU the chance to run things in the wrong order.
+  void sometimesDelay(MgpuStream stream) {
+    if (below(16) == 0)
+      launch(stream, delay, 200u);
+  }
+
+  std::mt19937 random{static_cast<uint32_t>(GetParam())};
+};
+
+TEST_P(PoolProperty, StreamsAreIdleElseNewElseUnheldElseOldest) {
+  struct State {
+    bool held, synchronized;
+    int lastUse;
+  };
+  std::map<MgpuStream, State> model;
+  int created = 0, shared = 0;
+  for (int step = 0; step < 3000; ++step) {
+    // Phases that fill the pool alternate with phases that empty it.
+    bool filling = step / 500 % 2 == 1;
+    if (!model.empty() && below(10) >= (filling ? 5 : 1)) {
+      auto &[stream, state] = anyOf(model);
+      uint32_t action = below(filling ? 3 : 5);
+      if (action >= 2) {
+        mgpuStreamDestroy(stream);
+        state.held = false;
+        continue;
+      }
+      if (action == 0)
+        launch(stream, kernel("empty"));
+      else
+        mgpuStreamSynchronize(stream);
+      state.synchronized = action == 1;
+      state.lastUse = created;
+      continue;
+    }
+
+    bool anyUnheld = false, anyIdle = false;
+    int oldest = created;
+    for (auto &[stream, state] : model) {
+      anyUnheld |= !state.held;
+      anyIdle |= !state.held && state.synchronized;
+      oldest = std::min(oldest, state.lastUse);
+    }
+    bool full = model.size() == streamCap;
+    MgpuStream stream = mgpuStreamCreate();
+    auto [at, isNew] = model.try_emplace(stream, State{false, true, 0});
+    State &state = at->second;
+    SCOPED_TRACE(step);
+    ASSERT_FALSE(isNew && (full || anyIdle)) << "the pool grew needlessly";
+    if (full && !anyUnheld) {
+      ASSERT_EQ(state.lastUse, oldest);
+      ++shared;
+    } else {
+      ASSERT_FALSE(state.held);
+      ASSERT_FALSE((anyIdle || !full) && isBusy(stream));
+    }
+    state.held = true;
+    state.lastUse = ++created;
+  }
+  EXPECT_GT(shared, 0) << "the test never reached the cap";
+}
+
+TEST_P(PoolProperty, EventsAreDistinctReusedAndCoverWhatTheyRecorded) {
+  // Each stream counts its steps in a word of its own.
+  struct Counter {
+    MgpuStream stream = mgpuStreamCreate();
+    uint32_t *word = deviceWords(1);
+    uint32_t value = 0;
+  };
+  std::array<Counter, 3> counters;
+  MgpuStream reader = mgpuStreamCreate();
+  std::map<MgpuEvent, Counter> live;
+  std::set<MgpuEvent> ever;
+  auto record = [&](MgpuEvent event) {
+    Counter &counter = anyOf(counters);
+    sometimesDelay(counter.stream);
+    mgpuMemset32(counter.word, ++counter.value, 1, counter.stream);
+    mgpuEventRecord(event, counter.stream);
+    live.insert_or_assign(event, counter);
+  };
+  for (int step = 0; step < 1500; ++step) {
+    if (live.size() <= below(40)) {
+      MgpuEvent event = mgpuEventCreate();
+      ASSERT_FALSE(live.contains(event)) << "step " << step;
+      ever.insert(event);
+      record(event);
+      continue;
+    }
+    auto [event, recorded] = anyOf(live);
+    if (below(4) == 0) {
+      record(event);
+      continue;
+    }
+    if (below(2))
+      mgpuEventSynchronize(event);
+    else
+      mgpuStreamWaitEvent(reader, event);
+    for (uint32_t users = 1 + below(2); users > 0; --users)
+      mgpuEventDestroy(event);
+    live.erase(event);
+    ASSERT_GE(download(recorded.word, 1, reader)[0], recorded.value)
+        << "step " << step;
+  }
+  EXPECT_LT(ever.size(), 200u);
+}
+
+INSTANTIATE_TEST_SUITE_P(, PoolProperty, testing::Range(0, 4));
+
+/// A program that orders its streams in every way that mgpu promises to honour,
+/// and in no other, so it must compute what one stream would.
+class RandomProgram : public PoolProperty {
+protected:
+  static constexpr uint32_t count = 8;
+
+  struct Buffer {
+    uint32_t *data = nullptr;
+    Words expected;
+    /// The stream that a new user must wait for, unless a barrier came between.
+    std::optional<MgpuStream> user;
+  };
+
+  void noteBarrier() {
+    for (Buffer &buffer : buffers)
+      buffer.user.reset();
+  }
+
+  void use(Buffer &buffer, MgpuStream stream) {
+    MgpuStream user = buffer.user.value_or(stream);
+    buffer.user = stream;
+    if (user == stream)
+      return;
+    uint32_t way = below(16);
+    if (way == 0)
+      return mgpuStreamSynchronize(user);
+    if (way < 4)
+      return mgpuStreamWaitEvent(stream, user);
+    MgpuEvent event = mgpuEventCreate();
+    mgpuEventRecord(event, user);
+    if (way == 4)
+      mgpuEventSynchronize(event);
+    else
+      mgpuStreamWaitEvent(stream, event);
+    mgpuEventDestroy(event);
+  }
+
+  /// The new block is mostly the old one, which queued work may still use.
+  void reallocate(Buffer &buffer, MgpuStream stream) {
+    if (buffer.data) {
+      mgpuMemFree(buffer.data, anyOf(streams));
+      noteBarrier();
+    }
+    buffer.expected.assign(count, random());
+    // Managed memory makes barriers wait, so most programs go without it.
+    if (GetParam() % 4 == 3 && below(8) == 0) {
+      buffer.data = sharedWords(count);
+      std::ranges::copy(buffer.expected, buffer.data);
+      return;
+    }
+    buffer.data = deviceWords(count, stream);
+    use(buffer, stream);
+    mgpuMemset32(buffer.data, buffer.expected[0], count, stream);
+  }
+
+  void add(Buffer &buffer, MgpuStream stream, MgpuFunction function) {
+    uint32_t addend = random();
+    use(buffer, stream);
+    launch(stream, function, buffer.data, addend, count);
+    for (uint32_t &value : buffer.expected)
+      value += addend;
+  }
+
+  void addWithOwnModule(Buffer &buffer, MgpuStream stream) {
+    MgpuModule module =
+        mgpuModuleLoadJIT(&statelessModule().ptx.front(), /*optLevel=*/2);
+    noteBarrier();
+    add(buffer, stream, mgpuModuleGetFunction(module, "add"));
+    mgpuModuleUnload(module);
+    noteBarrier();
+  }
+
+  void copy(Buffer &to, Buffer &from, MgpuStream stream) {
+    if (&to == &from)
+      return;
+    use(to, stream);
+    use(from, stream);
+    uint32_t length = 1 + below(count);
+    if (below(2))
+      launch(stream, kernel("copy"), to.data, from.data, length);
+    else
+      mgpuMemcpy(to.data, from.data, length * sizeof(uint32_t), stream);
+    std::copy_n(from.expected.begin(), length, to.expected.begin());
+  }
+
+  void upload(Buffer &buffer, MgpuStream stream) {
+    uint32_t at = below(count), value = buffer.expected[at] = random();
+    use(buffer, stream);
+    mgpuMemcpy(buffer.data + at, &value, sizeof value, stream);
+    buffer.user.reset();
+  }
+
+  void check(Buffer &buffer, MgpuStream stream) {
+    use(buffer, stream);
+    EXPECT_EQ(download(buffer.data, count, stream), buffer.expected);
+  }
+
+  /// Old streams remain in use as tokens, and some are never destroyed.
+  void replacePooledStream() {
+    MgpuStream &stream = streams[below(4)];
+    if (below(2))
+      mgpuStreamDestroy(stream);
+    stream = mgpuStreamCreate();
+  }
+
+  void step() {
+    Buffer &buffer = anyOf(buffers);
+    MgpuStream stream = anyOf(streams);
+    sometimesDelay(stream);
+    uint32_t choice = below(20);
+    if (choice < 7)
+      add(buffer, stream, kernel("add"));
+    else if (choice < 10)
+      copy(buffer, anyOf(buffers), stream);
+    else if (choice < 12)
+      upload(buffer, stream);
+    else if (choice < 14)
+      reallocate(buffer, stream);
+    else if (choice < 15)
+      addWithOwnModule(buffer, stream);
+    else if (choice < 18)
+      replacePooledStream();
+    else
+      check(buffer, stream);
+  }
+
+  std::array<Buffer, 6> buffers;
+  std::vector<MgpuStream> streams;
+};
+
+TEST_P(RandomProgram, ComputesWhatASequentialModelDoes) {
+  for (int i = 0; i < 4; ++i)
+    streams.push_back(mgpuStreamCreate());
+  if (GetParam() % 2 == 1)
+    for (StreamKind kind :
+         {StreamKind::Foreign, StreamKind::Foreign, StreamKind::Null})
+      streams.push_back(makeStream(kind));
+  for (Buffer &buffer : buffers)
+    reallocate(buffer, anyOf(streams));
+  for (int i = 0; i < 1500; ++i) {
+    step();
+    ASSERT_FALSE(HasFailure()) << "step " << i;
+  }
+  for (Buffer &buffer : buffers)
+    check(buffer, anyOf(streams));
+}
+
+INSTANTIATE_TEST_SUITE_P(, RandomProgram, testing::Range(0, 12));
+
+} // namespace
