@@ -1,0 +1,168 @@
+// Running out of memory, and the limits that MGPU_POOL sets on the cache.
+
+#include "Unit/Contract/MemoryHelpers.h"
+
+using namespace mgpu::test;
+using namespace mgpu::test::memory;
+
+namespace {
+
+constexpr size_t tebibyte = mebibyte * mebibyte;
+
+void set(const char *name, const char *value) {
+  setenv(name, value, /*overwrite=*/1);
+}
+
+} // namespace
+
+TEST(AllocationFailure, GivesNullAndLeavesTheAllocatorUsable) {
+  uint32_t *kept = deviceWords(64);
+  run(kernel("fill"), kept, 3u, 64u);
+  // The last two would wrap around if they were rounded up.
+  for (size_t bytes : {tebibyte, SIZE_MAX / 2, SIZE_MAX - 100, SIZE_MAX})
+    expectError([&] { EXPECT_EQ(allocate(bytes), nullptr); },
+                MGPU_ERROR_OUT_OF_MEMORY,
+                {"device 0", "asked for", "256 bytes in use"});
+  run(kernel("fill"), deviceWords(64), 4u, 64u);
+  EXPECT_EQ(download(kept, 64, nullptr), Words(64, 3));
+}
+
+TEST(AllocationFailure, EndsTheProgramWithStatusOne) {
+  EXPECT_EXIT(allocate(tebibyte), testing::ExitedWithCode(1),
+              "mgpuMemAlloc.*out of memory.*1 TiB.*in use.*cached.*free");
+}
+
+TEST(AllocationFailure, SaysWhatWasAskedAndIsInUseCachedAndFree) {
+  REQUIRE_SIMULATOR();
+  set("MGPU_SIM_MEMORY", "100M");
+  foreignBlock(5 * mebibyte);
+  allocate(3 * mebibyte);
+  size_t slab = reservedBytes() / mebibyte - 5;
+  expectError([] { allocate(200 * mebibyte); }, MGPU_ERROR_OUT_OF_MEMORY,
+              {"asked for 200 MiB", " 3 MiB in use",
+               " " + std::to_string(slab - 3) + " MiB cached",
+               " " + std::to_string(95 - slab) + " MiB free"});
+}
+
+TEST(AllocationFailure, TheCacheIsGivenBackFirstOnceItsWorkHasEnded) {
+  REQUIRE_SIMULATOR();
+  set("MGPU_SIM_MEMORY", "256M");
+  MgpuStream stream = mgpuStreamCreate();
+  std::array blocks{allocate(page), allocate(100 * mebibyte)};
+  for (void *block : blocks)
+    fillLate(stream, block, 1, 64);
+  for (void *block : blocks)
+    mgpuMemFree(block, stream);
+  // This fits only without either slab. Work that lost its slab would fault.
+  EXPECT_NE(allocate(256 * mebibyte, stream), nullptr);
+  mgpuStreamSynchronize(stream);
+}
+
+TEST(AllocationFailure, TheRetryWaitsForFreesThatOthersQueued) {
+  REQUIRE_SIMULATOR();
+  set("MGPU_SIM_MEMORY", "256M");
+  MgpuStream stream = mgpuStreamCreate();
+  void *theirs = foreignBlock(200 * mebibyte);
+  launch(stream, kernel("delay"), 10'000u);
+  ASSERT_CUDA(DRIVER(cuMemFreeAsync)(devicePointer(theirs),
+                                     static_cast<CUstream>(stream)));
+  EXPECT_NE(allocate(200 * mebibyte, stream), nullptr);
+}
+
+TEST(AllocationFailure, ADeviceTooSmallForAWholeSlabCanBeFilled) {
+  REQUIRE_SIMULATOR();
+  set("MGPU_SIM_MEMORY", "10M");
+  for (int i = 0; i < 10; ++i)
+    ASSERT_NE(allocate(mebibyte), nullptr);
+  expectError([] { allocate(1); }, MGPU_ERROR_OUT_OF_MEMORY,
+              {"10 MiB in use", " 0 bytes cached", " 0 bytes free"});
+}
+
+TEST(AllocationFailure, SpaceInASlabOfLargerBlocksIsUsedBeforeGivingUp) {
+  REQUIRE_SIMULATOR();
+  set("MGPU_SIM_MEMORY", "4M");
+  allocate(3 * mebibyte);
+  EXPECT_NE(allocate(page), nullptr);
+}
+
+TEST(AllocationPool, ByDefaultFreedMemoryIsKept) {
+  void *block = allocate(64 * mebibyte);
+  mgpuMemFree(block, nullptr);
+  EXPECT_TRUE(driverKnows(block));
+}
+
+TEST(AllocationPool, OffMakesEachBlockAnExactAllocationOfTheDriver) {
+  set("MGPU_POOL", "off");
+  for (bool managed : {false, true}) {
+    for (size_t bytes : {size_t{1000}, 2 * page, mebibyte}) {
+      void *block = allocate(bytes, nullptr, managed);
+      EXPECT_EQ(attributeOf<CUdeviceptr>(block,
+                                         CU_POINTER_ATTRIBUTE_RANGE_START_ADDR),
+                devicePointer(block));
+      EXPECT_EQ(attributeOf<size_t>(block, CU_POINTER_ATTRIBUTE_RANGE_SIZE),
+                bytes);
+      mgpuMemFree(block, nullptr);
+      EXPECT_FALSE(driverKnows(block));
+    }
+  }
+}
+
+TEST(AllocationPool, OffLetsOthersFreeABlockAndGetItsAddress) {
+  set("MGPU_POOL", "off");
+  enterContext();
+  MgpuStream stream = mgpuStreamCreate();
+  for (bool oursNext : {false, true}) {
+    ASSERT_CUDA(DRIVER(cuMemFree)(devicePointer(allocate(400))));
+    // Drivers give the address out again, and the old size must not stick.
+    void *block = oursNext ? allocate(800) : foreignBlock(800);
+    mgpuMemset32(block, 6, 200, stream);
+    EXPECT_EQ(download(block, 200, stream), Words(200, 6));
+    mgpuMemFree(block, stream);
+    EXPECT_FALSE(driverKnows(block));
+  }
+}
+
+TEST(AllocationPool, OffStillRefusesOverrunsAndDoubleFrees) {
+  set("MGPU_POOL", "off");
+  void *block = allocate(100);
+  expectError([&] { mgpuMemset8(block, 0, 101, nullptr); },
+              MGPU_ERROR_INVALID_ARGUMENT, {"past the end"});
+  mgpuMemFree(block, nullptr);
+  expectError([&] { mgpuMemFree(block, nullptr); }, MGPU_ERROR_INVALID_ARGUMENT,
+              {"double free"});
+}
+
+TEST(AllocationPool, ALimitBoundsWhatIsCachedAndNotWhatIsInUse) {
+  REQUIRE_SIMULATOR();
+  set("MGPU_POOL", "16M");
+  for (size_t bytes : {mebibyte, 5 * mebibyte, 100 * mebibyte}) {
+    std::array<void *, 40> blocks;
+    for (void *&block : blocks)
+      block = allocate(bytes);
+    EXPECT_GE(reservedBytes(), blocks.size() * bytes);
+    for (void *block : blocks)
+      mgpuMemFree(block, nullptr);
+    EXPECT_LE(reservedBytes(), 16 * mebibyte) << bytes;
+  }
+}
+
+TEST(AllocationPool, MemoryWithinTheLimitIsStillCached) {
+  REQUIRE_SIMULATOR();
+  set("MGPU_POOL", "16M");
+  for (int i = 0; i < 10; ++i)
+    mgpuMemFree(allocate(5 * mebibyte), nullptr);
+  EXPECT_EQ(simulator()->calls("cuMemAlloc"), 1u);
+}
+
+TEST(AllocationPool, AnEmptySlabGoesWhenOtherFreesPassTheLimit) {
+  REQUIRE_SIMULATOR();
+  set("MGPU_POOL", "16M");
+  // Fills one slab, so that nothing is cached at first.
+  std::array<void *, 16> blocks;
+  for (void *&block : blocks)
+    block = allocate(mebibyte);
+  mgpuMemFree(allocate(16 * mebibyte), nullptr);
+  for (size_t i = 1; i < blocks.size(); ++i)
+    mgpuMemFree(blocks[i], nullptr);
+  EXPECT_LE(reservedBytes() - mebibyte, 16 * mebibyte);
+}
