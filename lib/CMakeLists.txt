@@ -21,7 +21,7 @@ add_library(mgpu-internals STATIC
   Runtime/TensorMaps.cpp
   Runtime/Transfers.cpp
   Support/Text.cpp)
-target_include_directories(mgpu-internals PUBLIC . ${PROJECT_SOURCE_DIR}/include)
+target_include_directories(mgpu-internals PUBLIC ${CMAKE_CURRENT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/include)
 target_include_directories(mgpu-internals SYSTEM
                            PUBLIC ${MGPU_ABSEIL_INCLUDE_DIR})
 target_link_libraries(mgpu-internals PUBLIC Threads::Threads ${CMAKE_DL_LIBS})
@@ -60,6 +60,10 @@ set_target_properties(mgpu PROPERTIES LINK_DEPENDS ${exports})
 set_target_properties(mgpu mgpu-internals PROPERTIES
   CXX_VISIBILITY_PRESET hidden
   VISIBILITY_INLINES_HIDDEN ON)
+# One translation unit lets the compiler inline a launch from end to end.
+set_target_properties(mgpu mgpu-internals PROPERTIES
+  UNITY_BUILD ${MGPU_UNITY}
+  UNITY_BUILD_BATCH_SIZE 0)
 add_custom_command(TARGET mgpu POST_BUILD
   COMMAND ${CMAKE_COMMAND} -E create_symlink $<TARGET_FILE_NAME:mgpu>
           $<TARGET_FILE_DIR:mgpu>/libmlir_cuda_runtime.so)

@@ -36,8 +36,8 @@ std::string_view slice(std::string_view image, uint64_t offset, uint64_t size);
 template <typename Header>
 Header readAt(std::string_view image, uint64_t offset) {
   Header header;
-  std::memcpy(&header, slice(image, offset, sizeof header).data(),
-              sizeof header);
+  slice(image, offset, sizeof header)
+      .copy(reinterpret_cast<char *>(&header), sizeof header);
   return header;
 }
 

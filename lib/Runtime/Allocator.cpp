@@ -161,9 +161,11 @@ void Allocator::free(void *pointer, void *stream) {
   Heap::Pool &pool = *block.pool;
   if (pool.managed)
     --managedBlocks;
-  if (heap.release(block) &&
-      (block.slabKind == Heap::Dedicated || pool.cached() > cacheLimit))
+  heap.release(block);
+  if (block.slabKind == Heap::Dedicated)
     return giveBack(block, lock);
+  if (shrink(pool, cacheLimit, lock) && !heap.find(address))
+    return;
   lock.unlock();
   // The next owner starts on the host, and would fault each page back.
   if (block.flagged)
@@ -188,7 +190,7 @@ void Allocator::freeForeign(Address address) {
 
 /// Frees the slab of `segment`, and lets go of the lock to do so.
 void Allocator::giveBack(const Heap::Segment &segment,
-                         std::unique_lock<std::mutex> &lock) {
+                         std::unique_lock<SpinLock> &lock) {
   heap.removeSlab(segment.slab);
   lock.unlock();
   try {
@@ -202,22 +204,32 @@ void Allocator::giveBack(const Heap::Segment &segment,
   }
 }
 
+/// Gives back empty slabs until at most `limit` bytes are cached. Says if it
+/// did.
+bool Allocator::shrink(Heap::Pool &pool, size_t limit,
+                       std::unique_lock<SpinLock> &lock) {
+  if (pool.cached() <= limit || pool.emptySlabCount == 0)
+    return false;
+  bool any = false;
+  for (Range slab : heap.emptySlabs(pool)) {
+    // Another thread may have cut a block from it meanwhile.
+    std::optional<Heap::Segment> space = find(slab.begin);
+    if (pool.cached() <= limit || !space || !space->isFree() ||
+        space->range != space->slab)
+      continue;
+    giveBack(*space, lock);
+    any = true;
+    lock.lock();
+  }
+  return any;
+}
+
 bool Allocator::trim() {
   bool any = false;
   for (Device *device : devices.opened()) {
-    for (Heap::Pool *pool :
-         {&devicePools.of(*device), &managedPools.of(*device)}) {
-      std::unique_lock lock(mutex);
-      for (Range slab : heap.emptySlabs(*pool)) {
-        // Another thread may have cut a block from it meanwhile.
-        std::optional<Heap::Segment> space = find(slab.begin);
-        if (!space || !space->isFree() || space->range != space->slab)
-          continue;
-        giveBack(*space, lock);
-        any = true;
-        lock.lock();
-      }
-    }
+    std::unique_lock lock(mutex);
+    any |= shrink(devicePools.of(*device), /*limit=*/0, lock);
+    any |= shrink(managedPools.of(*device), /*limit=*/0, lock);
   }
   return any;
 }

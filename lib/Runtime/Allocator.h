@@ -46,8 +46,8 @@ private:
                                  Heap::SlabKind kind, size_t slabBytes);
   size_t roomySlabBytes(const Heap::Pool &pool, size_t bytes,
                         Heap::SlabKind kind);
-  void giveBack(const Heap::Segment &segment,
-                std::unique_lock<std::mutex> &lock);
+  void giveBack(const Heap::Segment &segment, std::unique_lock<SpinLock> &lock);
+  bool shrink(Heap::Pool &pool, size_t limit, std::unique_lock<SpinLock> &lock);
   void freeForeign(Address address);
   std::optional<Heap::Segment> find(Address address);
   void hint(Range block, backend::Memory::Side to, const Target &target);
@@ -58,7 +58,7 @@ private:
   Streams &streams;
   std::atomic<size_t> managedBlocks = 0;
 
-  alignas(64) std::mutex mutex;
+  alignas(64) SpinLock mutex;
   /// A block is flagged once it has been prefetched to the device.
   Heap heap;
   PerDevice<Heap::Pool> devicePools;

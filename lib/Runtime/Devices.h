@@ -6,6 +6,7 @@
 
 #include "Backend/Backend.h"
 #include "Runtime/Settings.h"
+#include "Support/SpinLock.h"
 
 #include <atomic>
 #include <mutex>
@@ -43,13 +44,13 @@ public:
   Device &get(int ordinal);
   /// The calling thread's device.
   Device &current() { return get(currentOrdinal()); }
+  int currentOrdinal();
   void setCurrent(int ordinal);
   /// For work that any device can do: it opens one only if none is open.
   Device &any();
   std::vector<Device *> opened() const;
 
 private:
-  int currentOrdinal();
   int count();
   void requireExisting(int ordinal);
 

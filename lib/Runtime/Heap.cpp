@@ -4,8 +4,23 @@
 
 namespace mgpu {
 
-static std::pair<size_t, Address> freeKey(Range range) {
-  return {range.size(), range.begin};
+Heap::Entry Heap::addHole(const Slab &slab, Range range) {
+  if (spareNodes.empty())
+    spareNodes.emplace_back();
+  Holes &holes = slab.pool->holes[slab.kind][range.size()];
+  holes.splice(holes.begin(), spareNodes, spareNodes.begin());
+  holes.front() = range.begin;
+  slab.pool->emptySlabCount += range == slab.range;
+  return {.slab = &slab, .hole = holes.begin()};
+}
+
+void Heap::removeHole(const Entry &entry, size_t bytes) {
+  auto &bySize = entry.slab->pool->holes[entry.slab->kind];
+  entry.slab->pool->emptySlabCount -= bytes == entry.slab->range.size();
+  auto holes = bySize.find(bytes);
+  spareNodes.splice(spareNodes.begin(), holes->second, entry.hole);
+  if (holes->second.empty())
+    bySize.erase(holes);
 }
 
 Range Heap::rangeOf(Entries::const_iterator entry) const {
@@ -33,19 +48,17 @@ void Heap::addSlab(Pool &pool, Range slab, SlabKind kind) {
        stale != slabs.end() && stale->second.range.begin < slab.end;)
     removeSlab((stale++)->second.range);
   const Slab &added = slabs[slab.end] = {&pool, slab, kind};
-  entries[slab.begin] = {&added};
+  entries[slab.begin] = addHole(added, slab);
   pool.reserved += slab.size();
-  pool.free[kind].insert(freeKey(slab));
 }
 
 void Heap::removeSlab(Range slab) {
   Pool &pool = *slabs.at(slab.end).pool;
-  auto &free = pool.free[slabs.at(slab.end).kind];
   for (auto entry = entries.find(slab.begin);
        entry != entries.end() && entry->first < slab.end;
        entry = entries.erase(entry)) {
     if (entry->second.requested == 0)
-      free.erase(freeKey(rangeOf(entry)));
+      removeHole(entry->second, rangeOf(entry).size());
     else
       pool.inUse -= rangeOf(entry).size();
   }
@@ -55,44 +68,43 @@ void Heap::removeSlab(Range slab) {
 
 std::vector<Range> Heap::emptySlabs(const Pool &pool) const {
   std::vector<Range> empty;
-  for (const auto &[end, slab] : slabs)
-    if (pool.free[slab.kind].contains(freeKey(slab.range)))
+  for (const auto &[end, slab] : slabs) {
+    auto first = entries.find(slab.range.begin);
+    if (slab.pool == &pool && first->second.requested == 0 &&
+        rangeOf(first) == slab.range)
       empty.push_back(slab.range);
+  }
   return empty;
 }
 
 std::optional<Address> Heap::allocate(Pool &pool, size_t bytes, SlabKind kind) {
-  auto &free = pool.free[kind];
-  auto best = free.lower_bound({bytes, 0});
-  if (best == free.end())
+  auto best = pool.holes[kind].lower_bound(bytes);
+  if (best == pool.holes[kind].end())
     return std::nullopt;
-  auto [available, address] = *best;
+  size_t available = best->first;
+  Address address = best->second.front();
   size_t size =
       kind == Dedicated ? available : roundUp(bytes, pool.granularity);
-  free.erase(best);
   pool.inUse += size;
   auto entry = entries.find(address);
   const Slab *slab = entry->second.slab;
+  removeHole(entry->second, available);
   entry->second = {slab, bytes};
-  if (Range rest{address + size, address + available}; !rest.empty()) {
-    entries.insert(++entry, {rest.begin, Entry{slab}});
-    free.insert(freeKey(rest));
-  }
+  if (Range rest{address + size, address + available}; !rest.empty())
+    entries.insert(++entry, {rest.begin, addHole(*slab, rest)});
   return address;
 }
 
-bool Heap::release(const Segment &block) {
-  auto &free = block.pool->free[block.slabKind];
+void Heap::release(const Segment &block) {
   block.pool->inUse -= block.range.size();
   auto entry = entries.find(block.range.begin);
-  entry->second.requested = 0;
 
   Range space = block.range;
   auto absorb = [&](Entries::iterator neighbour) {
     if (neighbour->second.requested != 0)
       return false;
     Range range = rangeOf(neighbour);
-    free.erase(freeKey(range));
+    removeHole(neighbour->second, range.size());
     space = {std::min(space.begin, range.begin),
              std::max(space.end, range.end)};
     return true;
@@ -100,11 +112,11 @@ bool Heap::release(const Segment &block) {
   bool withNext = space.end != block.slab.end && absorb(std::next(entry));
   bool withPrevious =
       space.begin != block.slab.begin && absorb(std::prev(entry));
-  entry = withPrevious ? entries.erase(entry) : std::next(entry);
-  if (withNext)
-    entries.erase(entry);
-  free.insert(freeKey(space));
-  return space == block.slab;
+  entry = std::prev(entry, withPrevious);
+  entry->second = addHole(*entry->second.slab, space);
+  ++entry;
+  for (int merged = withPrevious + withNext; merged > 0; --merged)
+    entry = entries.erase(entry);
 }
 
 void Heap::flag(const Segment &block) {

@@ -7,8 +7,8 @@
 #include "Support/Address.h"
 
 #include <absl/container/btree_map.h>
-#include <absl/container/btree_set.h>
 #include <array>
+#include <list>
 #include <map>
 #include <optional>
 #include <vector>
@@ -25,6 +25,9 @@ public:
     return bytes <= 2 * mebibyte ? Small : Large;
   }
 
+  /// The addresses of free segments of one size, the newest first.
+  using Holes = std::list<Address>;
+
   /// Slabs of one kind on one device. It must outlive them.
   struct Pool {
     int device = 0;
@@ -34,8 +37,9 @@ public:
 
     size_t reserved = 0;
     size_t inUse = 0;
-    /// Size and address of each free segment, by SlabKind.
-    std::array<absl::btree_set<std::pair<size_t, Address>>, 3> free;
+    size_t emptySlabCount = 0;
+    /// By SlabKind, then by size. No list is empty.
+    std::array<absl::btree_map<size_t, Holes>, 3> holes;
 
     size_t cached() const { return reserved - inUse; }
   };
@@ -65,8 +69,7 @@ public:
   /// None if no free segment is large enough. `bytes` is not 0. A block takes
   /// all of a dedicated slab, whose size need not be a multiple of anything.
   std::optional<Address> allocate(Pool &pool, size_t bytes, SlabKind kind);
-  /// Says if that left the block's slab empty.
-  bool release(const Segment &block);
+  void release(const Segment &block);
   void flag(const Segment &block);
 
   /// None if the address is in no slab.
@@ -85,11 +88,17 @@ private:
     const Slab *slab;
     uint64_t requested : 63;
     bool flagged : 1;
+    /// For a free segment.
+    Holes::iterator hole;
   };
   using Entries = absl::btree_map<Address, Entry>;
 
   Range rangeOf(Entries::const_iterator entry) const;
+  Entry addHole(const Slab &slab, Range range);
+  void removeHole(const Entry &entry, size_t bytes);
 
+  /// List nodes to reuse, which keeps malloc off the warm path.
+  Holes spareNodes;
   /// By end address.
   std::map<Address, Slab> slabs;
   Entries entries;

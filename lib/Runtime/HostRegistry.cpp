@@ -103,11 +103,9 @@ void HostRegistry::add(Address begin, size_t bytes) {
 
   coverage.add(range, 1);
   auto &here = registrations[begin];
-  auto same = std::ranges::find(here, bytes, &Registration::bytes);
-  size_t count = same == here.end() ? 0 : same->count;
-  if (count != 0)
-    here.erase(same);
-  here.push_back({bytes, count + 1});
+  if (here.empty() || here.back().bytes != bytes)
+    here.push_back({bytes, /*count=*/0});
+  ++here.back().count;
   inUse = true;
 }
 
@@ -123,12 +121,11 @@ void HostRegistry::remove(Address begin, std::optional<size_t> bytes) {
            ": no registered range starts there");
   }
   auto &here = found->second;
-  auto ended = std::ranges::find(here, bytes, &Registration::bytes);
-  if (ended == here.end()) {
-    if (bytes == 0)
-      return;
-    --ended;
-  }
+  auto same = std::ranges::find(here.rbegin(), here.rend(), bytes,
+                                &Registration::bytes);
+  if (same == here.rend() && bytes == 0)
+    return;
+  auto ended = std::prev(same == here.rend() ? here.end() : same.base());
 
   Range range{begin, begin + ended->bytes};
   coverage.add(range, -1);

@@ -70,8 +70,12 @@ struct alignas(64) Lane {
   std::atomic<Ticket> completed = 0;
   /// The last work that may touch memory which the host can see.
   std::atomic<Ticket> hostVisible = 0;
-  /// Handed out, and given no work yet.
-  std::atomic<bool> fresh = false;
+  /// Nonzero while it is handed out and has had no work. Counts down with each
+  /// fence that is recorded early for its sake.
+  std::atomic<int> fresh = 0;
+  /// Two holders have had it at once, so one may still after a release. Under
+  /// the pool's lock.
+  bool everShared = false;
   /// The pool's clock when the lane was last handed out or given work.
   std::atomic<uint64_t> lastUse = 0;
 

@@ -21,7 +21,7 @@ Modules::Entry *Modules::reuse(std::string_view image,
   std::lock_guard lock(mutex);
   Entry *entry = findImage(image, optLevel,
                            [](Entry &same) { return !same.mayHaveGlobals; });
-  if (entry && entry->loads++ == 0) {
+  if (entry && entry->countLoads(1) == 1) {
     loaded.splice(loaded.end(), cached, entry->position);
     cachedBytes -= image.size();
   }
@@ -119,7 +119,7 @@ void Modules::unload(const void *handle) {
   {
     std::lock_guard lock(mutex);
     Entry &entry = requireLoaded(handle);
-    if (--entry.loads == 0) {
+    if (entry.countLoads(-1) == 0) {
       cached.splice(cached.end(), loaded, entry.position);
       cachedBytes += entry.image.bytes.size();
     }

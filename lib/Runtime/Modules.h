@@ -42,9 +42,15 @@ private:
   struct Entry : Module {
     using Module::Module;
 
+    /// Needs the lock. Gives the new count.
+    size_t countLoads(int change) {
+      size_t count = loads + change;
+      loads.store(count, std::memory_order_release);
+      return count;
+    }
+
     void *handle = nullptr;
-    /// Loads of one image share an entry, unless it has globals. Changes under
-    /// the lock.
+    /// Loads of one image share an entry, unless it has globals.
     std::atomic<size_t> loads = 1;
     /// How many of the attached devices have had their try at loading it.
     std::atomic<size_t> triedDevices = 0;
@@ -73,7 +79,7 @@ private:
   std::vector<Device *> attached;
   std::atomic<size_t> attachedCount = 0;
 
-  std::mutex mutex;
+  SpinLock mutex;
   std::list<Entry> loaded;
   /// Least recently used first.
   std::list<Entry> cached;

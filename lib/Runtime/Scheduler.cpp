@@ -7,8 +7,16 @@ namespace mgpu {
 /// A fence recorded late also waits for newer work, which costs overlap. After
 /// one of those, this many are recorded early in case the pattern repeats.
 static constexpr int earlyFencesAfterLateOne = 16;
+/// A stream that has had no work after this many is not about to get any.
+static constexpr int earlyFencesForFreshLane = 16;
 
 static bool hasOpenMark(const Lane &lane) { return lane.mark > lane.completed; }
+
+void Scheduler::summarizeList() {
+  onlyListed.store(listed.size() == 1 ? listed.front() : nullptr,
+                   std::memory_order_release);
+  anyListed.store(!listed.empty(), std::memory_order_release);
+}
 
 void Scheduler::enlist(Lane &lane) {
   if (lane.listed)
@@ -16,13 +24,13 @@ void Scheduler::enlist(Lane &lane) {
   std::lock_guard lock(mutex);
   if (!lane.listed) {
     listed.push_back(&lane);
-    anyListed = true;
+    summarizeList();
     lane.listed = true;
   }
 }
 
 void Scheduler::expectWork(Lane &lane) {
-  lane.fresh = true;
+  lane.fresh.store(earlyFencesForFreshLane, std::memory_order_release);
   enlist(lane);
 }
 
@@ -41,8 +49,7 @@ void Scheduler::prune() {
     lane->listed = true;
     return false;
   });
-  if (listed.empty())
-    anyListed = false;
+  summarizeList();
 }
 
 std::vector<Lane *> Scheduler::busyLanes() {
@@ -56,7 +63,7 @@ std::vector<Lane *> Scheduler::busyLanes() {
 
 void Scheduler::account(Lane &lane, const Work &work) {
   Ticket ticket = ++lane.queued;
-  lane.fresh.store(false, std::memory_order_release);
+  lane.fresh.store(0, std::memory_order_release);
   if (work.kernel)
     lane.recentKernels.note(work.kernel, ticket);
   enlist(lane);
@@ -90,10 +97,13 @@ void Scheduler::follow(const Target &foreign, const Work &work) {
     queues.record(follower.event, foreign.handle);
     queues.wait(lane.handle, follower.event);
     account(lane, work);
-  } catch (const Error &) {
-    // No barrier will know of this work, so it must not outlive the call.
-    attempt([&] { queues.synchronize(foreign.handle); });
-    throw;
+  } catch (const Error &error) {
+    // No barrier will know of this work, so it must not outlive the call. It is
+    // queued, so the call must not be tried again for lack of memory.
+    if (!attempt([&] { queues.synchronize(foreign.handle); }))
+      fail(error.failure == Failure::OutOfMemory ? Failure::Driver
+                                                 : error.failure,
+           error.what());
   }
 }
 
@@ -104,7 +114,7 @@ void Scheduler::barrier() {
         synchronize(*lane);
     raiseTo(hostWorkAwaited, queued);
   }
-  if (!anyListed)
+  if (Lane *only = onlyListed; only ? only->isKnownIdle() : !anyListed)
     return;
   std::lock_guard lock(mutex);
   prune();
@@ -169,6 +179,9 @@ void Scheduler::join(const Target &target) {
 bool Scheduler::needsEarlyFence(const Lane &lane) {
   if (!hasOpenMark(lane) || lane.fenced >= lane.mark)
     return false;
+  for (Lane *other : listed)
+    if (int fresh = other->fresh; fresh != 0)
+      other->fresh = fresh - 1;
   // Pipelines upload and launch on one new stream after another; a late fence
   // would run their kernels one at a time.
   if (lane.markIsUpload || listed.size() > 1)

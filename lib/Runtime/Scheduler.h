@@ -71,6 +71,7 @@ private:
   std::vector<Lane *> busyLanes();
 
   // These need the lock.
+  void summarizeList();
   void prune();
   void joinLocked(Lane &lane);
   bool needsEarlyFence(const Lane &lane);
@@ -88,6 +89,8 @@ private:
   /// Every mark up to this epoch is known to be finished.
   std::atomic<uint64_t> finishedEpoch = 0;
   std::atomic<bool> anyListed = false;
+  /// Null unless exactly one lane is listed.
+  std::atomic<Lane *> onlyListed = nullptr;
   /// Host-visible work: how much was queued, and how much a barrier awaited.
   alignas(64) std::atomic<uint64_t> hostWorkQueued = 0;
   std::atomic<uint64_t> hostWorkAwaited = 0;

@@ -37,7 +37,8 @@ Lane *StreamPool::takeIdle(Pool &pool) {
     return lane;
   };
   for (auto newest = released.end(); newest != released.begin();)
-    if ((*--newest)->isKnownIdle())
+    if (Lane &lane = **--newest;
+        lane.isKnownIdle() && !(lane.everShared && isCapturing(lane)))
       return take(newest);
   // Asking costs a microsecond, so while a new stream is an option only the
   // likeliest is asked.
@@ -58,6 +59,12 @@ Lane *StreamPool::leastRecentlyUsed(Pool &pool) {
   return oldest;
 }
 
+/// A tick that another device's pool overwrites only blurs the order of use.
+void StreamPool::markNewest(Lane &lane) {
+  clock.store(clock + 1, std::memory_order_relaxed);
+  touch(lane);
+}
+
 Lane &StreamPool::choose(Pool &pool, Device &device) {
   if (Lane *idle = takeIdle(pool))
     return *idle;
@@ -67,10 +74,11 @@ Lane &StreamPool::choose(Pool &pool, Device &device) {
     // A busy stream that nobody holds is better than one that somebody does.
     Lane *lane =
         pool.released.empty() ? leastRecentlyUsed(pool) : pool.released.front();
-    std::erase(pool.released, lane);
+    if (std::erase(pool.released, lane) == 0)
+      lane->everShared = true;
     if (!isCapturing(*lane))
       return *lane;
-    lane->lastUse = ++clock;
+    markNewest(*lane);
   }
   fail(Failure::Unavailable, "all ", capacity, " streams of ", describe(device),
        " are capturing graphs, so none can be shared");
@@ -80,14 +88,14 @@ Lane &StreamPool::acquire(Device &device) {
   Pool &pool = pools.of(device);
   std::unique_lock lock(pool.mutex);
   Lane &lane = choose(pool, device);
-  lane.lastUse.store(++clock, std::memory_order_relaxed);
+  markNewest(lane);
   lock.unlock();
   scheduler.expectWork(lane);
   return lane;
 }
 
 void StreamPool::release(Lane &lane) {
-  lane.fresh.store(false, std::memory_order_release);
+  lane.fresh.store(0, std::memory_order_release);
   Pool &pool = pools.of(lane.device);
   std::lock_guard lock(pool.mutex);
   if (std::ranges::find(pool.released, &lane) == pool.released.end())

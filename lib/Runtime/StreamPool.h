@@ -29,7 +29,7 @@ public:
 
 private:
   struct Pool {
-    std::mutex mutex;
+    SpinLock mutex;
     std::vector<std::unique_ptr<Lane>> all;
     /// Oldest first.
     std::vector<Lane *> released;
@@ -39,6 +39,7 @@ private:
   Lane *takeIdle(Pool &pool);
   Lane &create(Pool &pool, Device &device);
   static Lane *leastRecentlyUsed(Pool &pool);
+  void markNewest(Lane &lane);
   static size_t homeSlot(const void *handle);
 
   static constexpr size_t tableSize = std::bit_ceil(2 * capacity * maxDevices);

@@ -12,7 +12,8 @@ Transfers::Piece Transfers::firstPiece(const HostRegistry::Hold &hold,
   requireNonNull(pointerTo(begin), side);
   auto classify = [&]() -> Piece {
     if (auto block = allocator.locate(begin, bytes))
-      return {block->kind, bytes, block->kind == MemoryKind::Managed};
+      return {block->kind, bytes, block->kind == MemoryKind::Managed,
+              block->device};
     if (bytes > INTPTR_MAX)
       refuse(bytes, " bytes do not fit in the address space");
     HostRegistry::Run run = hostRegistry.firstRun(hold, begin, bytes);
@@ -21,16 +22,25 @@ Transfers::Piece Transfers::firstPiece(const HostRegistry::Hold &hold,
     backend::PointerInfo info = devices.platform().describe(begin);
     if (isOnHost(info.kind))
       return {info.kind, run.bytes, info.kind == MemoryKind::Pinned};
-    return {info.kind, bytes, /*hostVisible=*/true};
+    return {info.kind, bytes, /*hostVisible=*/true, info.device};
   };
   return naming(classify, [&] { return concat(side, " is out of bounds"); });
+}
+
+/// A null stream is that of the thread's device, unless the memory is
+/// elsewhere.
+Target Transfers::targetFor(void *stream, const Piece &read,
+                            const Piece &written) {
+  std::optional<int> owner = read.device ? read.device : written.device;
+  if (stream || !owner || written.device == devices.currentOrdinal())
+    return streams.resolve(stream);
+  return {devices.get(*owner), /*foreign=*/nullptr};
 }
 
 void Transfers::copy(void *destination, const void *source, size_t bytes,
                      void *stream) {
   if (bytes == 0)
     return;
-  Target target = streams.resolve(stream);
   HostRegistry::Hold hold = hostRegistry.hold();
   bool partlyPageable = false;
   for (size_t done = 0; done < bytes;) {
@@ -38,6 +48,7 @@ void Transfers::copy(void *destination, const void *source, size_t bytes,
     Address from = addressOf(source) + done;
     Piece written = firstPiece(hold, "the destination", to, bytes - done);
     Piece read = firstPiece(hold, "the source", from, bytes - done);
+    Target target = targetFor(stream, read, written);
     backend::Copy copy{to, from, std::min(written.bytes, read.bytes),
                        written.kind, read.kind};
     Work work{.hostVisible = written.hostVisible || read.hostVisible,
@@ -57,10 +68,10 @@ void Transfers::copy(void *destination, const void *source, size_t bytes,
         copy.bytes != bytes && (read.kind == MemoryKind::Pageable ||
                                 written.kind == MemoryKind::Pageable);
     done += copy.bytes;
+    // To its owner such a buffer is pageable, all of it.
+    if (partlyPageable && done == bytes)
+      scheduler.synchronize(target);
   }
-  // To its owner such a buffer is pageable, all of it.
-  if (partlyPageable)
-    scheduler.synchronize(target);
 }
 
 void Transfers::fill(const backend::Fill &fill, void *stream) {
@@ -72,9 +83,9 @@ void Transfers::fill(const backend::Fill &fill, void *stream) {
   if (fill.destination % fill.elementBytes != 0)
     refuse("the destination ", formatAddress(fill.destination),
            " is not aligned to its elements of ", fill.elementBytes, " bytes");
-  Target target = streams.resolve(stream);
   HostRegistry::Hold hold = hostRegistry.hold();
   Piece piece = firstPiece(hold, "the destination", fill.destination, bytes);
+  Target target = targetFor(stream, piece, piece);
 
   // The driver fills neither pageable memory nor across the edge of a pin.
   if (piece.kind == MemoryKind::Pageable || piece.bytes != bytes) {

@@ -26,10 +26,13 @@ private:
     size_t bytes;
     /// The host, or someone else's work, can see it.
     bool hostVisible;
+    /// None for host memory.
+    std::optional<int> device;
   };
 
   Piece firstPiece(const HostRegistry::Hold &hold, const char *side,
                    Address begin, size_t bytes);
+  Target targetFor(void *stream, const Piece &read, const Piece &written);
 
   Devices &devices;
   Scheduler &scheduler;

@@ -52,7 +52,6 @@ private:
   Runtime runtime;
   MgpuStream stream;
   std::vector<void *> blocks;
-  // NOLINTNEXTLINE(bugprone-random-generator-seed): runs must be comparable.
   std::mt19937_64 random{1};
   std::uniform_real_distribution<double> logBytes;
 };

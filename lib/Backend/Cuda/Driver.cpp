@@ -64,7 +64,8 @@ Driver::Driver() {
            "libcuda.so.1 is the CUDA toolkit's stub, not a driver; take the "
            "stubs folder out of LD_LIBRARY_PATH");
     if (!function && version <= oldestDriver)
-      fail(Failure::Unavailable, "the NVIDIA driver lacks ", name);
+      fail(Failure::Unavailable, "the NVIDIA driver lacks ", name,
+           "; mgpu needs one for CUDA 12 or later");
     return function;
   };
 #define MGPU_RESOLVE(name, version)                                            \

@@ -5,6 +5,7 @@
 
 #include "Support/Error.h"
 
+#include <atomic>
 #include <cuda.h>
 #include <cudaTypedefs.h>
 
@@ -68,7 +69,6 @@
 
 namespace mgpu::backend::cuda {
 
-/// Immutable once constructed.
 struct Driver {
   /// Loads and initialises the driver, which is never unloaded.
   Driver();
@@ -82,6 +82,9 @@ struct Driver {
 #define MGPU_DECLARE(name, version) PFN_##name##_v##version name = nullptr;
   MGPU_CUDA_FUNCTIONS(MGPU_DECLARE)
 #undef MGPU_DECLARE
+
+  /// See Context::onStream.
+  mutable std::atomic<bool> needsCurrentContext = false;
 };
 
 } // namespace mgpu::backend::cuda

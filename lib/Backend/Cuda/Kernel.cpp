@@ -19,20 +19,22 @@ public:
   }
 
   void launch(const Launch &launch, Stream stream) override {
-    const Driver &driver = context.enter();
     if (launch.sharedBytes > allowedSharedBytes) {
       // Ask for all of it once, so that no thread lowers another's limit.
       int64_t limit = device.maxSharedBytes - staticSharedBytes;
-      MGPU_CUDA_CALL(driver, cuFuncSetAttribute, function,
+      MGPU_CUDA_CALL(context.enter(), cuFuncSetAttribute, function,
                      CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, limit);
       allowedSharedBytes = limit;
     }
     if (launch.cooperative || launch.hasClusters())
       return launchWithAttributes(launch, stream);
-    MGPU_CUDA_CALL(driver, cuLaunchKernel, function, launch.grid[0],
-                   launch.grid[1], launch.grid[2], launch.block[0],
-                   launch.block[1], launch.block[2], launch.sharedBytes,
-                   native(stream), launch.params, launch.extra);
+    CUresult result = context.onStream(stream, [&] {
+      return context.driver.cuLaunchKernel(
+          function, launch.grid[0], launch.grid[1], launch.grid[2],
+          launch.block[0], launch.block[1], launch.block[2], launch.sharedBytes,
+          native(stream), launch.params, launch.extra);
+    });
+    context.driver.check(result, "cuLaunchKernel");
   }
 
 private:
@@ -83,7 +85,7 @@ private:
     config.blockDimZ = launch.block[2];
     config.sharedMemBytes = launch.sharedBytes;
     config.hStream = native(stream);
-    CUresult result = context.driver.cuLaunchKernelEx(
+    CUresult result = context.enter().cuLaunchKernelEx(
         &config, function, launch.params, launch.extra);
     if (result == CUDA_ERROR_COOPERATIVE_LAUNCH_TOO_LARGE)
       refuse("a cooperative grid of ", volume(launch.grid),

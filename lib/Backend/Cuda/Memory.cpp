@@ -57,7 +57,7 @@ public:
                    copy.source, copy.bytes, native(stream));
     if (copiesPageableInPlace && (copy.sourceKind == MemoryKind::Pageable ||
                                   copy.destinationKind == MemoryKind::Pageable))
-      MGPU_CUDA_CALL(context.driver, cuStreamSynchronize, native(stream));
+      MGPU_CUDA_CALL(context.enter(), cuStreamSynchronize, native(stream));
   }
 
   void fill(const Fill &fill, Stream stream) override {

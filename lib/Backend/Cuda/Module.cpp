@@ -10,8 +10,12 @@ public:
       : context(context), device(device) {}
 
   ~CudaModule() override {
-    if (handle)
-      attempt([&] { context.enter().cuModuleUnload(handle); });
+    // Nobody is left to hear of a failure, so it gets a second try.
+    auto unload = [&] {
+      MGPU_CUDA_CALL(context.enter(), cuModuleUnload, handle);
+    };
+    if (handle && !attempt(unload))
+      attempt(unload);
   }
 
   void load(const Image &image) {

@@ -70,11 +70,10 @@ public:
   }
 
   std::optional<int> deviceOf(Stream stream) override {
-    CUstream handle = native(stream);
-    if (!handle || handle == CU_STREAM_LEGACY || handle == CU_STREAM_PER_THREAD)
+    if (isDefault(stream))
       return std::nullopt;
     CUcontext owner = nullptr;
-    MGPU_CUDA_CALL(driver, cuStreamGetCtx, handle, &owner);
+    MGPU_CUDA_CALL(driver, cuStreamGetCtx, native(stream), &owner);
     makeCurrent(driver, owner);
     CUdevice device = 0;
     MGPU_CUDA_CALL(driver, cuCtxGetDevice, &device);

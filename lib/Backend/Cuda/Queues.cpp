@@ -27,7 +27,10 @@ public:
   }
 
   void synchronize(Stream stream) override {
-    MGPU_CUDA_CALL(context.enter(), cuStreamSynchronize, native(stream));
+    CUresult result = context.onStream(stream, [&] {
+      return context.driver.cuStreamSynchronize(native(stream));
+    });
+    context.driver.check(result, "cuStreamSynchronize");
   }
 
   void synchronizeDevice() override {

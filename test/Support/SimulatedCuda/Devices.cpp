@@ -78,6 +78,10 @@ DRIVER_CALL(void, cuDeviceGet, 2000, CUdevice *device, int ordinal) {
   *device = deviceAt(ordinal).ordinal;
 }
 
+DRIVER_CALL(void, cuDeviceTotalMem, 3020, size_t *bytes, CUdevice device) {
+  *bytes = deviceAt(device).totalBytes;
+}
+
 DRIVER_CALL(void, cuDeviceGetName, 2000, char *name, int size,
             CUdevice device) {
   require(name && size > 0);

@@ -71,7 +71,7 @@ static std::string copyArguments(const Kernel &kernel, void **params,
 
 static void queueLaunch(Launch launch, CUfunction function, CUstream handle,
                         void **params, void **extra) {
-  std::shared_ptr<Stream> stream = useStream(handle);
+  std::shared_ptr<Stream> stream = useStreamInAnyContext(handle);
   launch.function = state().functions.get(function);
   require(launch.function->device == stream->device, CUDA_ERROR_INVALID_HANDLE);
   checkShape(launch);

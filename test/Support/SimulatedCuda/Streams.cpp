@@ -23,6 +23,18 @@ std::shared_ptr<Stream> cuda::useStream(CUstream handle) {
   return stream;
 }
 
+std::shared_ptr<Stream> cuda::useStreamInAnyContext(CUstream handle) {
+  if (!state().streams.live.contains(handle))
+    return useStream(handle);
+  std::shared_ptr<Stream> stream = state().streams.get(handle);
+  Device &device = deviceAt(stream->device);
+  require(driverVersion() >= 13000 || currentDevice() == &device,
+          currentDevice() ? CUDA_ERROR_INVALID_HANDLE
+                          : CUDA_ERROR_INVALID_CONTEXT);
+  require(device.fault == CUDA_SUCCESS, device.fault);
+  return stream;
+}
+
 static std::shared_ptr<Event> useEvent(CUevent handle) {
   std::shared_ptr<Event> event = state().events.get(handle);
   useDevice(event->device);
@@ -95,8 +107,8 @@ DRIVER_CALL(CUresult, cuStreamQuery, 2000, CUstream handle) {
 }
 
 DRIVER_CALL(void, cuStreamSynchronize, 2000, CUstream handle) {
-  Marker tail = hostView(*useStream(handle));
-  waitFor(*currentDevice(), tail);
+  std::shared_ptr<Stream> stream = useStreamInAnyContext(handle);
+  waitFor(deviceAt(stream->device), hostView(*stream));
 }
 
 DRIVER_CALL(void, cuStreamWaitEvent, 3020, CUstream handle, CUevent event,

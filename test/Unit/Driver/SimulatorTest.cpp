@@ -57,10 +57,10 @@ TEST_F(SimulatedDriver, MisuseIsAViolation) {
   EXPECT_EQ(DRIVER(cuStreamQuery)(reinterpret_cast<CUstream>(event)),
             CUDA_ERROR_INVALID_HANDLE);
   std::thread([&] {
-    EXPECT_EQ(synchronize(), CUDA_ERROR_INVALID_CONTEXT);
+    EXPECT_EQ(DRIVER(cuStreamQuery)(stream), CUDA_ERROR_INVALID_CONTEXT);
   }).join();
   enterDevice(1);
-  EXPECT_EQ(synchronize(), CUDA_ERROR_INVALID_CONTEXT);
+  EXPECT_EQ(DRIVER(cuStreamQuery)(stream), CUDA_ERROR_INVALID_CONTEXT);
   EXPECT_EQ(simulator()->takeViolations(), 4u);
 }
 

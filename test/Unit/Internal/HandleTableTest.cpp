@@ -25,7 +25,7 @@ TEST(HandleTable, FindsNothingForWhatItDidNotIssue) {
 
 TEST(HandleTable, AgreesWithAListAndIssuesNoHandleTwice) {
   HandleTable<int> table(/*tag=*/1);
-  std::mt19937 random(1); // NOLINT(bugprone-random-generator-seed)
+  std::mt19937 random(1);
   std::vector<int> objects(10'000);
   std::vector<std::pair<void *, int *>> live;
   std::set<void *> stale;

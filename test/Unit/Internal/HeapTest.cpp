@@ -32,7 +32,13 @@ protected:
     return *segment;
   }
 
-  bool release(Address block) { return heap.release(at(block)); }
+  /// Says if that left the block's slab empty.
+  bool release(Address block) {
+    Heap::Segment segment = at(block);
+    size_t before = segment.pool->emptySlabCount;
+    heap.release(segment);
+    return segment.pool->emptySlabCount == before + 1;
+  }
 
   Heap::Pool pool;
   Heap heap;

@@ -232,7 +232,7 @@ TEST(BuiltImages, EveryTruncationIsAnError) {
 }
 
 TEST(BuiltImages, DamageGivesASummaryOrAnErrorAndNoCrash) {
-  std::mt19937 random(1); // NOLINT(bugprone-random-generator-seed)
+  std::mt19937 random(1);
   for (std::string_view image : {bumpModule().cubinSm90, bumpModule().fatbin}) {
     int refused = 0;
     for (int round = 0; round < 1000; ++round) {
