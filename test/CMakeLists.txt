@@ -1,5 +1,24 @@
 find_package(GTest REQUIRED)
-include(GoogleTest)
+option(MGPU_TEST_GPU "Also test on this machine's GPU, which must be sm_90" OFF)
 
 add_subdirectory(Support)
 add_subdirectory(Unit)
+
+# A sanitizer's run-time library cannot be loaded into mlir-runner.
+if(MGPU_SANITIZE)
+  return()
+endif()
+
+function(add_lit_suite device)
+  add_test(NAME integration-${device}
+    COMMAND ${MGPU_LLVM_DIR}/bin/lit --succinct --verbose --param device=${device}
+            --param build=${PROJECT_BINARY_DIR} --param llvm=${MGPU_LLVM_DIR}
+            ${CMAKE_CURRENT_SOURCE_DIR}/Integration)
+endfunction()
+
+if(CUDAToolkit_FOUND)
+  add_lit_suite(simulated)
+endif()
+if(MGPU_TEST_GPU)
+  add_lit_suite(gpu)
+endif()

@@ -1,0 +1,72 @@
+# Parameters, each given as --param NAME=VALUE:
+#   device  gpu, or simulated for the simulated CUDA driver, which runs no kernels
+#   build   mgpu's build folder
+#   llvm    the prefix of LLVM and MLIR 22
+import os
+import shutil
+from pathlib import Path
+
+import lit.formats
+
+source = Path(__file__).resolve().parents[2]
+device = lit_config.params.get("device", "gpu")
+build = Path(lit_config.params.get("build", source / "build")).resolve()
+llvm = Path(lit_config.params.get("llvm", "/usr/lib/llvm-22"))
+
+config.name = f"mgpu-{device}"
+config.test_format = lit.formats.ShTest(execute_external=False)
+config.suffixes = [".mlir", ".c", ".test"]
+config.excludes = ["Inputs"]
+config.test_source_root = str(source / "test/Integration")
+config.test_exec_root = str(build / "test/Integration" / device)
+
+environment = config.environment
+environment["PATH"] = os.pathsep.join(
+    [str(build / "bin"), str(llvm / "bin"), os.environ["PATH"]]
+)
+for name in ["CUDA_VISIBLE_DEVICES", "LD_LIBRARY_PATH"]:
+    if name in os.environ:
+        environment[name] = os.environ[name]
+# The simulated driver reports misuse on standard error.
+environment["FILECHECK_OPTS"] = "--implicit-check-not=violation"
+
+features = {
+    "gpu": ["cuda", "kernels", "gpu"],
+    "simulated": ["cuda", "simulated"],
+}
+if device not in features:
+    lit_config.fatal(f"device must be one of {', '.join(features)}")
+config.available_features.update(features[device])
+if device == "simulated":
+    environment["LD_LIBRARY_PATH"] = str(build / "simulated")
+
+toolkit = Path(os.environ.get("CUDA_ROOT", "/usr/local/cuda"))
+if (toolkit / "bin/ptxas").exists():
+    config.available_features.add("ptxas")
+    environment["CUDA_ROOT"] = str(toolkit)
+if not shutil.which("nvidia-smi"):
+    config.available_features.add("no-driver")
+
+# Earlier entries may use later ones. The names from %gpu_compilation_format on
+# are MLIR's own, so that its tests run here unchanged.
+config.substitutions += [
+    ("%lower_async", "mlir-opt --nvvm-attach-target='chip=sm_90 features=+ptx83'"
+     " --convert-scf-to-cf --convert-gpu-to-nvvm --gpu-to-llvm"
+     " --reconcile-unrealized-casts"
+     " --gpu-module-to-binary=format=%gpu_compilation_format"
+     " --async-to-async-runtime --async-runtime-ref-counting"
+     " --convert-async-to-llvm --convert-to-llvm --reconcile-unrealized-casts"),
+    ("%lower", "mlir-opt --gpu-lower-to-nvvm-pipeline='cubin-chip=sm_90"
+     " cubin-features=+ptx83 cubin-format=%gpu_compilation_format'"),
+    ("%run", "mlir-runner -O0 --entry-point-result=void --shared-libs=%mlir_cuda_runtime"
+     " --shared-libs=%mlir_runner_utils --shared-libs=%mlir_c_runner_utils"
+     " --shared-libs=%mlir_async_runtime 2>&1"),
+    ("%compile", "llc --relocation-model=pic --filetype=obj"),
+    ("%cc", f"cc -std=c99 -pedantic -Wall -Werror -I{source / 'include'}"),
+    ("%link_mgpu", f"-L{build / 'lib'} -Wl,-rpath,{build / 'lib'} -lmlir_cuda_runtime"),
+    ("%llvm", str(llvm)),
+    ("%gpu_compilation_format", "isa"),
+    ("%mlir_cuda_runtime", str(build / "lib/libmlir_cuda_runtime.so")),
+]
+for name in ["runner_utils", "c_runner_utils", "async_runtime"]:
+    config.substitutions.append((f"%mlir_{name}", str(llvm / f"lib/libmlir_{name}.so")))
