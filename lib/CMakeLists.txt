@@ -1,7 +1,15 @@
-# Everything behind the C API, which the unit tests also link by itself.
-add_library(mgpu-internals STATIC
+# The library's code, which the unit tests also link by itself.
+add_library(mgpu-internals OBJECT
   Backend/Cuda/ImageSummary.cpp
   Backend/Image.cpp
+  ExecutionEngine/Device.cpp
+  ExecutionEngine/Error.cpp
+  ExecutionEngine/Launch.cpp
+  ExecutionEngine/Memory.cpp
+  ExecutionEngine/Module.cpp
+  ExecutionEngine/ScopedContext.cpp
+  ExecutionEngine/Stream.cpp
+  ExecutionEngine/TensorMap.cpp
   Runtime/Allocator.cpp
   Runtime/Devices.cpp
   Runtime/ErrorReport.cpp
@@ -41,15 +49,7 @@ else()
   target_sources(mgpu-internals PRIVATE Backend/Cuda/NotBuilt.cpp)
 endif()
 
-add_library(mgpu SHARED
-  ExecutionEngine/Device.cpp
-  ExecutionEngine/Error.cpp
-  ExecutionEngine/Launch.cpp
-  ExecutionEngine/Memory.cpp
-  ExecutionEngine/Module.cpp
-  ExecutionEngine/ScopedContext.cpp
-  ExecutionEngine/Stream.cpp
-  ExecutionEngine/TensorMap.cpp)
+add_library(mgpu SHARED)
 target_include_directories(mgpu PUBLIC ${PROJECT_SOURCE_DIR}/include)
 target_link_libraries(mgpu PRIVATE mgpu-internals)
 set(exports ${CMAKE_CURRENT_SOURCE_DIR}/ExecutionEngine/Exports.map)
@@ -57,13 +57,14 @@ set(exports ${CMAKE_CURRENT_SOURCE_DIR}/ExecutionEngine/Exports.map)
 target_link_options(mgpu PRIVATE
   LINKER:--version-script=${exports} LINKER:-z,nodelete)
 set_target_properties(mgpu PROPERTIES LINK_DEPENDS ${exports})
-set_target_properties(mgpu mgpu-internals PROPERTIES
+set_target_properties(mgpu-internals PROPERTIES
   CXX_VISIBILITY_PRESET hidden
   VISIBILITY_INLINES_HIDDEN ON)
 # One translation unit lets the compiler inline a launch from end to end.
-set_target_properties(mgpu mgpu-internals PROPERTIES
+set_target_properties(mgpu-internals PROPERTIES
   UNITY_BUILD ${MGPU_UNITY}
   UNITY_BUILD_BATCH_SIZE 0)
+target_compile_options(mgpu-internals PRIVATE -fno-plt)
 add_custom_command(TARGET mgpu POST_BUILD
   COMMAND ${CMAKE_COMMAND} -E create_symlink $<TARGET_FILE_NAME:mgpu>
           $<TARGET_FILE_DIR:mgpu>/libmlir_cuda_runtime.so)

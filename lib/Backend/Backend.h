@@ -10,6 +10,8 @@
 #include "Backend/Queues.h"
 #include "Backend/TensorMap.h"
 
+#include <atomic>
+
 namespace mgpu::backend {
 
 struct DeviceInfo {
@@ -50,6 +52,10 @@ public:
   virtual PointerInfo describe(Address address) = 0;
   /// Gives the thread back the context that it came with.
   virtual void restoreThread() noexcept = 0;
+
+  /// How many threads restoreThread has work for. While there are none, a call
+  /// saves the look at its thread-local state.
+  alignas(64) static inline std::atomic<int> threadsToRestore = 0;
 };
 
 /// Fails, saying why, if there is no driver or no device.

@@ -6,11 +6,14 @@
 namespace mgpu::backend {
 
 ImageFormat formatOf(std::string_view image) {
-  if (image.starts_with(ELFMAG))
+  auto hasMagic = [&](const char *magic) {
+    return image.size() >= 4 && std::memcmp(&image[0], magic, 4) == 0;
+  };
+  if (hasMagic(ELFMAG))
     return ImageFormat::Elf;
-  if (image.starts_with("\x50\xED\x55\xBA"))
+  if (hasMagic("\x50\xED\x55\xBA"))
     return ImageFormat::Fatbin;
-  if (image.starts_with("BC\xC0\xDE"))
+  if (hasMagic("BC\xC0\xDE"))
     return ImageFormat::Bitcode;
   return ImageFormat::Text;
 }
@@ -22,7 +25,7 @@ std::string_view slice(std::string_view image, uint64_t offset, uint64_t size) {
   return image.substr(offset, size);
 }
 
-size_t declaredSize(std::string_view image) {
+MGPU_ASIDE size_t declaredSize(std::string_view image) {
   size_t end = 0;
   auto cover = [&](uint64_t offset, uint64_t size) {
     end = std::max(end, offset + slice(image, offset, size).size());
@@ -47,10 +50,11 @@ size_t declaredSize(std::string_view image) {
 }
 
 size_t measureImage(const char *image) {
-  // No magic number holds a NUL, so this never reads past a short text.
-  switch (formatOf({image, strnlen(image, 4)})) {
+  // No magic number holds a NUL, and every binary format has one soon after.
+  std::string_view text = image;
+  switch (formatOf(text)) {
   case ImageFormat::Text:
-    return std::strlen(image);
+    return text.size();
   case ImageFormat::Bitcode:
     refuse("the size of a bitcode image must be given");
   default:

@@ -4,10 +4,11 @@
 
 using namespace mgpu;
 
-void mgpuLaunchKernel(MgpuFunction function, intptr_t gridX, intptr_t gridY,
-                      intptr_t gridZ, intptr_t blockX, intptr_t blockY,
-                      intptr_t blockZ, int32_t sharedBytes, MgpuStream stream,
-                      void **params, void **extra, size_t paramCount) {
+MGPU_HOT void mgpuLaunchKernel(MgpuFunction function, intptr_t gridX,
+                               intptr_t gridY, intptr_t gridZ, intptr_t blockX,
+                               intptr_t blockY, intptr_t blockZ,
+                               int32_t sharedBytes, MgpuStream stream,
+                               void **params, void **extra, size_t paramCount) {
   ScopedContext(__func__).run([&](Runtime &runtime) {
     runtime.launcher.launch(function,
                             {.grid = {gridX, gridY, gridZ},

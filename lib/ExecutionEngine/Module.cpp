@@ -4,7 +4,7 @@
 
 using namespace mgpu;
 
-MgpuModule mgpuModuleLoad(const void *image, size_t sizeBytes) {
+MGPU_HOT MgpuModule mgpuModuleLoad(const void *image, size_t sizeBytes) {
   return ScopedContext(__func__).run([&](Runtime &runtime) {
     requireNonNull(image, "the image");
     const auto *bytes = static_cast<const char *>(image);
@@ -14,7 +14,7 @@ MgpuModule mgpuModuleLoad(const void *image, size_t sizeBytes) {
   });
 }
 
-MgpuModule mgpuModuleLoadJIT(const void *ptx, int32_t optLevel) {
+MGPU_HOT MgpuModule mgpuModuleLoadJIT(const void *ptx, int32_t optLevel) {
   return ScopedContext(__func__).run([&](Runtime &runtime) {
     requireNonNull(ptx, "the PTX");
     if (optLevel < 0 || optLevel > 4)
@@ -25,13 +25,14 @@ MgpuModule mgpuModuleLoadJIT(const void *ptx, int32_t optLevel) {
   });
 }
 
-void mgpuModuleUnload(MgpuModule module) {
+MGPU_HOT void mgpuModuleUnload(MgpuModule module) {
   ScopedContext(__func__, ScopedContext::Teardown).run([&](Runtime &runtime) {
     runtime.modules.unload(module);
   });
 }
 
-MgpuFunction mgpuModuleGetFunction(MgpuModule module, const char *name) {
+MGPU_HOT MgpuFunction mgpuModuleGetFunction(MgpuModule module,
+                                            const char *name) {
   return ScopedContext(__func__).run([&](Runtime &runtime) {
     return static_cast<MgpuFunction>(runtime.modules.function(module, name));
   });

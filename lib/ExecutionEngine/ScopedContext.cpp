@@ -17,7 +17,7 @@ bool ScopedContext::isSilent(Failure failure) const {
   }
 }
 
-void ScopedContext::reportCurrentException() const noexcept {
+MGPU_ASIDE void ScopedContext::reportCurrentException() const noexcept {
   try {
     try {
       throw;

@@ -4,18 +4,18 @@
 
 using namespace mgpu;
 
-MgpuStream mgpuStreamCreate() {
+MGPU_HOT MgpuStream mgpuStreamCreate() {
   return ScopedContext(__func__).run(
       [](Runtime &runtime) { return runtime.streams.createStream(); });
 }
 
-void mgpuStreamDestroy(MgpuStream stream) {
+MGPU_HOT void mgpuStreamDestroy(MgpuStream stream) {
   ScopedContext(__func__, ScopedContext::Teardown).run([&](Runtime &runtime) {
     runtime.streams.destroy(stream);
   });
 }
 
-void mgpuStreamSynchronize(MgpuStream stream) {
+MGPU_HOT void mgpuStreamSynchronize(MgpuStream stream) {
   ScopedContext(__func__, ScopedContext::Wait).run([&](Runtime &runtime) {
     runtime.streams.synchronizeStream(stream);
   });

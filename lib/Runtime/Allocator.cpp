@@ -79,7 +79,11 @@ size_t Allocator::roomySlabBytes(const Heap::Pool &pool, size_t bytes,
 Address Allocator::take(Heap::Pool &pool, size_t bytes, Heap::SlabKind kind) {
   std::optional<Address> address = takeCached(pool, bytes, kind);
   if (!address && bytes <= largestBlock) {
-    size_t exact = kind == Heap::Dedicated ? bytes : roundUp(bytes, slabUnit);
+    // The driver packs managed allocations of less than a page together.
+    size_t unit = kind != Heap::Dedicated ? slabUnit
+                  : pool.managed          ? pool.granularity
+                                          : 1;
+    size_t exact = roundUp(bytes, unit);
     size_t roomy = roomySlabBytes(pool, bytes, kind);
     if (kind != Heap::Dedicated && roomy > exact)
       address = takeNew(pool, bytes, kind, roomy);
@@ -224,7 +228,7 @@ bool Allocator::shrink(Heap::Pool &pool, size_t limit,
   return any;
 }
 
-bool Allocator::trim() {
+MGPU_ASIDE bool Allocator::trim() {
   bool any = false;
   for (Device *device : devices.opened()) {
     std::unique_lock lock(mutex);
@@ -252,9 +256,7 @@ std::optional<backend::PointerInfo> Allocator::locate(Address address,
                               block};
 }
 
-bool Allocator::allOnDevice(std::span<const Address> addresses) {
-  if (addresses.empty())
-    return true;
+MGPU_ASIDE bool Allocator::allOnDevice(std::span<const Address> addresses) {
   std::lock_guard lock(mutex);
   return std::ranges::all_of(addresses, [&](Address address) {
     std::optional<Heap::Segment> segment = find(address);
@@ -262,8 +264,8 @@ bool Allocator::allOnDevice(std::span<const Address> addresses) {
   });
 }
 
-void Allocator::prefetch(std::span<const Address> arguments,
-                         const Target &target) {
+MGPU_ASIDE void Allocator::prefetch(std::span<const Address> arguments,
+                                    const Target &target) {
   for (Address address : arguments) {
     std::unique_lock lock(mutex);
     std::optional<Heap::Segment> block = heap.find(address);

@@ -5,7 +5,7 @@ namespace mgpu {
 static constexpr int notChosen = -1;
 static thread_local int threadDevice = notChosen;
 
-std::string describe(const Device &device) {
+MGPU_ASIDE std::string describe(const Device &device) {
   return concat("device ", device.info.ordinal, " (", device.info.name, ")");
 }
 
@@ -16,7 +16,7 @@ static std::unique_ptr<backend::Platform> open(Settings::Backend choice) {
   return backend::openCudaPlatform();
 }
 
-backend::Platform &Devices::platform() {
+MGPU_ASIDE backend::Platform &Devices::platform() {
   if (!openPlatform) {
     touched = true;
     std::lock_guard lock(platformMutex);
@@ -39,6 +39,10 @@ Device &Devices::get(int ordinal) {
   if (ordinal >= 0 && ordinal < maxDevices)
     if (Device *device = devices[ordinal])
       return *device;
+  return openDevice(ordinal);
+}
+
+MGPU_ASIDE Device &Devices::openDevice(int ordinal) {
   requireExisting(ordinal);
   std::lock_guard lock(deviceMutex);
   if (!devices[ordinal]) {
@@ -62,7 +66,7 @@ void Devices::setCurrent(int ordinal) {
   threadDevice = ordinal;
 }
 
-Device &Devices::any() {
+MGPU_ASIDE Device &Devices::any() {
   int ordinal = currentOrdinal();
   if (ordinal >= maxDevices || !devices[ordinal])
     for (const auto &slot : devices)

@@ -37,8 +37,8 @@ public:
   /// True from the moment that opening the driver begins.
   bool touchedDriver() const { return touched; }
   void restoreThread() const noexcept {
-    if (backend::Platform *open = openPlatform.load())
-      open->restoreThread();
+    if (backend::Platform::threadsToRestore != 0)
+      openPlatform.load()->restoreThread();
   }
 
   Device &get(int ordinal);
@@ -51,6 +51,7 @@ public:
   std::vector<Device *> opened() const;
 
 private:
+  Device &openDevice(int ordinal);
   int count();
   void requireExisting(int ordinal);
 

@@ -17,7 +17,7 @@ backend::Event EventPool::acquire(Device &device) {
   return event;
 }
 
-void EventPool::release(const void *handle) {
+MGPU_ASIDE void EventPool::release(const void *handle) {
   std::lock_guard lock(mutex);
   auto found = states.find(handle);
   if (found == states.end() || found->second.released)

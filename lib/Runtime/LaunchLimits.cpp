@@ -8,16 +8,22 @@ using backend::Dim3;
 using backend::Launch;
 using backend::volume;
 
+[[noreturn]] MGPU_ASIDE static void refuseSize(const char *what, int axis,
+                                               int64_t size, int64_t low,
+                                               int64_t limit) {
+  refuse(what, " size ", "xyz"[axis], " is ", size, ", but must be from ", low,
+         " to the limit of ", limit);
+}
+
 static void checkEach(const char *what, const Dim3 &size, int64_t low,
                       const Dim3 &limit) {
   for (int i = 0; i < 3; ++i)
     if (size[i] < low || size[i] > limit[i])
-      refuse(what, " size ", "xyz"[i], " is ", size[i], ", but must be from ",
-             low, " to the limit of ", limit[i]);
+      refuseSize(what, i, size[i], low, limit[i]);
 }
 
-static void checkClusters(const Launch &launch,
-                          const backend::DeviceInfo &device) {
+MGPU_ASIDE static void checkClusters(const Launch &launch,
+                                     const backend::DeviceInfo &device) {
   int64_t limit = device.maxClusterBlocks;
   if (limit == 0)
     fail(Failure::Unavailable, "the device is ", device.architecture,
@@ -71,7 +77,7 @@ void checkLaunch(const Launch &launch, size_t paramCount,
     checkArguments(launch, paramCount, kernel.paramSizes->size());
 }
 
-std::string describe(const Launch &launch) {
+MGPU_ASIDE std::string describe(const Launch &launch) {
   return concat(
       launch.cooperative ? "cooperative " : "", "grid ",
       join(launch.grid, " x "),

@@ -50,7 +50,8 @@ bool Launcher::examineArguments(const backend::Kernel &kernel,
         examineBatch();
     }
   }
-  examineBatch();
+  if (count != 0)
+    examineBatch();
   return onDevice;
 }
 

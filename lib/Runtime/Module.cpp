@@ -32,11 +32,12 @@ void Module::add(Kernels added, Device &device) {
     next[name]->kernels.of(device) =
         kernels.emplace_back(std::move(kernel)).get();
   }
+  onlyFunction = functions.size() == 1 ? &functions.front() : nullptr;
   if (next.size() != known)
     index = &indexes.emplace_back(std::move(next));
 }
 
-backend::Module &Module::loadOn(Device &device) {
+MGPU_ASIDE backend::Module &Module::loadOn(Device &device) {
   if (auto copy = copies.find(&device); copy != copies.end())
     return *copy->second;
 
@@ -60,10 +61,11 @@ backend::Module &Module::loadOn(Device &device) {
   return loaded;
 }
 
-Function &Module::bind(Device &device, const std::string &name) {
+MGPU_ASIDE Function &Module::bind(Device &device, const std::string &name) {
   auto bindKernel = [&] {
     backend::Module &copy = loadOn(device);
-    if (Function *known = find(name); known && known->kernels.of(device))
+    if (Function *known = find(name.c_str());
+        known && known->kernels.of(device))
       return;
     Kernels unlisted;
     if (!(unlisted[name] = copy.kernel(name)))
@@ -71,7 +73,7 @@ Function &Module::bind(Device &device, const std::string &name) {
     add(std::move(unlisted), device);
   };
   naming(bindKernel, [&] { return concat("kernel '", name, "'"); });
-  return *find(name);
+  return *find(name.c_str());
 }
 
 Device *Module::anyHolder() const {

@@ -40,10 +40,14 @@ public:
   Device *anyHolder() const;
 
   /// Null if no device has loaded that kernel yet.
-  Function *find(std::string_view name) const {
+  Function *find(const char *name) const {
     const Index *current = index;
     if (!current)
       return nullptr;
+    // MLIR gives most kernels a module of their own.
+    if (Function *only = onlyFunction;
+        only && std::strcmp(only->name.c_str(), name) == 0)
+      return only;
     auto found = current->find(name);
     return found == current->end() ? nullptr : found->second;
   }
@@ -61,6 +65,7 @@ private:
 
   HandleTable<Function> &functionHandles;
   std::atomic<const Index *> index = nullptr;
+  std::atomic<Function *> onlyFunction = nullptr;
   /// Readers take no lock, so an index is replaced rather than changed.
   std::list<Index> indexes;
   std::list<Function> functions;

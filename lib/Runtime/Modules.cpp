@@ -30,7 +30,7 @@ Modules::Entry *Modules::reuse(std::string_view image,
 
 /// Unloads cached modules from their devices for as long as `choose` gives one.
 template <typename Choose>
-void Modules::evict(Choose choose) {
+MGPU_ASIDE void Modules::evict(Choose choose) {
   for (;;) {
     std::list<Entry> leaving;
     std::unique_lock lock(mutex);
@@ -51,8 +51,8 @@ void Modules::evict(Choose choose) {
   }
 }
 
-Modules::Entry &Modules::insert(std::string_view image,
-                                std::optional<int> optLevel) {
+MGPU_ASIDE Modules::Entry &Modules::insert(std::string_view image,
+                                           std::optional<int> optLevel) {
   // Its globals may have been written, so a cached copy is of no more use.
   evict([&] {
     return findImage(image, optLevel,

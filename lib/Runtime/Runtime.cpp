@@ -7,7 +7,7 @@
 
 namespace mgpu {
 
-Runtime::Runtime(const Settings &settings)
+MGPU_ASIDE Runtime::Runtime(const Settings &settings)
     : settings(settings),
       devices(settings, [this](Device &device) { prepare(device); }),
       usable(settings.problem.empty()) {
@@ -22,7 +22,7 @@ void Runtime::prepare(Device &device) {
   modules.attach(device);
 }
 
-void Runtime::refuseAllCalls() const {
+MGPU_ASIDE void Runtime::refuseAllCalls() const {
   if (!settings.problem.empty())
     fail(Failure::InvalidSetting, settings.problem);
   fail(Failure::Forked,

@@ -23,13 +23,15 @@ public:
   decltype(auto) run(Call &call) {
     if (!usable)
       refuseAllCalls();
-    try {
-      return call(*this);
-    } catch (const Error &error) {
-      if (error.failure != Failure::OutOfMemory || !allocator.trim())
-        throw;
+    for (bool first = true;; first = false) {
+      try {
+        return call(*this);
+      } catch (const Error &error) {
+        if (!first || error.failure != Failure::OutOfMemory ||
+            !allocator.trim())
+          throw;
+      }
     }
-    return call(*this);
   }
 
   /// The message for an error, with the suspects if it is a kernel fault.

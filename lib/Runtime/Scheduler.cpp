@@ -34,7 +34,7 @@ void Scheduler::expectWork(Lane &lane) {
   enlist(lane);
 }
 
-void Scheduler::prune() {
+MGPU_ASIDE void Scheduler::prune() {
   auto isQuiet = [](Lane *lane) { return !lane->fresh && lane->isKnownIdle(); };
   std::erase_if(listed, [&](Lane *lane) {
     if (lane->markEpoch <= finishedEpoch)
@@ -52,7 +52,7 @@ void Scheduler::prune() {
   summarizeList();
 }
 
-std::vector<Lane *> Scheduler::busyLanes() {
+MGPU_ASIDE std::vector<Lane *> Scheduler::busyLanes() {
   std::lock_guard lock(mutex);
   prune();
   std::vector<Lane *> busy;
@@ -79,7 +79,7 @@ void Scheduler::account(Lane &lane, const Work &work) {
   }
 }
 
-void Scheduler::follow(const Target &foreign, const Work &work) {
+MGPU_ASIDE void Scheduler::follow(const Target &foreign, const Work &work) {
   backend::Queues &queues = foreign.device.queues();
   Follower &follower = followers.of(foreign.device);
   try {
@@ -134,7 +134,7 @@ void Scheduler::barrier() {
     epoch = next;
 }
 
-backend::Event Scheduler::fenceBehindMark(Lane &lane) {
+MGPU_ASIDE backend::Event Scheduler::fenceBehindMark(Lane &lane) {
   if (lane.fenced < lane.mark) {
     backend::Queues &queues = lane.device.queues();
     if (!lane.fence)
@@ -148,7 +148,7 @@ backend::Event Scheduler::fenceBehindMark(Lane &lane) {
   return lane.fence;
 }
 
-void Scheduler::joinLocked(Lane &lane) {
+MGPU_ASIDE void Scheduler::joinLocked(Lane &lane) {
   prune();
   for (Lane *other : listed)
     if (other != &lane && other->markEpoch > lane.joinedEpoch &&
@@ -192,7 +192,7 @@ bool Scheduler::needsEarlyFence(const Lane &lane) {
   return true;
 }
 
-void Scheduler::prepare(Lane &lane, const Work &work) {
+MGPU_ASIDE void Scheduler::prepare(Lane &lane, const Work &work) {
   std::lock_guard lock(mutex);
   joinLocked(lane);
   // An upload moves the mark anyway.

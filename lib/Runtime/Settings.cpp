@@ -123,7 +123,7 @@ Settings Settings::parse(const Environment &environment) {
   return Parser(environment).parse();
 }
 
-const Settings &Settings::get() {
+MGPU_ASIDE const Settings &Settings::get() {
   // Never destroyed: calls arrive after static destructors have run.
   static const Settings *settings = new Settings(parse(std::getenv));
   return *settings;

@@ -21,7 +21,7 @@ Lane *StreamPool::find(const void *handle) const {
   }
 }
 
-Lane &StreamPool::create(Pool &pool, Device &device) {
+MGPU_ASIDE Lane &StreamPool::create(Pool &pool, Device &device) {
   Lane &lane = *pool.all.emplace_back(std::make_unique<Lane>(device));
   for (size_t slot = homeSlot(lane.handle);; slot = (slot + 1) % tableSize)
     if (Lane *empty = nullptr;

@@ -2,7 +2,7 @@
 
 namespace mgpu {
 
-Target Streams::resolveForeign(void *stream) {
+MGPU_ASIDE Target Streams::resolveForeign(void *stream) {
   if (stream && events.deviceOf(stream))
     refuse("the stream ", stream,
            " is an event; make a stream wait for it "

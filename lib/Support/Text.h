@@ -3,6 +3,8 @@
 #ifndef MGPU_SUPPORT_TEXT_H
 #define MGPU_SUPPORT_TEXT_H
 
+#include "Support/Hints.h"
+
 #include <cstdint>
 #include <locale>
 #include <sstream>
@@ -11,7 +13,7 @@
 namespace mgpu {
 
 template <typename... Parts>
-std::string concat(const Parts &...parts) {
+[[gnu::cold]] MGPU_ASIDE std::string concat(const Parts &...parts) {
   std::ostringstream text;
   text.imbue(std::locale::classic());
   (text << ... << parts);
@@ -19,7 +21,8 @@ std::string concat(const Parts &...parts) {
 }
 
 template <typename Range>
-std::string join(const Range &items, const char *separator = ", ") {
+[[gnu::cold]] MGPU_ASIDE std::string join(const Range &items,
+                                          const char *separator = ", ") {
   std::string text;
   for (const auto &item : items)
     text += concat(text.empty() ? "" : separator, item);

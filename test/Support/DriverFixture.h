@@ -117,10 +117,10 @@ protected:
 
   /// Checks that `call` returns only once a slow kernel on `stream` has ended.
   template <typename Call>
-  void expectWaits(Call call) {
+  void expectWaits(const char *what, Call call) {
     ASSERT_CUDA(launch(stream, kernel("delay"), 50'000u));
     EXPECT_CUDA(call());
-    EXPECT_CUDA(DRIVER(cuStreamQuery)(stream)) << "the call did not wait";
+    EXPECT_CUDA(DRIVER(cuStreamQuery)(stream)) << what << " did not wait";
   }
 
   /// Checks that `call` returns while `stream` is held up, then lets it finish.

@@ -1,5 +1,9 @@
 #include "Backend/Cuda/Context.h"
 
+#include "Backend/Backend.h"
+
+#include <utility>
+
 namespace mgpu::backend::cuda {
 
 namespace {
@@ -18,6 +22,7 @@ void makeCurrent(const Driver &driver, CUcontext context) {
     MGPU_CUDA_CALL(driver, cuCtxGetCurrent, &thread.callers);
     thread.current = thread.callers;
     thread.known = true;
+    ++Platform::threadsToRestore;
   }
   if (thread.current != context) {
     MGPU_CUDA_CALL(driver, cuCtxSetCurrent, context);
@@ -27,9 +32,11 @@ void makeCurrent(const Driver &driver, CUcontext context) {
 
 void restoreCurrent(const Driver &driver) noexcept {
   ThreadContexts &thread = threadContexts;
-  if (thread.known && thread.current != thread.callers)
+  if (!std::exchange(thread.known, false))
+    return;
+  --Platform::threadsToRestore;
+  if (thread.current != thread.callers)
     driver.cuCtxSetCurrent(thread.callers);
-  thread.known = false;
 }
 
 int Context::attribute(CUdevice_attribute attribute) const {

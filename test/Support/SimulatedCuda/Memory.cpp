@@ -10,6 +10,8 @@
 using namespace mgpu::test;
 using namespace mgpu::test::cuda;
 
+static const size_t pageBytes = getpagesize();
+
 /// The last region that overlaps the range, if any does.
 static const Region *regionIn(CUdeviceptr begin, CUdeviceptr end) {
   auto after = state().regions.lower_bound(end);
@@ -31,7 +33,8 @@ void cuda::releaseRegion(CUdeviceptr begin) {
   if (region.kind == Region::OnDevice)
     deviceAt(region.device).usedBytes -= region.end - begin;
   if (region.kind != Region::Registered)
-    munmap(reinterpret_cast<void *>(begin), region.end - begin);
+    munmap(reinterpret_cast<void *>(begin - begin % pageBytes),
+           region.end - begin);
 }
 
 static CUdeviceptr allocate(Device &device, Region::Kind kind, size_t size) {
@@ -46,7 +49,9 @@ static CUdeviceptr allocate(Device &device, Region::Kind kind, size_t size) {
     void *pages = mmap(nullptr, size, PROT_READ | PROT_WRITE,
                        MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     require(pages != MAP_FAILED, CUDA_ERROR_OUT_OF_MEMORY);
-    begin = reinterpret_cast<CUdeviceptr>(pages);
+    // Small managed allocations share pages, so they need not start one.
+    bool packed = kind == Region::Managed && size <= pageBytes - 512;
+    begin = reinterpret_cast<CUdeviceptr>(pages) + (packed ? 512 : 0);
   } while (regionIn(begin, begin + size));
   device.usedBytes += charge;
   state().regions[begin] = {device.ordinal, kind, begin, begin + size};

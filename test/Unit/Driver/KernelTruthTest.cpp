@@ -17,9 +17,14 @@ TEST_F(DriverTruth, LoadsAndUnloadsWaitForTheDevice) {
     return DRIVER(cuModuleGetFunction)(&add, module, "add");
   };
   std::string ptx = answerPtx(1);
-  expectWaits([&] { return DRIVER(cuModuleLoadData)(&other, ptx.c_str()); });
-  expectWaits([&] { return DRIVER(cuModuleUnload)(other); });
-  expectWaits(getAdd);
+  // The driver may put off the load until a kernel is asked for.
+  expectWaits("a load", [&] {
+    other = load(ptx);
+    CUfunction answer = nullptr;
+    return DRIVER(cuModuleGetFunction)(&answer, other, "answer");
+  });
+  expectWaits("an unload", [&] { return DRIVER(cuModuleUnload)(other); });
+  expectWaits("a kernel's first use", getAdd);
   expectDoesNotWait(getAdd);
 }
 

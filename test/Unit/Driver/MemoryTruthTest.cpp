@@ -14,8 +14,10 @@ using DriverTruth = DriverFixture;
 TEST_F(DriverTruth, FreeAndUnregisterWaitForTheDevice) {
   uint32_t *device = deviceMemory(), *host = pageableMemory();
   ASSERT_CUDA(pin(host, 64));
-  expectWaits([&] { return DRIVER(cuMemFree)(devicePointer(device)); });
-  expectWaits([&] { return DRIVER(cuMemHostUnregister)(host); });
+  expectWaits("a free",
+              [&] { return DRIVER(cuMemFree)(devicePointer(device)); });
+  expectWaits("an unregister",
+              [&] { return DRIVER(cuMemHostUnregister)(host); });
 }
 
 TEST_F(DriverTruth, AllocateAndRegisterDoNotWait) {
@@ -115,9 +117,9 @@ TEST_F(DriverTruth, WhichCopiesWait) {
   uint32_t *device = deviceMemory(), *managed = managedMemory(),
            *pinned = pinnedMemory(), *pageable = pageableMemory();
   for (uint32_t *from : {device, managed, pinned, pageable})
-    expectWaits([&] { return copy(pageable + 64, from); });
+    expectWaits("a copy", [&] { return copy(pageable + 64, from); });
   for (uint32_t *from : {pinned, pageable})
-    expectWaits([&] { return copy(pinned + 64, from); });
+    expectWaits("a copy", [&] { return copy(pinned + 64, from); });
   for (uint32_t *to : {pinned, managed})
     expectDoesNotWait([&] { return copy(to + 64, managed); });
 }
