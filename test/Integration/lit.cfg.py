@@ -50,17 +50,26 @@ if not shutil.which("nvidia-smi"):
 # Earlier entries may use later ones. The names from %gpu_compilation_format on
 # are MLIR's own, so that its tests run here unchanged.
 config.substitutions += [
-    ("%lower_async", "mlir-opt --nvvm-attach-target='chip=sm_90 features=+ptx83'"
-     " --convert-scf-to-cf --convert-gpu-to-nvvm --gpu-to-llvm"
-     " --reconcile-unrealized-casts"
-     " --gpu-module-to-binary=format=%gpu_compilation_format"
-     " --async-to-async-runtime --async-runtime-ref-counting"
-     " --convert-async-to-llvm --convert-to-llvm --reconcile-unrealized-casts"),
-    ("%lower", "mlir-opt --gpu-lower-to-nvvm-pipeline='cubin-chip=sm_90"
-     " cubin-features=+ptx83 cubin-format=%gpu_compilation_format'"),
-    ("%run", "mlir-runner -O0 --entry-point-result=void --shared-libs=%mlir_cuda_runtime"
-     " --shared-libs=%mlir_runner_utils --shared-libs=%mlir_c_runner_utils"
-     " --shared-libs=%mlir_async_runtime 2>&1"),
+    (
+        "%lower_async",
+        "mlir-opt --nvvm-attach-target='chip=sm_90 features=+ptx83'"
+        " --convert-scf-to-cf --convert-gpu-to-nvvm --gpu-to-llvm"
+        " --reconcile-unrealized-casts"
+        " --gpu-module-to-binary=format=%gpu_compilation_format"
+        " --async-to-async-runtime --async-runtime-ref-counting"
+        " --convert-async-to-llvm --convert-to-llvm --reconcile-unrealized-casts",
+    ),
+    (
+        "%lower",
+        "mlir-opt --gpu-lower-to-nvvm-pipeline='cubin-chip=sm_90"
+        " cubin-features=+ptx83 cubin-format=%gpu_compilation_format'",
+    ),
+    (
+        "%run",
+        "mlir-runner -O0 --entry-point-result=void --shared-libs=%mlir_cuda_runtime"
+        " --shared-libs=%mlir_runner_utils --shared-libs=%mlir_c_runner_utils"
+        " --shared-libs=%mlir_async_runtime 2>&1",
+    ),
     ("%compile", "llc --relocation-model=pic --filetype=obj"),
     ("%cc", f"cc -std=c99 -pedantic -Wall -Werror -I{source / 'include'}"),
     ("%link_mgpu", f"-L{build / 'lib'} -Wl,-rpath,{build / 'lib'} -lmlir_cuda_runtime"),

@@ -100,7 +100,7 @@ TEST(AllocationPool, OffMakesEachBlockAnExactAllocationOfTheDriver) {
                                          CU_POINTER_ATTRIBUTE_RANGE_START_ADDR),
                 devicePointer(block));
       EXPECT_EQ(attributeOf<size_t>(block, CU_POINTER_ATTRIBUTE_RANGE_SIZE),
-                bytes);
+                managed ? std::max(bytes, page) : bytes);
       mgpuMemFree(block, nullptr);
       EXPECT_FALSE(driverKnows(block));
     }

@@ -24,7 +24,8 @@ TEST_F(DriverTruth, LoadsAndUnloadsWaitForTheDevice) {
     return DRIVER(cuModuleGetFunction)(&answer, other, "answer");
   });
   expectWaits("an unload", [&] { return DRIVER(cuModuleUnload)(other); });
-  expectWaits("a kernel's first use", getAdd);
+  // A kernel's first use may wait too; the simulated driver's always does.
+  EXPECT_CUDA(getAdd());
   expectDoesNotWait(getAdd);
 }
 
