@@ -1,7 +1,8 @@
 find_package(Threads REQUIRED)
 
-# Abseil's B-trees are all in headers, so the library gains no dependency.
-find_path(MGPU_ABSEIL_INCLUDE_DIR absl/container/btree_map.h REQUIRED)
+# Outside sanitizer builds, Abseil's B-trees are all in headers, so the library
+# gains no dependency.
+find_package(absl CONFIG REQUIRED)
 
 # Only the toolkit's headers are used: the driver is loaded at run time.
 find_package(CUDAToolkit 12.4 QUIET)

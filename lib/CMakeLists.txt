@@ -28,11 +28,11 @@ add_library(mgpu-internals OBJECT
   Runtime/Streams.cpp
   Runtime/TensorMaps.cpp
   Runtime/Transfers.cpp
+  Support/Address.cpp
   Support/Text.cpp)
 target_include_directories(mgpu-internals PUBLIC ${CMAKE_CURRENT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/include)
-target_include_directories(mgpu-internals SYSTEM
-                           PUBLIC ${MGPU_ABSEIL_INCLUDE_DIR})
-target_link_libraries(mgpu-internals PUBLIC Threads::Threads ${CMAKE_DL_LIBS})
+target_link_libraries(mgpu-internals
+                      PUBLIC absl::btree Threads::Threads ${CMAKE_DL_LIBS})
 
 if(CUDAToolkit_FOUND)
   target_sources(mgpu-internals PRIVATE
@@ -55,7 +55,7 @@ target_link_libraries(mgpu PRIVATE mgpu-internals)
 set(exports ${CMAKE_CURRENT_SOURCE_DIR}/ExecutionEngine/Exports.map)
 # nodelete: exit and fork handlers, and all state, must survive dlclose.
 target_link_options(mgpu PRIVATE
-  LINKER:--version-script=${exports} LINKER:-z,nodelete)
+  LINKER:--version-script=${exports} LINKER:-z,nodelete LINKER:--as-needed)
 set_target_properties(mgpu PROPERTIES LINK_DEPENDS ${exports})
 set_target_properties(mgpu-internals PROPERTIES
   CXX_VISIBILITY_PRESET hidden

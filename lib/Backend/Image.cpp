@@ -58,6 +58,7 @@ size_t measureImage(const char *image) {
   case ImageFormat::Bitcode:
     refuse("the size of a bitcode image must be given");
   default:
+    // NOLINTNEXTLINE(bugprone-string-constructor): only the headers are read.
     return declaredSize({image, UINT32_MAX});
   }
 }

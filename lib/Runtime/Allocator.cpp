@@ -13,6 +13,7 @@ using Side = backend::Memory::Side;
 static constexpr size_t slabUnit = 2 * mebibyte;
 static constexpr size_t smallestSlab = 32 * mebibyte;
 static constexpr size_t largestSlab = 512 * mebibyte;
+static constexpr size_t rememberedSlabs = 256;
 /// Past every address space, and small enough that sizes cannot overflow.
 static constexpr size_t largestBlock = size_t{1} << 60;
 
@@ -138,8 +139,11 @@ void *Allocator::allocate(size_t bytes, void *stream, bool managed) {
   return pointerTo(address);
 }
 
-Address Allocator::allocateUnpooled(Device &device, size_t bytes) {
-  return take(devicePools.of(device), bytes, Heap::Dedicated);
+Address Allocator::allocateForGood(Device &device, size_t bytes) {
+  Address address = take(devicePools.of(device), bytes, Heap::Dedicated);
+  std::lock_guard lock(mutex);
+  heap.flag(address);
+  return address;
 }
 
 void Allocator::free(void *pointer, void *stream) {
@@ -156,6 +160,8 @@ void Allocator::free(void *pointer, void *stream) {
   }
   if (found->isFree())
     refuse("double free of ", pointer, ": it is not allocated");
+  if (found->flagged && !found->pool->managed)
+    refuse("cannot free ", pointer, ": it is a tensor map, which mgpu keeps");
   if (found->range.begin != address)
     refuse("cannot free ", pointer, ": it lies ",
            formatBytes(address - found->range.begin), " inside the block at ",
@@ -196,6 +202,9 @@ void Allocator::freeForeign(Address address) {
 void Allocator::giveBack(const Heap::Segment &segment,
                          std::unique_lock<SpinLock> &lock) {
   heap.removeSlab(segment.slab);
+  givenBack.push_back(segment.slab);
+  if (givenBack.size() > rememberedSlabs)
+    givenBack.pop_front();
   lock.unlock();
   try {
     // The driver waits only for the slab's own device.
@@ -256,6 +265,13 @@ std::optional<backend::PointerInfo> Allocator::locate(Address address,
                               block};
 }
 
+bool Allocator::wasGivenBack(Address address) {
+  std::lock_guard lock(mutex);
+  return std::ranges::any_of(givenBack, [&](Range slab) {
+    return address >= slab.begin && address < slab.end;
+  });
+}
+
 MGPU_ASIDE bool Allocator::allOnDevice(std::span<const Address> addresses) {
   std::lock_guard lock(mutex);
   return std::ranges::all_of(addresses, [&](Address address) {
@@ -272,7 +288,7 @@ MGPU_ASIDE void Allocator::prefetch(std::span<const Address> arguments,
     if (!block || !block->pool->managed || block->isFree() ||
         block->slabKind == Heap::Dedicated || block->flagged)
       continue;
-    heap.flag(*block);
+    heap.flag(block->range.begin);
     lock.unlock();
     attempt([&] { hint(block->range, Side::Device, target); });
   }

@@ -7,6 +7,7 @@
 #include "Runtime/Heap.h"
 #include "Runtime/Scheduler.h"
 
+#include <deque>
 #include <span>
 
 namespace mgpu {
@@ -24,14 +25,16 @@ public:
 
   void *allocate(size_t bytes, void *stream, bool managed);
   void free(void *pointer, void *stream);
-  /// Device memory at an address that no block of ours has now.
-  Address allocateUnpooled(Device &device, size_t bytes);
+  /// Device memory that is never freed, at an address that no block has now.
+  Address allocateForGood(Device &device, size_t bytes);
   /// Gives every empty slab back to the driver. Says if there was one.
   bool trim();
 
   /// None if the address is in no slab. Fails if it is in one, but the `bytes`
   /// from there on are not all inside a block.
   std::optional<backend::PointerInfo> locate(Address address, size_t bytes);
+  /// True if the address was in one of the last slabs that went to the driver.
+  bool wasGivenBack(Address address);
   /// True if all of them lie in our slabs of device memory.
   bool allOnDevice(std::span<const Address> addresses);
   bool hasManagedBlocks() const { return managedBlocks != 0; }
@@ -59,8 +62,10 @@ private:
   std::atomic<size_t> managedBlocks = 0;
 
   alignas(64) SpinLock mutex;
-  /// A block is flagged once it has been prefetched to the device.
+  /// A managed block is flagged once it has been prefetched to the device, and
+  /// a device block if it is for good.
   Heap heap;
+  std::deque<Range> givenBack;
   PerDevice<Heap::Pool> devicePools;
   PerDevice<Heap::Pool> managedPools;
 };

@@ -119,8 +119,6 @@ void Heap::release(const Segment &block) {
     entry = entries.erase(entry);
 }
 
-void Heap::flag(const Segment &block) {
-  entries.find(block.range.begin)->second.flagged = true;
-}
+void Heap::flag(Address block) { entries.find(block)->second.flagged = true; }
 
 } // namespace mgpu

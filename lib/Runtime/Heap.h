@@ -70,7 +70,7 @@ public:
   /// all of a dedicated slab, whose size need not be a multiple of anything.
   std::optional<Address> allocate(Pool &pool, size_t bytes, SlabKind kind);
   void release(const Segment &block);
-  void flag(const Segment &block);
+  void flag(Address block);
 
   /// None if the address is in no slab.
   std::optional<Segment> find(Address address) const;

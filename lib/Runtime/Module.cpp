@@ -68,7 +68,8 @@ MGPU_ASIDE Function &Module::bind(Device &device, const std::string &name) {
         known && known->kernels.of(device))
       return;
     Kernels unlisted;
-    if (!(unlisted[name] = copy.kernel(name)))
+    unlisted[name] = copy.kernel(name);
+    if (!unlisted[name])
       refuse("the module has no such kernel; ", listKernels(copy.kernelNames));
     add(std::move(unlisted), device);
   };

@@ -23,7 +23,7 @@ Modules::Entry *Modules::reuse(std::string_view image,
                            [](Entry &same) { return !same.mayHaveGlobals; });
   if (entry && entry->countLoads(1) == 1) {
     loaded.splice(loaded.end(), cached, entry->position);
-    cachedBytes -= image.size();
+    cachedBytes -= entry->weight;
   }
   return entry;
 }
@@ -45,7 +45,7 @@ MGPU_ASIDE void Modules::evict(Choose choose) {
     auto [first, last] = bySize.equal_range(victim->image.bytes.size());
     bySize.erase(std::find_if(
         first, last, [&](auto &entry) { return entry.second == victim; }));
-    cachedBytes -= victim->image.bytes.size();
+    cachedBytes -= victim->weight;
     moduleHandles.remove(victim->handle);
     leaving.splice(leaving.end(), cached, victim->position);
   }
@@ -120,14 +120,29 @@ void Modules::unload(const void *handle) {
     std::lock_guard lock(mutex);
     Entry &entry = requireLoaded(handle);
     if (entry.countLoads(-1) == 0) {
-      cached.splice(cached.end(), loaded, entry.position);
-      cachedBytes += entry.image.bytes.size();
+      bool spent = entry.mayHaveGlobals;
+      entry.weight =
+          std::max(entry.image.bytes.size(),
+                   spent ? cachedBytesLimit / cachedWithGlobalsLimit : 0);
+      cached.splice(spent ? cached.begin() : cached.end(), loaded,
+                    entry.position);
+      cachedBytes += entry.weight;
     }
     if (!overflow())
       return;
   }
   std::lock_guard loadLock(loadMutex);
   evict(overflow);
+}
+
+MGPU_ASIDE bool Modules::trim() {
+  std::lock_guard loadLock(loadMutex);
+  bool any = false;
+  evict([&] {
+    any |= !cached.empty();
+    return cached.empty() ? nullptr : &cached.front();
+  });
+  return any;
 }
 
 void *Modules::function(const void *handle, const char *name) {

@@ -16,6 +16,8 @@ public:
   /// Bounds on the cache of unloaded modules.
   static constexpr size_t cachedModulesLimit = 1024;
   static constexpr size_t cachedBytesLimit = 256 * mebibyte;
+  /// Those with globals are never reused, and hold memory of an unknown size.
+  static constexpr size_t cachedWithGlobalsLimit = 16;
 
   /// Valid until the module is unloaded.
   struct Kernel {
@@ -31,6 +33,8 @@ public:
   void *function(const void *handle, const char *name);
   Kernel kernel(const void *handle, Device &device);
 
+  /// Empties the cache. Says if it held anything.
+  bool trim();
   /// Loads every module on a device that was just opened.
   void attach(Device &device);
   /// None if the handle is not a function's any more.
@@ -55,6 +59,8 @@ private:
     /// How many of the attached devices have had their try at loading it.
     std::atomic<size_t> triedDevices = 0;
     std::list<Entry>::iterator position;
+    /// What it counts for in the cache.
+    size_t weight = 0;
   };
 
   Entry &requireLoaded(const void *handle);
@@ -81,7 +87,7 @@ private:
 
   SpinLock mutex;
   std::list<Entry> loaded;
-  /// Least recently used first.
+  /// Those with globals first, then the least recently used.
   std::list<Entry> cached;
   size_t cachedBytes = 0;
   /// Images of one size are few, and comparing them is faster than hashing.

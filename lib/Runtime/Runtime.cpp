@@ -31,6 +31,11 @@ MGPU_ASIDE void Runtime::refuseAllCalls() const {
        "(in Python, use the 'spawn' start method)");
 }
 
+bool Runtime::trimCaches() {
+  bool anyModule = modules.trim();
+  return allocator.trim() || anyModule;
+}
+
 void Runtime::afterFork() {
   resetErrorReportsAfterFork();
   usable = usable && !devices.touchedDriver() && modules.isUnlocked();

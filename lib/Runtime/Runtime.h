@@ -18,7 +18,7 @@ public:
     return *runtime;
   }
 
-  /// Runs `call`, once more if it needs memory that the cache is holding.
+  /// Runs `call`, once more if it needs memory that the caches are holding.
   template <typename Call>
   decltype(auto) run(Call &call) {
     if (!usable)
@@ -27,8 +27,7 @@ public:
       try {
         return call(*this);
       } catch (const Error &error) {
-        if (!first || error.failure != Failure::OutOfMemory ||
-            !allocator.trim())
+        if (!first || error.failure != Failure::OutOfMemory || !trimCaches())
           throw;
       }
     }
@@ -55,6 +54,7 @@ private:
   explicit Runtime(const Settings &settings);
 
   [[noreturn]] void refuseAllCalls() const;
+  bool trimCaches();
   void prepare(Device &device);
   void afterFork();
   void atExit();

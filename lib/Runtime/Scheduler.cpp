@@ -81,7 +81,8 @@ void Scheduler::account(Lane &lane, const Work &work) {
 
 MGPU_ASIDE void Scheduler::follow(const Target &foreign, const Work &work) {
   backend::Queues &queues = foreign.device.queues();
-  Follower &follower = followers.of(foreign.device);
+  Follower &follower =
+      (work.upload ? uploadFollowers : followers).of(foreign.device);
   try {
     std::lock_guard lock(follower.mutex);
     if (!follower.event)

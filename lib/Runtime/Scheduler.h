@@ -100,6 +100,8 @@ private:
   std::vector<Lane *> listed;
   int earlyFencesDue = 0;
   PerDevice<Follower> followers;
+  /// Apart, or else all later work would wait for every foreign stream.
+  PerDevice<Follower> uploadFollowers;
 };
 
 } // namespace mgpu

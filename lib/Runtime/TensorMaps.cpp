@@ -74,7 +74,7 @@ Address TensorMaps::slotFor(Device &device, const EncodedTensorMap &map) {
   if (auto known = cache.slots.find(map); known != cache.slots.end())
     return known->second;
   if (cache.unused.empty()) {
-    Address page = allocator.allocateUnpooled(device, slotPageBytes);
+    Address page = allocator.allocateForGood(device, slotPageBytes);
     cache.unused = {page, page + slotPageBytes};
   }
   Address slot = cache.unused.begin;

@@ -20,6 +20,9 @@ Transfers::Piece Transfers::firstPiece(const HostRegistry::Hold &hold,
     if (run.pinned)
       return {MemoryKind::Pinned, run.bytes, /*hostVisible=*/true};
     backend::PointerInfo info = devices.platform().describe(begin);
+    if (info.kind == MemoryKind::Pageable && allocator.wasGivenBack(begin) &&
+        !isReadable(begin))
+      refuse(formatAddress(begin), " is in no block: it was freed");
     if (isOnHost(info.kind))
       return {info.kind, run.bytes, info.kind == MemoryKind::Pinned};
     return {info.kind, bytes, /*hostVisible=*/true, info.device};
@@ -32,7 +35,8 @@ Transfers::Piece Transfers::firstPiece(const HostRegistry::Hold &hold,
 Target Transfers::targetFor(void *stream, const Piece &read,
                             const Piece &written) {
   std::optional<int> owner = read.device ? read.device : written.device;
-  if (stream || !owner || written.device == devices.currentOrdinal())
+  bool settled = stream || written.device == devices.currentOrdinal();
+  if (settled || !owner.has_value())
     return streams.resolve(stream);
   return {devices.get(*owner), /*foreign=*/nullptr};
 }

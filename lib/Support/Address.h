@@ -32,6 +32,9 @@ constexpr size_t roundUp(size_t value, size_t unit) {
 
 inline size_t pageSize() { return static_cast<size_t>(getpagesize()); }
 
+/// Asks the kernel whether the host can read that byte. True when in doubt.
+bool isReadable(Address address);
+
 /// The bytes from `begin` up to `end`.
 struct Range {
   Address begin = 0;

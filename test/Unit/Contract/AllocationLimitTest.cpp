@@ -107,6 +107,19 @@ TEST(AllocationPool, OffMakesEachBlockAnExactAllocationOfTheDriver) {
   }
 }
 
+TEST(AllocationPool, ABlockThatWentBackToTheDriverCannotBeUsed) {
+  set("MGPU_POOL", "off");
+  for (bool managed : {false, true}) {
+    uint32_t value = 0;
+    void *block = allocate(8 * mebibyte, nullptr, managed);
+    mgpuMemFree(block, nullptr);
+    expectError([&] { mgpuMemset32(block, 1, 1, nullptr); },
+                MGPU_ERROR_INVALID_ARGUMENT, {"it was freed"});
+    expectError([&] { mgpuMemcpy(&value, block, 4, nullptr); },
+                MGPU_ERROR_INVALID_ARGUMENT, {"it was freed"});
+  }
+}
+
 TEST(AllocationPool, OffLetsOthersFreeABlockAndGetItsAddress) {
   set("MGPU_POOL", "off");
   enterContext();

@@ -140,6 +140,19 @@ TEST_F(Barrier, LetsLaterWorkRunSideBySide) {
   EXPECT_EQ(download(data, 3, first), (Words{2, 1, 1}));
 }
 
+TEST_F(Barrier, AnUploadDoesNotWaitForOtherForeignStreams) {
+  MgpuStream first = makeStream(StreamKind::Foreign);
+  MgpuStream second = makeStream(StreamKind::Foreign);
+  uint32_t *data = deviceWords(3);
+  mgpuMemset32(data, 0, 3, first);
+  mgpuDeviceSynchronize();
+  launch(first, kernel("meet"), data, data + 1);
+  mgpuMemcpy(word, &latest, 4, second);
+  launch(second, kernel("meet"), data, data + 2);
+  mgpuDeviceSynchronize();
+  EXPECT_EQ(download(data, 3, first), (Words{2, 1, 1}));
+}
+
 TEST_F(Barrier, LeavesWorkThatOthersQueueToThem) {
   MgpuStream theirs = makeStream(StreamKind::Foreign);
   MgpuStream ours = mgpuStreamCreate();

@@ -31,6 +31,19 @@ void loadLaunchUnload(MgpuStream stream, std::string_view image,
   mgpuModuleUnload(module);
 }
 
+TEST(ModuleCache, KeepsFewModulesWithGlobalsAndNoneWhenMemoryRunsOut) {
+  REQUIRE_SIMULATOR();
+  uint32_t *out = deviceWords(1);
+  for (int i = 0; i < 40; ++i)
+    loadLaunchUnload(nullptr,
+                     std::string(bumpModule().ptx) + std::string(i, ' '),
+                     "bump", out);
+  EXPECT_EQ(simulator()->live(allDevices).modules, 16u);
+  expectError([] { deviceWords(size_t{1} << 40); }, MGPU_ERROR_OUT_OF_MEMORY,
+              {});
+  EXPECT_EQ(simulator()->live(allDevices).modules, 0u);
+}
+
 TEST(ModuleCache, ALoadAndUnloadAroundARunningKernelDoNotWait) {
   MgpuStream stream = mgpuStreamCreate();
   uint32_t *flag = deviceWords(2), *data = flag + 1;

@@ -130,6 +130,13 @@ TEST(TensorMapEncoding, ScalesTheOffsetAndStridesByEachDataType) {
   }
 }
 
+TEST(TensorMapEncoding, AMapCannotBeFreed) {
+  void *map = onDevice({});
+  expectError([&] { mgpuMemFree(map, nullptr); }, MGPU_ERROR_INVALID_ARGUMENT,
+              {"it is a tensor map"});
+  EXPECT_EQ(download(map, mapWords, nullptr), byDriver({}));
+}
+
 TEST(TensorMapEncoding, PassesElementStrides) {
   Arrays arrays({});
   arrays.steps[1] = 2;

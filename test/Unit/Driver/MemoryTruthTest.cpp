@@ -41,9 +41,9 @@ TEST_F(DriverTruth, RegistrationsShareAPageButNoByte) {
 TEST_F(DriverTruth, OnlyWritablePageableMemoryRegisters) {
   for (void *memory : {deviceMemory(), managedMemory(), pinnedMemory()})
     EXPECT_EQ(pin(memory, 64), invalidValue);
-  uint32_t *readOnly = pageableMemory(PROT_READ), *gone = pageableMemory();
-  munmap(gone, page);
-  EXPECT_EQ(pin(gone, 64), invalidValue);
+  uint32_t *readOnly = pageableMemory(PROT_READ);
+  void *unmapped = reinterpret_cast<void *>(page);
+  EXPECT_EQ(pin(unmapped, 64), invalidValue);
   EXPECT_EQ(pin(readOnly, 64), invalidValue);
   EXPECT_CUDA(pin(readOnly, 64, CU_MEMHOSTREGISTER_READ_ONLY));
 }

@@ -206,7 +206,7 @@ TEST_F(HeapBooks, SmallAndLargeBlocksAskForDifferentSlabs) {
 TEST_F(HeapBooks, AFlagLastsAsLongAsItsBlock) {
   heap.addSlab(pool, units(0, 2), Heap::Small);
   Address flagged = allocate(1), other = allocate(1);
-  heap.flag(at(flagged));
+  heap.flag(flagged);
   EXPECT_TRUE(at(flagged).flagged);
   EXPECT_FALSE(at(other).flagged);
   release(flagged);
