@@ -79,7 +79,7 @@ protected:
       LiveObjects live = held();
       EXPECT_EQ(live.allocations, 1u) << "only tensor maps are kept";
       EXPECT_EQ(live.registrations, 0u);
-      EXPECT_EQ(live.modules, 2u);
+      EXPECT_EQ(live.modules, 0u);
       EXPECT_EQ(live.contexts, 1u);
       // Not _exit, so that a sanitizer looks for leaks of host memory.
       std::exit(HasFailure() ? 1 : failed ? 0 : notReached);
