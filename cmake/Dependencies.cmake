@@ -18,3 +18,25 @@ endif()
 
 set(MGPU_LLVM_DIR /usr/lib/llvm-22 CACHE PATH
     "Prefix of LLVM and MLIR 22, with bin/mlir-opt and lib/")
+
+# The two shared libraries hold all that is needed. Their CMake packages are not
+# used, since Debian's insist on many more being installed.
+function(add_llvm_project target library header missing)
+  find_library(MGPU_${library}_LIBRARY ${library}
+               PATHS ${MGPU_LLVM_DIR}/lib NO_DEFAULT_PATH)
+  if(NOT MGPU_${library}_LIBRARY OR NOT EXISTS ${MGPU_LLVM_DIR}/include/${header})
+    message(NOTICE "mgpu: ${library} 22 was not found in ${MGPU_LLVM_DIR} "
+                   "(MGPU_LLVM_DIR), so this build has no ${missing}")
+    return()
+  endif()
+  add_library(${target} INTERFACE)
+  target_include_directories(${target} SYSTEM INTERFACE ${MGPU_LLVM_DIR}/include)
+  target_link_libraries(${target} INTERFACE ${MGPU_${library}_LIBRARY} ${ARGN})
+  # The time goes inside LLVM, so more would only slow the build.
+  target_compile_options(${target} INTERFACE $<$<CONFIG:Release>:-O1>)
+endfunction()
+
+add_llvm_project(mgpu-llvm LLVM llvm/IR/Module.h "compiler for the CPU device")
+if(TARGET mgpu-llvm)
+  add_llvm_project(mgpu-mlir MLIR mlir/IR/Builders.h "mgpu-run" mgpu-llvm)
+endif()

@@ -1,5 +1,15 @@
 # The library's code, which the unit tests also link by itself.
 add_library(mgpu-internals OBJECT
+  Backend/Cpu/BlockRunner.cpp
+  Backend/Cpu/Engine.cpp
+  Backend/Cpu/Guard.cpp
+  Backend/Cpu/Kernel.cpp
+  Backend/Cpu/Memory.cpp
+  Backend/Cpu/Module.cpp
+  Backend/Cpu/Platform.cpp
+  Backend/Cpu/Print.cpp
+  Backend/Cpu/Queues.cpp
+  Backend/Cpu/Warp.cpp
   Backend/Cuda/ImageSummary.cpp
   Backend/Image.cpp
   ExecutionEngine/Device.cpp
@@ -68,3 +78,10 @@ target_compile_options(mgpu-internals PRIVATE -fno-plt)
 add_custom_command(TARGET mgpu POST_BUILD
   COMMAND ${CMAKE_COMMAND} -E create_symlink $<TARGET_FILE_NAME:mgpu>
           $<TARGET_FILE_DIR:mgpu>/libmlir_cuda_runtime.so)
+
+if(TARGET mgpu-llvm)
+  add_subdirectory(Backend/Cpu/Jit)
+endif()
+if(TARGET mgpu-mlir AND MGPU_BUILD_TOOLS)
+  add_subdirectory(Transforms)
+endif()

@@ -1,1 +1,11 @@
+find_package(CLI11 CONFIG QUIET)
+if(NOT CLI11_FOUND)
+  message(NOTICE "mgpu: CLI11 (Debian: libcli11-dev) was not found, so this "
+                 "build has no tools")
+  return()
+endif()
+
 add_subdirectory(mgpu-bench)
+if(TARGET mgpu-mlir)
+  add_subdirectory(mgpu-run)
+endif()

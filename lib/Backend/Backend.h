@@ -16,8 +16,13 @@ namespace mgpu::backend {
 
 struct DeviceInfo {
   int ordinal = 0;
+  /// As MGPU_BACKEND names it.
+  std::string backend;
   std::string name;
   std::string architecture;
+  int driverVersion = 0;
+  /// Set if this device stands in for a GPU that was not found.
+  std::string whyNoGpu;
   Dim3 maxGrid{};
   Dim3 maxBlock{};
   int64_t maxSharedBytes = 0;
@@ -60,6 +65,8 @@ public:
 
 /// Fails, saying why, if there is no driver or no device.
 std::unique_ptr<Platform> openCudaPlatform();
+std::unique_ptr<Platform> openCpuPlatform(int deviceCount,
+                                          std::string whyNoGpu);
 
 } // namespace mgpu::backend
 

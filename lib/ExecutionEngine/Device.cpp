@@ -9,6 +9,11 @@ void mgpuSetDefaultDevice(int32_t device) {
       [&](Runtime &runtime) { runtime.devices.setCurrent(device); });
 }
 
+const MgpuDeviceInfo *mgpuGetDeviceInfo() {
+  return ScopedContext(__func__).run(
+      [](Runtime &runtime) { return &runtime.devices.describeCurrent(); });
+}
+
 void mgpuDeviceSynchronize() {
   ScopedContext(__func__, ScopedContext::Wait).run([](Runtime &runtime) {
     runtime.scheduler.synchronize(runtime.devices.current());

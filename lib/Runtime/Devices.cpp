@@ -1,5 +1,7 @@
 #include "Runtime/Devices.h"
 
+#include <cstdio>
+
 namespace mgpu {
 
 static constexpr int notChosen = -1;
@@ -9,11 +11,22 @@ MGPU_ASIDE std::string describe(const Device &device) {
   return concat("device ", device.info.ordinal, " (", device.info.name, ")");
 }
 
-static std::unique_ptr<backend::Platform> open(Settings::Backend choice) {
-  if (choice == Settings::Backend::Hip || choice == Settings::Backend::Cpu)
+static std::unique_ptr<backend::Platform> open(const Settings &settings) {
+  using enum Settings::Backend;
+  if (settings.backend == Hip)
     fail(Failure::Unavailable, "MGPU_BACKEND names a back end that this build "
-                               "does not have; use auto or cuda");
-  return backend::openCudaPlatform();
+                               "does not have; use auto, cuda or cpu");
+  if (settings.backend == Cpu)
+    return backend::openCpuPlatform(settings.cpuDevices, /*whyNoGpu=*/"");
+  try {
+    return backend::openCudaPlatform();
+  } catch (const Error &error) {
+    if (settings.backend == Cuda || error.failure == Failure::DriverGone)
+      throw;
+    if (error.failure == Failure::NotBuilt)
+      std::fprintf(stderr, "mgpu: %s\n", error.what());
+    return backend::openCpuPlatform(settings.cpuDevices, error.what());
+  }
 }
 
 MGPU_ASIDE backend::Platform &Devices::platform() {
@@ -21,7 +34,7 @@ MGPU_ASIDE backend::Platform &Devices::platform() {
     touched = true;
     std::lock_guard lock(platformMutex);
     if (!openPlatform)
-      openPlatform = open(settings.backend).release();
+      openPlatform = open(settings).release();
   }
   return *openPlatform;
 }
@@ -49,6 +62,14 @@ MGPU_ASIDE Device &Devices::openDevice(int ordinal) {
     auto device =
         naming([&] { return platform().open(ordinal); },
                [&] { return concat("cannot open device ", ordinal); });
+    const backend::DeviceInfo &info = device->info;
+    publicInfos[ordinal] = {ordinal,
+                            info.driverVersion,
+                            info.backend.c_str(),
+                            info.name.c_str(),
+                            info.architecture.c_str(),
+                            info.whyNoGpu.empty() ? nullptr
+                                                  : info.whyNoGpu.c_str()};
     prepare(*device);
     devices[ordinal] = device.release();
   }

@@ -7,6 +7,7 @@
 #include "Backend/Backend.h"
 #include "Runtime/Settings.h"
 #include "Support/SpinLock.h"
+#include "mgpu/Device.h"
 
 #include <atomic>
 #include <mutex>
@@ -14,8 +15,6 @@
 namespace mgpu {
 
 using backend::Device;
-
-constexpr int maxDevices = 64;
 
 /// A value for each device.
 template <typename Value>
@@ -46,6 +45,7 @@ public:
   Device &current() { return get(currentOrdinal()); }
   int currentOrdinal();
   void setCurrent(int ordinal);
+  const MgpuDeviceInfo &describeCurrent() { return publicInfos.of(current()); }
   /// For work that any device can do: it opens one only if none is open.
   Device &any();
   std::vector<Device *> opened() const;
@@ -62,6 +62,7 @@ private:
   std::atomic<bool> touched = false;
   std::atomic<backend::Platform *> openPlatform = nullptr;
   PerDevice<std::atomic<Device *>> devices{};
+  PerDevice<MgpuDeviceInfo> publicInfos{};
 };
 
 } // namespace mgpu

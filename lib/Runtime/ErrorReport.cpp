@@ -45,6 +45,7 @@ MgpuErrorCode codeOf(Failure failure) {
   case Failure::InvalidSetting:
     return MGPU_ERROR_INVALID_SETTING;
   case Failure::Unavailable:
+  case Failure::NotBuilt:
   case Failure::DriverGone:
   case Failure::Forked:
     return MGPU_ERROR_UNAVAILABLE;

@@ -27,7 +27,7 @@ MGPU_ASIDE static void checkClusters(const Launch &launch,
   int64_t limit = device.maxClusterBlocks;
   if (limit == 0)
     fail(Failure::Unavailable, "the device is ", device.architecture,
-         ", but clusters need sm_90 or later");
+         ", but clusters need a GPU of sm_90 or later");
   checkEach("cluster", launch.cluster, 1, {limit, limit, limit});
   if (volume(launch.cluster) > limit)
     refuse("a cluster of ", volume(launch.cluster),

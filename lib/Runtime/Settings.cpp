@@ -45,6 +45,7 @@ public:
         choose("MGPU_ON_ERROR", {"exit", "abort", "continue"}));
     choose("MGPU_SYNC", {"strict"});
     parseDevice();
+    parseCpuDevices();
     parsePool();
     std::string_view debug = read("MLIR_CUDA_DEBUG");
     settings.debug = !debug.empty() && debug != "0";
@@ -101,6 +102,16 @@ private:
         return parseOrdinal(name, "a rank of 0 or more");
     complain("MGPU_DEVICE=local-rank needs a launcher that sets one of " +
              join(ranks));
+  }
+
+  void parseCpuDevices() {
+    if (read("MGPU_CPU_DEVICES").empty())
+      return;
+    int count = parseCount<int>(read("MGPU_CPU_DEVICES")).value_or(0);
+    if (count >= 1 && count <= maxDevices)
+      settings.cpuDevices = count;
+    else
+      reject("MGPU_CPU_DEVICES", concat("a number from 1 to ", maxDevices));
   }
 
   void parsePool() {

@@ -9,6 +9,8 @@
 
 namespace mgpu {
 
+constexpr int maxDevices = 64;
+
 struct Settings {
   enum class Backend { Auto, Cuda, Hip, Cpu };
   enum class OnError { Exit, Abort, Continue };
@@ -24,6 +26,7 @@ struct Settings {
   int device = 0;
   /// `device` is a rank on this machine, and wraps around the devices.
   bool deviceIsRank = false;
+  int cpuDevices = 1;
   OnError onError = OnError::Exit;
   /// Per device and kind of memory. 0 turns the pool off.
   size_t cacheLimit = SIZE_MAX;

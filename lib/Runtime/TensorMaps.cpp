@@ -27,7 +27,8 @@ static std::string describe(const TiledTensor &tensor) {
 static backend::TensorMapEncoder &encoderOf(Device &device) {
   if (!device.tensorMaps())
     fail(Failure::Unavailable, describe(device), " is ",
-         device.info.architecture, ", but tensor maps need sm_90 or later");
+         device.info.architecture,
+         ", but tensor maps need a GPU of sm_90 or later");
   return *device.tensorMaps();
 }
 

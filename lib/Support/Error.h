@@ -15,6 +15,8 @@ enum class Failure {
   NullHandle,
   InvalidSetting,
   Unavailable,
+  /// The machine has it, but this build does not.
+  NotBuilt,
   /// The process is exiting and the driver has shut down.
   DriverGone,
   Forked,

@@ -1,5 +1,5 @@
 # Parameters, each given as --param NAME=VALUE:
-#   device  gpu, or simulated for the simulated CUDA driver, which runs no kernels
+#   device  cpu, gpu, or simulated: the simulated CUDA driver, which runs no kernels
 #   build   mgpu's build folder
 #   llvm    the prefix of LLVM and MLIR 22
 import os
@@ -9,7 +9,7 @@ from pathlib import Path
 import lit.formats
 
 source = Path(__file__).resolve().parents[2]
-device = lit_config.params.get("device", "gpu")
+device = lit_config.params.get("device", "cpu")
 build = Path(lit_config.params.get("build", source / "build")).resolve()
 llvm = Path(lit_config.params.get("llvm", "/usr/lib/llvm-22"))
 
@@ -31,12 +31,14 @@ for name in ["CUDA_VISIBLE_DEVICES", "LD_LIBRARY_PATH"]:
 environment["FILECHECK_OPTS"] = "--implicit-check-not=violation"
 
 features = {
+    "cpu": ["cpu", "kernels"],
     "gpu": ["cuda", "kernels", "gpu"],
     "simulated": ["cuda", "simulated"],
 }
 if device not in features:
     lit_config.fatal(f"device must be one of {', '.join(features)}")
 config.available_features.update(features[device])
+environment["MGPU_BACKEND"] = "cpu" if device == "cpu" else "cuda"
 if device == "simulated":
     environment["LD_LIBRARY_PATH"] = str(build / "simulated")
 
@@ -44,6 +46,8 @@ toolkit = Path(os.environ.get("CUDA_ROOT", "/usr/local/cuda"))
 if (toolkit / "bin/ptxas").exists():
     config.available_features.add("ptxas")
     environment["CUDA_ROOT"] = str(toolkit)
+if shutil.which("mlir-opt-19"):
+    config.available_features.add("mlir-19")
 if not shutil.which("nvidia-smi"):
     config.available_features.add("no-driver")
 
@@ -73,8 +77,10 @@ config.substitutions += [
     ("%compile", "llc --relocation-model=pic --filetype=obj"),
     ("%cc", f"cc -std=c99 -pedantic -Wall -Werror -I{source / 'include'}"),
     ("%link_mgpu", f"-L{build / 'lib'} -Wl,-rpath,{build / 'lib'} -lmlir_cuda_runtime"),
+    ("%source", str(source)),
+    ("%build", str(build)),
     ("%llvm", str(llvm)),
-    ("%gpu_compilation_format", "isa"),
+    ("%gpu_compilation_format", "llvm" if device == "cpu" else "isa"),
     ("%mlir_cuda_runtime", str(build / "lib/libmlir_cuda_runtime.so")),
 ]
 for name in ["runner_utils", "c_runner_utils", "async_runtime"]:

@@ -1,10 +1,3 @@
-find_package(CLI11 CONFIG QUIET)
-if(NOT CLI11_FOUND)
-  message(NOTICE "mgpu: CLI11 (Debian: libcli11-dev) was not found, so this "
-                 "build has no mgpu-bench")
-  return()
-endif()
-
 # The runtimes and the driver are all loaded at run time, never linked.
 add_executable(mgpu-bench
   Copies.cpp

@@ -21,6 +21,7 @@
   X(cuDeviceGetCount, 2000)                                                    \
   X(cuDeviceGetName, 2000)                                                     \
   X(cuDevicePrimaryCtxRetain, 7000)                                            \
+  X(cuDriverGetVersion, 2020)                                                  \
   X(cuEventCreate, 2000)                                                       \
   X(cuEventDestroy, 4000)                                                      \
   X(cuEventQuery, 2000)                                                        \

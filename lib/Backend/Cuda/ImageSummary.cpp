@@ -159,7 +159,8 @@ ImageSummary summarize(std::string_view image) {
     break;
   case ImageFormat::Bitcode:
     fail(Failure::InvalidImage,
-         "the image is LLVM bitcode, which a GPU cannot load; compile with "
+         "the image is LLVM bitcode, which is for the CPU device; set "
+         "MGPU_BACKEND=cpu, or compile for the GPU with "
          "cubin-format=isa, bin or fatbin");
   case ImageFormat::Text:
     if (image.substr(0, image.find('\0')).find(".version") == image.npos)

@@ -8,7 +8,7 @@ namespace mgpu::backend {
 
 std::unique_ptr<Platform> openCudaPlatform() {
   if (dlopen("libcuda.so.1", RTLD_LAZY | RTLD_LOCAL))
-    fail(Failure::Unavailable,
+    fail(Failure::NotBuilt,
          "an NVIDIA driver is installed, but this build of mgpu has no CUDA "
          "back end; install the CUDA toolkit and build mgpu again");
   fail(Failure::Unavailable, "no NVIDIA driver was found, and this build of "

@@ -16,6 +16,8 @@ public:
     int major = context.attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR);
     int minor = context.attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR);
     info.ordinal = ordinal;
+    info.backend = "cuda";
+    MGPU_CUDA_CALL(context.driver, cuDriverGetVersion, &info.driverVersion);
     info.name = name;
     info.architecture = concat("sm_", major, minor);
     info.maxGrid = {context.attribute(CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_X),

@@ -1,0 +1,131 @@
+// What the CPU device, its compiler plugin and compiled kernels share. The two
+// libraries are built together, and none of this is public.
+
+#ifndef MGPU_BACKEND_CPU_ABI_H
+#define MGPU_BACKEND_CPU_ABI_H
+
+#include <array>
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace mgpu::backend::cpu {
+
+constexpr uint32_t warpSize = 32;
+constexpr size_t sharedAlignment = 1024;
+constexpr size_t argumentAlignment = 128;
+
+/// Constant while a block runs.
+struct Block {
+  std::array<uint32_t, 3> index;
+  std::array<uint32_t, 3> size;
+  std::array<uint32_t, 3> gridSize;
+  uint32_t dynamicSharedBytes;
+  const void *arguments;
+  void *shared;
+};
+
+/// Why a thread stopped. The operands are fields of Thread.
+enum class Stop : uint32_t {
+  Done,
+  /// In a loop that may be waiting for another thread.
+  Spin,
+
+  // `group` is the barrier, `count` its threads or 0 for all, and `value` the
+  // predicate to reduce.
+  Barrier,
+  BarrierArrive,
+  BarrierCount,
+  BarrierAnd,
+  BarrierOr,
+
+  // `group` is the mask of lanes.
+  ActiveMask,
+  WarpSync,
+  Elect,
+  ShuffleIndex,
+  ShuffleUp,
+  ShuffleDown,
+  ShuffleXor,
+  VoteAll,
+  VoteAny,
+  VoteUniform,
+  VoteBallot,
+  MatchAny,
+  MatchAll,
+  ReduceAdd,
+  ReduceMin,
+  ReduceMax,
+  ReduceUnsignedMin,
+  ReduceUnsignedMax,
+  ReduceAnd,
+  ReduceOr,
+  ReduceXor,
+};
+
+struct Thread {
+  Stop stop;
+  uint32_t group;
+  /// For a shuffle, its lane operand.
+  uint32_t count;
+  uint32_t clamp;
+  uint64_t value;
+  /// The low half is the result, and bit 32 any predicate that comes with it.
+  uint64_t result;
+  /// A coroutine frame, whose first word is the function that resumes it.
+  void *frame;
+};
+
+struct CompiledKernel {
+  struct Parameter {
+    size_t offset;
+    size_t size;
+  };
+
+  std::string name;
+  /// What the kernel uses that the device lacks. If set, there is no code.
+  std::string refusal;
+  std::vector<Parameter> parameters;
+  int64_t maxThreads = 1024;
+  int64_t staticSharedBytes = 0;
+
+  /// For a kernel whose threads never stop: runs all of a block's.
+  void (*runBlock)(const Block *) = nullptr;
+  /// For any other: runs one thread up to its first stop.
+  void *(*startThread)(const Block *, uint32_t x, uint32_t y, uint32_t z,
+                       Thread *) = nullptr;
+  size_t frameBytes = 0;
+  size_t frameAlignment = 1;
+};
+
+/// Owns the code of one module.
+struct Program {
+  virtual ~Program() = default;
+
+  /// Why the bitcode did not compile. If set, there is nothing else.
+  std::string problem;
+  std::vector<CompiledKernel> kernels;
+  /// Each static shared variable of the module has its own place before this.
+  size_t dynamicSharedOffset = 0;
+  bool hasGlobals = false;
+  bool prints = false;
+};
+
+/// The device's side of what kernels call.
+struct DeviceLibrary {
+  int (*print)(const char *format, const char *arguments);
+  void (*failAssertion)(const Block *, uint32_t x, uint32_t y, uint32_t z,
+                        const char *message, const char *file, uint32_t line);
+};
+
+/// The plugin exports one of these as `mgpuCpuCompiler`. Thread safe.
+struct Compiler {
+  std::unique_ptr<Program> (*compile)(std::string_view bitcode,
+                                      const DeviceLibrary &library);
+};
+
+} // namespace mgpu::backend::cpu
+
+#endif

@@ -1,0 +1,206 @@
+#include "Backend/Cpu/Engine.h"
+
+#include "Support/Error.h"
+
+#include <algorithm>
+#include <sched.h>
+#include <utility>
+
+namespace mgpu::backend::cpu {
+
+/// Waking a thread costs tens of microseconds, so one stays up for longer than
+/// the gap between two launches.
+static constexpr std::chrono::microseconds spinTime{200};
+static constexpr uint64_t longestBacklog = 4096;
+
+void Fault::record(const std::string &what) {
+  std::lock_guard lock(mutex);
+  if (!set)
+    cause = what;
+  set = true;
+}
+
+void Fault::throwIfHappened() const {
+  if (set)
+    fail(Failure::KernelFault, cause);
+}
+
+bool Parts::claim(uint64_t &begin, uint64_t &end) {
+  for (begin = next; begin < count && !fault.happened();) {
+    end = begin + std::max<uint64_t>((count - begin) / divisor, 1);
+    if (next.compare_exchange_weak(begin, end))
+      return true;
+  }
+  return false;
+}
+
+static uint64_t countCores() {
+  cpu_set_t allowed{};
+  if (sched_getaffinity(0, sizeof allowed, &allowed) == 0)
+    return CPU_COUNT(&allowed);
+  return std::max(std::thread::hardware_concurrency(), 1U);
+}
+
+/// How many more threads the entry needs to be sure of progress.
+static uint64_t threadsMissing(const Queue::Entry &entry) {
+  uint64_t unclaimed = entry.parts.unclaimed();
+  if (entry.task.together)
+    return std::min(unclaimed, entry.task.partCount - entry.threads);
+  return unclaimed != 0 && entry.threads == 0;
+}
+
+Engine::Engine() : cores(countCores()) {}
+
+void Engine::submit(Queue &queue, Task task) {
+  Lock lock(mutex);
+  if (task.partCount != 0 && queue.entries.size() >= longestBacklog) {
+    Marker half{&queue, queue.queued - longestBacklog / 2};
+    lock.unlock();
+    await(half);
+    lock.lock();
+  }
+  uint64_t divisor = task.together ? task.partCount : 2 * cores;
+  queue.entries.emplace_back(std::move(task), divisor, queue.fault);
+  ++queue.queued;
+  if (queue.entries.size() == 1) {
+    busy.push_back(&queue);
+    settle();
+  }
+}
+
+Marker Engine::mark(Queue &queue) {
+  Lock lock(mutex);
+  return {&queue, queue.queued};
+}
+
+std::vector<Marker> Engine::markDevice(const Fault &fault) {
+  Lock lock(mutex);
+  std::vector<Marker> markers;
+  for (Queue *queue : busy)
+    if (&queue->fault == &fault)
+      markers.push_back({queue, queue->queued});
+  return markers;
+}
+
+/// Retires what has finished, and finds threads for what that makes ready.
+void Engine::settle() {
+  for (bool again = true; std::exchange(again, false);) {
+    for (Queue *queue : busy) {
+      for (auto &entries = queue->entries;
+           !entries.empty() && entries.front().threads == 0 &&
+           entries.front().parts.unclaimed() == 0 &&
+           entries.front().task.awaited.isReached();
+           again = true) {
+        entries.pop_front();
+        ++queue->completed;
+      }
+    }
+  }
+  std::erase_if(busy, [](Queue *queue) { return queue->entries.empty(); });
+  ++changes;
+  if (sleepingWaiters != 0)
+    progressed.notify_all();
+  wakeWorkers();
+}
+
+void Engine::wakeWorkers() {
+  uint64_t needed = working;
+  uint64_t useful = working;
+  for (Queue *queue : busy) {
+    needed += threadsMissing(queue->entries.front());
+    useful += std::min(queue->entries.front().parts.unclaimed(), cores);
+  }
+  for (; awake < std::max(needed, std::min(useful, poolSize())); ++awake) {
+    if (asleep != 0) {
+      --asleep;
+      ++wakeCalls;
+      workerWoken.notify_one();
+      continue;
+    }
+    try {
+      std::thread([this] { serve(); }).detach();
+    } catch (const std::system_error &) {
+      // Whoever waits for the work will run it.
+      return;
+    }
+  }
+}
+
+Queue *Engine::findWork() const {
+  Queue *found = nullptr;
+  for (Queue *queue : busy) {
+    if (threadsMissing(queue->entries.front()) != 0)
+      return queue;
+    if (!found && queue->entries.front().parts.unclaimed() != 0)
+      found = queue;
+  }
+  return found;
+}
+
+/// Works on the queue's first task until all its parts are claimed.
+void Engine::join(Queue &queue, Lock &lock) {
+  Queue::Entry &entry = queue.entries.front();
+  ++entry.threads;
+  lock.unlock();
+  try {
+    entry.task.run(entry.parts);
+  } catch (const std::exception &error) {
+    queue.fault.record(error.what());
+  }
+  lock.lock();
+  --entry.threads;
+}
+
+/// Says whether anything changed in time.
+bool Engine::spinForChange(Lock &lock, Clock::time_point deadline) {
+  uint64_t seen = changes;
+  lock.unlock();
+  for (int tries = 1; changes == seen && Clock::now() < deadline; ++tries)
+    if (tries % 64 == 0)
+      std::this_thread::yield();
+  lock.lock();
+  return changes != seen;
+}
+
+void Engine::serve() {
+  Lock lock(mutex);
+  for (auto deadline = Clock::now() + spinTime;;) {
+    if (Queue *queue = findWork()) {
+      ++working;
+      join(*queue, lock);
+      --working;
+      settle();
+      deadline = Clock::now() + spinTime;
+    } else if (awake <= poolSize() && Clock::now() < deadline) {
+      spinForChange(lock, deadline);
+    } else {
+      --awake;
+      ++asleep;
+      workerWoken.wait(lock, [&] { return wakeCalls != 0; });
+      --wakeCalls;
+      deadline = Clock::now() + spinTime;
+    }
+  }
+}
+
+void Engine::await(Marker marker) {
+  if (marker.isReached())
+    return;
+  Lock lock(mutex);
+  for (auto deadline = Clock::now() + spinTime; !marker.isReached();) {
+    Queue *blocker = marker.queue;
+    while (!blocker->entries.front().task.awaited.isReached())
+      blocker = blocker->entries.front().task.awaited.queue;
+    if (blocker->entries.front().parts.unclaimed() != 0) {
+      join(*blocker, lock);
+      settle();
+      deadline = Clock::now() + spinTime;
+    } else if (!spinForChange(lock, deadline)) {
+      ++sleepingWaiters;
+      progressed.wait(lock);
+      --sleepingWaiters;
+    }
+  }
+}
+
+} // namespace mgpu::backend::cpu

@@ -1,0 +1,134 @@
+// Runs the streams of the CPU devices on a pool of threads. Thread safe, and
+// never destroyed, since its threads outlive `main`.
+//
+// The pool leaves one core to the host. A thread that waits for some work joins
+// in on that work, and on no other, which might be waiting for that thread.
+
+#ifndef MGPU_BACKEND_CPU_ENGINE_H
+#define MGPU_BACKEND_CPU_ENGINE_H
+
+#include "Support/SpinLock.h"
+
+#include <condition_variable>
+#include <deque>
+#include <functional>
+#include <mutex>
+#include <string>
+#include <vector>
+
+namespace mgpu::backend::cpu {
+
+/// A device's first kernel fault, after which it runs nothing more.
+class Fault {
+public:
+  void record(const std::string &cause);
+  bool happened() const { return set; }
+  void throwIfHappened() const;
+
+private:
+  std::mutex mutex;
+  std::string cause;
+  std::atomic<bool> set = false;
+};
+
+struct Queue;
+
+/// The work that a queue had been given at some moment.
+struct Marker {
+  bool isReached() const;
+
+  Queue *queue = nullptr;
+  uint64_t position = 0;
+};
+
+/// The parts of a task, such as its blocks, which threads claim in order.
+class Parts {
+public:
+  Parts(uint64_t count, uint64_t divisor, const Fault &fault)
+      : count(count), divisor(divisor), fault(fault) {}
+
+  /// False once none are left.
+  bool claim(uint64_t &begin, uint64_t &end);
+  uint64_t unclaimed() const { return fault.happened() ? 0 : count - next; }
+
+private:
+  const uint64_t count;
+  /// A claim takes this fraction of what is left, so threads end together.
+  const uint64_t divisor;
+  const Fault &fault;
+  std::atomic<uint64_t> next = 0;
+};
+
+struct Task {
+  uint64_t partCount = 0;
+  /// Each part needs a thread of its own, since they may wait for each other.
+  bool together = false;
+  /// Called on each thread that joins in. An exception faults the device.
+  std::function<void(Parts &)> run;
+  /// For a task of no parts.
+  Marker awaited;
+};
+
+/// A stream. All but `completed` is under the engine's lock.
+struct Queue {
+  struct Entry {
+    Entry(Task task, uint64_t divisor, const Fault &fault)
+        : task(std::move(task)), parts(this->task.partCount, divisor, fault) {}
+
+    Task task;
+    Parts parts;
+    uint64_t threads = 0;
+  };
+
+  Fault &fault;
+  std::deque<Entry> entries;
+  uint64_t queued = 0;
+  std::atomic<uint64_t> completed = 0;
+};
+
+inline bool Marker::isReached() const {
+  return !queue || queue->completed >= position;
+}
+
+class Engine {
+public:
+  Engine();
+
+  /// Waits first if the queue has a long backlog.
+  void submit(Queue &queue, Task task);
+  Marker mark(Queue &queue);
+  /// The marks of all busy queues that share `fault`: those of one device.
+  std::vector<Marker> markDevice(const Fault &fault);
+  void await(Marker marker);
+
+  /// Those that the process may run on.
+  const uint64_t cores;
+
+private:
+  using Lock = std::unique_lock<SpinLock>;
+  using Clock = std::chrono::steady_clock;
+
+  void serve();
+  void join(Queue &queue, Lock &lock);
+  bool spinForChange(Lock &lock, Clock::time_point deadline);
+  Queue *findWork() const;
+  void settle();
+  void wakeWorkers();
+  uint64_t poolSize() const { return std::max<uint64_t>(cores - 1, 1); }
+
+  SpinLock mutex;
+  std::vector<Queue *> busy;
+  /// Of the pool's threads. Those that are working count as awake too.
+  uint64_t awake = 0;
+  uint64_t working = 0;
+  uint64_t asleep = 0;
+  uint64_t wakeCalls = 0;
+  uint64_t sleepingWaiters = 0;
+  std::condition_variable_any workerWoken;
+  std::condition_variable_any progressed;
+  alignas(64) std::atomic<uint64_t> changes = 0;
+};
+
+} // namespace mgpu::backend::cpu
+
+#endif

@@ -1,0 +1,98 @@
+#include "Backend/Cpu/Guard.h"
+
+#include "Support/Address.h"
+#include "Support/Error.h"
+
+#include <csetjmp>
+#include <csignal>
+#include <pthread.h>
+
+namespace mgpu::backend::cpu {
+namespace {
+
+struct Escape {
+  sigjmp_buf point;
+  volatile int signal = 0;
+  volatile Address address = 0;
+  char assertion[1024];
+};
+
+/// A thread_local could allocate, which a signal handler must not.
+pthread_key_t escapeKey;
+struct sigaction previousActions[NSIG];
+
+Escape *currentEscape() {
+  return static_cast<Escape *>(pthread_getspecific(escapeKey));
+}
+
+void onCrash(int signal, siginfo_t *info, void *context) {
+  bool wasSent = info->si_code <= 0;
+  if (Escape *escape = currentEscape(); escape && !wasSent) {
+    escape->signal = signal;
+    escape->address = addressOf(info->si_addr);
+    siglongjmp(escape->point, 1);
+  }
+  const struct sigaction &previous = previousActions[signal];
+  if (previous.sa_handler == SIG_DFL || previous.sa_handler == SIG_IGN) {
+    // A real crash repeats when this returns.
+    sigaction(signal, &previous, nullptr);
+    if (wasSent)
+      raise(signal);
+  } else if (previous.sa_flags & SA_SIGINFO) {
+    previous.sa_sigaction(signal, info, context);
+  } else {
+    previous.sa_handler(signal);
+  }
+}
+
+bool installHandlers() {
+  pthread_key_create(&escapeKey, nullptr);
+  struct sigaction action = {};
+  action.sa_sigaction = onCrash;
+  // With nothing blocked, no launch has to save the signal mask.
+  action.sa_flags = SA_SIGINFO | SA_NODEFER | SA_ONSTACK;
+  for (int signal : {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP})
+    sigaction(signal, &action, &previousActions[signal]);
+  return true;
+}
+
+std::string describeCrash(const Escape &escape) {
+  switch (escape.signal) {
+  case 0:
+    return escape.assertion;
+  case SIGSEGV:
+  case SIGBUS:
+    return "an illegal memory access at " + formatAddress(escape.address);
+  case SIGFPE:
+    return "an integer division by zero, or one that overflows";
+  default:
+    return "a trap";
+  }
+}
+
+} // namespace
+
+void runGuarded(const std::function<void()> &run) {
+  [[maybe_unused]] static bool installed = installHandlers();
+  struct Scope {
+    ~Scope() { pthread_setspecific(escapeKey, nullptr); }
+  } scope;
+  Escape escape;
+  if (sigsetjmp(escape.point, /*savemask=*/0) != 0)
+    fail(Failure::KernelFault, describeCrash(escape));
+  pthread_setspecific(escapeKey, &escape);
+  run();
+}
+
+void failAssertion(const Block *block, uint32_t x, uint32_t y, uint32_t z,
+                   const char *message, const char *file, uint32_t line) {
+  Escape &escape = *currentEscape();
+  std::snprintf(escape.assertion, sizeof escape.assertion,
+                "%s:%u: assertion '%s' failed in block (%u, %u, %u), thread "
+                "(%u, %u, %u)",
+                file, line, message, block->index[0], block->index[1],
+                block->index[2], x, y, z);
+  siglongjmp(escape.point, 1);
+}
+
+} // namespace mgpu::backend::cpu

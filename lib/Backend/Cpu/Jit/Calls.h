@@ -1,0 +1,85 @@
+// Replaces the calls in NVVM code by code that the host can run.
+
+#ifndef MGPU_BACKEND_CPU_JIT_CALLS_H
+#define MGPU_BACKEND_CPU_JIT_CALLS_H
+
+#include "Backend/Cpu/Abi.h"
+
+#include <llvm/IR/IRBuilder.h>
+#include <llvm/IR/Module.h>
+
+namespace mgpu::backend::cpu::jit {
+
+/// Stand for a stop until the kernel's entry is built. The first takes Thread's
+/// five leading fields and gives its result; the second may be left out.
+constexpr llvm::StringLiteral stopName = "mgpu.stop";
+constexpr llvm::StringLiteral spinName = "mgpu.spin";
+
+/// Every function gets these after its own: the Block, and x, y and z.
+constexpr unsigned threadParameterCount = 4;
+
+/// Inserts code in a function that has the thread's parameters.
+class Builder : public llvm::IRBuilder<> {
+public:
+  explicit Builder(llvm::Instruction *before) : IRBuilder(before) {}
+
+  llvm::Value *threadParameter(unsigned index) const {
+    llvm::Function *function = GetInsertBlock()->getParent();
+    return function->getArg(function->arg_size() - threadParameterCount +
+                            index);
+  }
+
+  llvm::Value *loadFromBlock(llvm::Type *type, size_t offset) {
+    llvm::LoadInst *load = CreateLoad(
+        type,
+        CreateConstInBoundsGEP1_64(getInt8Ty(), threadParameter(0), offset));
+    load->setMetadata(llvm::LLVMContext::MD_invariant_load,
+                      llvm::MDNode::get(getContext(), {}));
+    return load;
+  }
+
+  /// `callee` is the name of a function to declare, or a host address.
+  template <typename Callee>
+  llvm::CallInst *callExternal(Callee callee, llvm::Type *result,
+                               llvm::ArrayRef<llvm::Value *> arguments) {
+    llvm::SmallVector<llvm::Type *> types;
+    for (llvm::Value *argument : arguments)
+      types.push_back(argument->getType());
+    auto *type = llvm::FunctionType::get(result, types, /*isVarArg=*/false);
+    if constexpr (std::is_function_v<std::remove_pointer_t<Callee>>)
+      return CreateCall(
+          type,
+          CreateIntToPtr(getInt64(reinterpret_cast<uintptr_t>(callee)),
+                         getPtrTy()),
+          arguments);
+    else
+      return CreateCall(
+          GetInsertBlock()->getModule()->getOrInsertFunction(callee, type),
+          arguments);
+  }
+
+  llvm::Value *pair(llvm::Type *type, llvm::Value *first, llvm::Value *second) {
+    return CreateInsertValue(
+        CreateInsertValue(llvm::PoisonValue::get(type), first, 0), second, 1);
+  }
+};
+
+// Each gives the value that replaces the call (any value, if it has none), or
+// null if the call is not of its kind. Intrinsics are named less "llvm.nvvm.".
+
+/// Special registers, barriers, warp operations and fences.
+llvm::Value *lowerThreadIntrinsic(Builder &builder, llvm::CallInst &call,
+                                  llvm::StringRef name);
+/// Arithmetic and conversions. PTX instructions are named alike.
+llvm::Value *lowerMathIntrinsic(Builder &builder, llvm::CallInst &call,
+                                llvm::StringRef name);
+/// The inline PTX that libdevice holds.
+llvm::Value *lowerLibdevicePtx(Builder &builder, llvm::CallInst &call,
+                               llvm::StringRef ptx);
+/// A function of libdevice that was not linked in, named less "__nv_".
+llvm::Value *lowerLibdeviceCall(Builder &builder, llvm::CallInst &call,
+                                llvm::StringRef name);
+
+} // namespace mgpu::backend::cpu::jit
+
+#endif

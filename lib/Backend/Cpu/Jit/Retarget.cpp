@@ -1,0 +1,259 @@
+#include "Backend/Cpu/Jit/Retarget.h"
+
+#include "Backend/Cpu/Jit/Calls.h"
+#include "Backend/Cpu/Jit/Entries.h"
+#include "Backend/Cpu/Jit/Functions.h"
+
+#include <llvm-c/Transforms/PassBuilder.h>
+#include <llvm/ADT/SetVector.h>
+#include <llvm/IR/DebugInfo.h>
+#include <llvm/IR/InstIterator.h>
+#include <llvm/IR/ReplaceConstant.h>
+#include <llvm/IR/Verifier.h>
+
+using namespace llvm;
+
+namespace mgpu::backend::cpu::jit {
+namespace {
+
+/// The host treats NVVM's other address spaces as its own, so they stay.
+constexpr unsigned sharedSpace = 3;
+
+/// The functions and variables that `root` uses, however indirectly, and
+/// itself.
+SetVector<Constant *> reachedFrom(Function &root) {
+  SetVector<Constant *> reached;
+  reached.insert(&root);
+  auto addOperands = [&](User &user) {
+    for (Value *operand : user.operands())
+      if (auto *constant = dyn_cast<Constant>(operand);
+          constant && !isa<ConstantData>(constant))
+        reached.insert(constant);
+  };
+  for (size_t i = 0; i < reached.size(); ++i) {
+    addOperands(*reached[i]);
+    if (auto *function = dyn_cast<Function>(reached[i]))
+      for_each(instructions(*function), addOperands);
+  }
+  return reached;
+}
+
+bool isStop(const Constant *used) { return used->getName() == stopName; }
+bool isStopOrSpin(const Constant *used) {
+  return isStop(used) || used->getName() == spinName;
+}
+
+/// 0 for the dynamic part, which is declared with no size or no definition.
+uint64_t staticBytes(const GlobalVariable &shared) {
+  return shared.isDeclaration() ? 0
+                                : shared.getDataLayout()
+                                      .getTypeAllocSize(shared.getValueType())
+                                      .getFixedValue();
+}
+
+CompiledKernel describeKernel(const Function &kernel) {
+  CompiledKernel code{.name = kernel.getName().str()};
+  const DataLayout &layout = kernel.getDataLayout();
+  uint64_t end = 0;
+  for (const Argument &parameter : kernel.args()) {
+    bool byValue = parameter.hasByValAttr();
+    Type *type = byValue ? parameter.getParamByValType() : parameter.getType();
+    Align alignment =
+        std::max(layout.getABITypeAlign(type),
+                 byValue ? parameter.getParamAlign().valueOrOne() : Align());
+    code.parameters.push_back(
+        {alignTo(end, alignment), layout.getTypeAllocSize(type)});
+    end = code.parameters.back().offset + code.parameters.back().size;
+  }
+  for (StringRef bound : {"nvvm.maxntid", "nvvm.reqntid"}) {
+    if (!kernel.hasFnAttribute(bound))
+      continue;
+    int64_t threads = 1;
+    for (StringRef text :
+         split(kernel.getFnAttribute(bound).getValueAsString(), ','))
+      if (uint16_t size = 0; to_integer(text.trim(), size))
+        threads *= size;
+    code.maxThreads = std::min(code.maxThreads, threads);
+  }
+  return code;
+}
+
+class Retargeter {
+public:
+  Retargeter(Module &module, TargetMachine &host, Program &program)
+      : module(module), host(host), program(program) {}
+
+  Expected<std::vector<Entry>> run(const DeviceLibrary &library) {
+    describeModule();
+    addThreadParameters(module);
+    lowerFunctions(library);
+    for (CompiledKernel &code : program.kernels)
+      examine(code);
+    placeSharedVariables();
+    module.setTargetTriple(host.getTargetTriple());
+    module.setDataLayout(host.createDataLayout());
+
+    std::vector<Function *> functions;
+    for (const CompiledKernel &code : program.kernels)
+      functions.push_back(code.refusal.empty() ? buildEntry(code) : nullptr);
+    if (llvm::Error error =
+            runPasses("globaldce,always-inline,function(sroa),globaldce"))
+      return error;
+    std::vector<Entry> entries;
+    for (auto [code, function] : zip(program.kernels, functions))
+      entries.push_back(function ? finishEntry(*function, code) : Entry());
+    if (Function *spin = module.getFunction(spinName))
+      for (User *call : make_early_inc_range(spin->users()))
+        cast<Instruction>(call)->eraseFromParent();
+    if (llvm::Error error = runPasses("globaldce,default<O3>"))
+      return error;
+    return entries;
+  }
+
+private:
+  void describeModule() {
+    StripDebugInfo(module);
+    module.setModuleInlineAsm("");
+    for (StringRef name : {"llvm.used", "llvm.compiler.used",
+                           "llvm.global_ctors", "llvm.global_dtors"})
+      if (GlobalVariable *list = module.getNamedGlobal(name))
+        list->eraseFromParent();
+    for (const Function &function : module)
+      if (function.getCallingConv() == CallingConv::PTX_Kernel &&
+          !function.isDeclaration())
+        program.kernels.push_back(describeKernel(function));
+    program.prints = module.getFunction("vprintf") != nullptr;
+    for (GlobalVariable &variable : module.globals()) {
+      if (variable.isDeclaration() || variable.getAddressSpace() == sharedSpace)
+        continue;
+      program.hasGlobals |= !variable.isConstant();
+      variable.setComdat(nullptr);
+      variable.setLinkage(GlobalValue::InternalLinkage);
+    }
+  }
+
+  void lowerFunctions(const DeviceLibrary &library) {
+    for (Function &function : module) {
+      if (function.isDeclaration())
+        continue;
+      refusals[&function] = lowerCalls(function, library);
+      markSpinLoops(function);
+      hoistAllocas(function);
+    }
+  }
+
+  void examine(CompiledKernel &code) {
+    for (Constant *used : reachedFrom(*module.getFunction(code.name))) {
+      auto *variable = dyn_cast<GlobalVariable>(used);
+      if (variable && variable->getAddressSpace() == sharedSpace)
+        code.staticSharedBytes += staticBytes(*variable);
+      else if (variable && variable->isDeclaration())
+        code.refusal = "a use of '" + used->getName().str() +
+                       "', which the module does not define";
+      if (code.refusal.empty())
+        code.refusal = refusals.lookup(used);
+    }
+  }
+
+  void placeSharedVariables() {
+    SmallVector<std::pair<GlobalVariable *, uint64_t>> offsets;
+    uint64_t end = 0;
+    for (GlobalVariable &variable : module.globals()) {
+      if (variable.getAddressSpace() != sharedSpace)
+        continue;
+      offsets.emplace_back(
+          &variable,
+          alignTo(end, module.getDataLayout().getPreferredAlign(&variable)));
+      end = offsets.back().second + staticBytes(variable);
+    }
+    program.dynamicSharedOffset = alignTo(end, sharedAlignment);
+
+    for (auto [variable, offset] : offsets) {
+      convertUsersOfConstantsToInstructions(variable);
+      for (Use &use : make_early_inc_range(variable->uses())) {
+        auto *user = dyn_cast<Instruction>(use.getUser());
+        if (!user)
+          continue;
+        // In the entry block, which comes before every use, a phi's too.
+        Value *&address = sharedAddresses[{variable, user->getFunction()}];
+        if (!address) {
+          Builder builder(&*user->getFunction()
+                                ->getEntryBlock()
+                                .getFirstNonPHIOrDbgOrAlloca());
+          Value *base = builder.loadFromBlock(variable->getType(),
+                                              offsetof(Block, shared));
+          address = builder.CreateConstInBoundsGEP1_64(
+              builder.getInt8Ty(), base,
+              staticBytes(*variable) != 0 ? offset
+                                          : program.dynamicSharedOffset);
+        }
+        use.set(address);
+      }
+    }
+  }
+
+  /// Whatever may stop must end up inside the coroutine itself.
+  Function *buildEntry(const CompiledKernel &code) {
+    Function &kernel = *module.getFunction(code.name);
+    kernel.addFnAttr(Attribute::AlwaysInline);
+    SetVector<Constant *> reached = reachedFrom(kernel);
+    if (none_of(reached, isStopOrSpin))
+      return buildBlockLoop(kernel, code);
+    for (Constant *used : reached)
+      if (auto *function = dyn_cast<Function>(used);
+          function && !function->isDeclaration() &&
+          any_of(reachedFrom(*function), isStopOrSpin))
+        function->addFnAttr(Attribute::AlwaysInline);
+    return buildCoroutine(kernel, code);
+  }
+
+  Entry finishEntry(Function &entry, CompiledKernel &code) {
+    if (!entry.isPresplitCoroutine()) {
+      finishBlockLoop(entry);
+      return {entry.getName().str()};
+    }
+    finishCoroutine(entry);
+    if (any_of(reachedFrom(entry), isStop))
+      code.refusal = "a barrier or warp operation in a function that is "
+                     "recursive or called through a pointer";
+    for (Instruction &instruction : instructions(entry))
+      if (auto *variable = dyn_cast<AllocaInst>(&instruction);
+          variable && !variable->isStaticAlloca())
+        code.refusal = "an alloca of a dynamic size in a kernel whose threads "
+                       "wait for each other";
+    if (code.refusal.empty())
+      return {entry.getName().str(), /*isCoroutine=*/true};
+    entry.eraseFromParent();
+    return {};
+  }
+
+  llvm::Error runPasses(const char *passes) {
+    std::string problems;
+    raw_string_ostream stream(problems);
+    if (verifyModule(module, &stream))
+      return createStringError(problems);
+    LLVMPassBuilderOptionsRef options = LLVMCreatePassBuilderOptions();
+    LLVMPassBuilderOptionsSetSLPVectorization(options, true);
+    LLVMErrorRef error =
+        LLVMRunPasses(wrap(&module), passes,
+                      reinterpret_cast<LLVMTargetMachineRef>(&host), options);
+    LLVMDisposePassBuilderOptions(options);
+    return unwrap(error);
+  }
+
+  Module &module;
+  TargetMachine &host;
+  Program &program;
+  DenseMap<const Constant *, std::string> refusals;
+  DenseMap<std::pair<GlobalVariable *, Function *>, Value *> sharedAddresses;
+};
+
+} // namespace
+
+Expected<std::vector<Entry>> retarget(Module &module, TargetMachine &host,
+                                      const DeviceLibrary &library,
+                                      Program &program) {
+  return Retargeter(module, host, program).run(library);
+}
+
+} // namespace mgpu::backend::cpu::jit

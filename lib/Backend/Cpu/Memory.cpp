@@ -1,0 +1,117 @@
+#include "Backend/Cpu/Parts.h"
+
+#include <algorithm>
+#include <sys/mman.h>
+
+namespace mgpu::backend::cpu {
+namespace {
+
+/// Threads share a copy or a fill in parts of this size.
+constexpr size_t partBytes = 256 * size_t{1024};
+/// A longer upload waits for its stream rather than being set aside.
+constexpr size_t longestSnapshot = 4 * mebibyte;
+
+/// A task that calls `work` with the offset and size of each piece of `bytes`.
+template <typename Work>
+Task inParts(size_t bytes, Work work) {
+  return {.partCount = (bytes + partBytes - 1) / partBytes,
+          .run = [bytes, work = std::move(work)](Parts &parts) {
+            for (uint64_t begin = 0, end = 0; parts.claim(begin, end);)
+              work(begin * partBytes,
+                   std::min(end * partBytes, bytes) - begin * partBytes);
+          }};
+}
+
+template <typename Element>
+Task fillTask(const Fill &fill) {
+  return inParts(fill.count * sizeof(Element), [fill](size_t at, size_t bytes) {
+    std::fill_n(static_cast<Element *>(pointerTo(fill.destination + at)),
+                bytes / sizeof(Element), fill.value);
+  });
+}
+
+class CpuMemory final : public Memory {
+public:
+  explicit CpuMemory(Context &context) : context(context), host(context.host) {}
+
+  Address allocate(size_t bytes, MemoryKind kind) override {
+    std::lock_guard lock(host.mutex);
+    // The system would promise more than it has, and kill the process later.
+    void *pages = bytes > totalBytes() - host.allocatedBytes
+                      ? MAP_FAILED
+                      : mmap(nullptr, bytes, PROT_READ | PROT_WRITE,
+                             MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (pages == MAP_FAILED)
+      fail(Failure::OutOfMemory, "out of host memory");
+    Range range{addressOf(pages), addressOf(pages) + bytes};
+    host.allocations[range.end] = {kind, context.ordinal, range};
+    host.allocatedBytes += bytes;
+    return range.begin;
+  }
+
+  void free(Address address) override {
+    context.synchronizeDevice();
+    std::lock_guard lock(host.mutex);
+    auto found = host.allocations.upper_bound(address);
+    munmap(pointerTo(address), found->second.allocation.size());
+    host.allocatedBytes -= found->second.allocation.size();
+    host.allocations.erase(found);
+  }
+
+  size_t freeBytes() override {
+    std::lock_guard lock(host.mutex);
+    return totalBytes() - host.allocatedBytes;
+  }
+
+  /// Kernels can reach all host memory anyway.
+  void pin(Range range) override {
+    if (!isReadable(range.begin) || !isReadable(range.end - 1))
+      refuse("it is not mapped host memory");
+  }
+
+  void unpin(Range) override { context.synchronizeDevice(); }
+
+  void copy(const Copy &copy, Stream stream) override {
+    auto *to = static_cast<char *>(pointerTo(copy.destination));
+    const auto *from = static_cast<const char *>(pointerTo(copy.source));
+    bool waits = copy.destinationKind == MemoryKind::Pageable ||
+                 (isOnHost(copy.destinationKind) && isOnHost(copy.sourceKind));
+    std::shared_ptr<std::string> snapshot;
+    if (copy.sourceKind == MemoryKind::Pageable && !waits) {
+      waits = copy.bytes > longestSnapshot;
+      if (!waits) {
+        snapshot = std::make_shared<std::string>(from, copy.bytes);
+        from = snapshot->data();
+      }
+    }
+    context.submit(stream, inParts(copy.bytes, [to, from, snapshot](
+                                                   size_t at, size_t bytes) {
+                     std::memmove(to + at, from + at, bytes);
+                   }));
+    if (waits)
+      context.synchronize(stream);
+  }
+
+  void fill(const Fill &fill, Stream stream) override {
+    context.submit(stream, fill.elementBytes == 1   ? fillTask<uint8_t>(fill)
+                           : fill.elementBytes == 2 ? fillTask<uint16_t>(fill)
+                                                    : fillTask<uint32_t>(fill));
+  }
+
+  /// There is nowhere else for the pages to be.
+  void prefetch(Range, Side, Stream) override {}
+
+private:
+  static size_t totalBytes() { return sysconf(_SC_PHYS_PAGES) * pageSize(); }
+
+  Context &context;
+  Host &host;
+};
+
+} // namespace
+
+std::unique_ptr<Memory> makeMemory(Context &context) {
+  return std::make_unique<CpuMemory>(context);
+}
+
+} // namespace mgpu::backend::cpu

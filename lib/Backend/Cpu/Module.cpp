@@ -1,0 +1,98 @@
+#include "Backend/Cpu/Guard.h"
+#include "Backend/Cpu/Parts.h"
+#include "Backend/Cpu/Print.h"
+
+#include <algorithm>
+#include <climits>
+#include <dlfcn.h>
+
+namespace mgpu::backend::cpu {
+namespace {
+
+/// Set before LLVM's static objects are destroyed.
+std::atomic<bool> exiting = false;
+
+/// Found when this library is loaded, while a relative path to it still holds.
+const std::array<char, PATH_MAX> ownPath = [] {
+  std::array<char, PATH_MAX> path{};
+  Dl_info library{};
+  if (!dladdr(&exiting, &library) || !realpath(library.dli_fname, path.data()))
+    path[0] = '\0';
+  return path;
+}();
+
+const Compiler &loadCompiler() {
+  std::string path = ownPath.data();
+  path = path.substr(0, path.rfind('/') + 1) + "libmgpu-cpu.so";
+  void *plugin = dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL);
+  void *compiler = plugin ? dlsym(plugin, "mgpuCpuCompiler") : nullptr;
+  if (!compiler)
+    fail(Failure::Unavailable, "the CPU device cannot load its compiler (",
+         dlerror(), "); it is built beside libmgpu.so if LLVM 22 is installed");
+  std::atexit([] { exiting = true; });
+  return *static_cast<const Compiler *>(compiler);
+}
+
+void requireBitcode(const Image &image, const std::string &whyNoGpu) {
+  ImageFormat format = formatOf(image.bytes);
+  if (format == ImageFormat::Bitcode)
+    return;
+  const char *mend = "compile for it with cubin-format=llvm, or use mgpu-run";
+  if (format == ImageFormat::Text &&
+      image.bytes.find(".version") == std::string::npos)
+    fail(Failure::InvalidImage,
+         "the image is not LLVM bitcode, which the CPU device needs; ", mend);
+  fail(Failure::InvalidImage, "the image is ",
+       format == ImageFormat::Text     ? "PTX"
+       : format == ImageFormat::Fatbin ? "a fatbin"
+                                       : "a cubin",
+       ", which needs a GPU, but ",
+       whyNoGpu.empty() ? "MGPU_BACKEND is cpu" : whyNoGpu,
+       ". The CPU device runs LLVM bitcode; ", mend);
+}
+
+class CpuModule final : public Module {
+public:
+  CpuModule(Context &context, std::unique_ptr<Program> compiled)
+      : context(context), program(std::move(compiled)) {
+    for (const CompiledKernel &code : program->kernels)
+      kernelNames.push_back(code.name);
+    mayHaveGlobals = program->hasGlobals;
+    mayPrint = program->prints;
+  }
+
+  ~CpuModule() override {
+    attempt([&] { context.synchronizeDevice(); });
+    if (exiting)
+      std::ignore = program.release();
+  }
+
+  std::unique_ptr<Kernel> kernel(const std::string &name) override {
+    auto code =
+        std::ranges::find(program->kernels, name, &CompiledKernel::name);
+    if (code == program->kernels.end())
+      return nullptr;
+    return makeKernel(context, *program, *code);
+  }
+
+private:
+  Context &context;
+  std::unique_ptr<Program> program;
+};
+
+} // namespace
+
+std::unique_ptr<Module> loadModule(Context &context, const Image &image) {
+  requireBitcode(image, context.host.whyNoGpu);
+  static const Compiler &compiler = loadCompiler();
+  if (exiting)
+    fail(Failure::DriverGone,
+         "the process is exiting and the CPU device's compiler has shut down");
+  std::unique_ptr<Program> program =
+      compiler.compile(image.bytes, {devicePrintf, failAssertion});
+  if (!program->problem.empty())
+    fail(Failure::InvalidImage, program->problem);
+  return std::make_unique<CpuModule>(context, std::move(program));
+}
+
+} // namespace mgpu::backend::cpu

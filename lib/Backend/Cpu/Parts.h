@@ -1,0 +1,52 @@
+// The parts of a CPU device. Each must not outlive its context.
+
+#ifndef MGPU_BACKEND_CPU_PARTS_H
+#define MGPU_BACKEND_CPU_PARTS_H
+
+#include "Backend/Backend.h"
+#include "Backend/Cpu/Abi.h"
+#include "Backend/Cpu/Engine.h"
+
+#include <map>
+
+namespace mgpu::backend::cpu {
+
+/// What the devices share.
+struct Host {
+  /// Empty if the CPU was asked for.
+  const std::string whyNoGpu;
+  Engine engine;
+
+  std::mutex mutex;
+  /// By end address.
+  std::map<Address, PointerInfo> allocations;
+  size_t allocatedBytes = 0;
+};
+
+/// One device's state.
+struct Context {
+  Queue &queueOf(Stream stream) {
+    return stream ? *reinterpret_cast<Queue *>(stream) : defaultQueue;
+  }
+
+  // These fail once a kernel has faulted.
+  void submit(Stream stream, Task task);
+  void await(Marker marker);
+  void synchronize(Stream stream) { await(host.engine.mark(queueOf(stream))); }
+  void synchronizeDevice();
+
+  Host &host;
+  const int ordinal;
+  Fault fault;
+  Queue defaultQueue{fault};
+};
+
+std::unique_ptr<Queues> makeQueues(Context &context);
+std::unique_ptr<Memory> makeMemory(Context &context);
+std::unique_ptr<Module> loadModule(Context &context, const Image &image);
+std::unique_ptr<Kernel> makeKernel(Context &context, const Program &program,
+                                   const CompiledKernel &code);
+
+} // namespace mgpu::backend::cpu
+
+#endif

@@ -1,0 +1,75 @@
+#include "Backend/Cpu/Parts.h"
+
+namespace mgpu::backend::cpu {
+namespace {
+
+class CpuDevice final : public Device {
+public:
+  CpuDevice(Host &host, int ordinal) : context{host, ordinal} {
+    info.ordinal = ordinal;
+    info.backend = "cpu";
+    info.name = concat("CPU, ", host.engine.cores,
+                       host.engine.cores == 1 ? " core" : " cores");
+    info.architecture = "cpu";
+    info.whyNoGpu = host.whyNoGpu;
+    // Those of sm_90, so that a launch fails here only if it would there.
+    info.maxGrid = {INT32_MAX, 65535, 65535};
+    info.maxBlock = {1024, 1024, 64};
+    info.maxSharedBytes = 227 * int64_t{1024};
+  }
+
+  Queues &queues() override { return *queuesPart; }
+  Memory &memory() override { return *memoryPart; }
+
+  std::unique_ptr<Module> load(const Image &image) override {
+    return loadModule(context, image);
+  }
+
+private:
+  Context context;
+  std::unique_ptr<Queues> queuesPart = makeQueues(context);
+  std::unique_ptr<Memory> memoryPart = makeMemory(context);
+};
+
+class CpuPlatform final : public Platform {
+public:
+  CpuPlatform(int count, std::string whyNoGpu)
+      : count(count), host{std::move(whyNoGpu)} {}
+
+  int deviceCount() override { return count; }
+
+  std::unique_ptr<Device> open(int ordinal) override {
+    return std::make_unique<CpuDevice>(host, ordinal);
+  }
+
+  std::optional<int> deviceOf(Stream stream) override {
+    if (stream)
+      refuse("the CPU device has only the streams that mgpuStreamCreate gives, "
+             "and null");
+    return std::nullopt;
+  }
+
+  PointerInfo describe(Address address) override {
+    std::lock_guard lock(host.mutex);
+    auto next = host.allocations.upper_bound(address);
+    if (next == host.allocations.end() ||
+        address < next->second.allocation.begin)
+      return {};
+    return next->second;
+  }
+
+  /// A thread has no context here.
+  void restoreThread() noexcept override {}
+
+private:
+  const int count;
+  Host host;
+};
+
+} // namespace
+} // namespace mgpu::backend::cpu
+
+std::unique_ptr<mgpu::backend::Platform>
+mgpu::backend::openCpuPlatform(int deviceCount, std::string whyNoGpu) {
+  return std::make_unique<cpu::CpuPlatform>(deviceCount, std::move(whyNoGpu));
+}

@@ -1,0 +1,5 @@
+# mlir-opt loads it as a plugin, and mgpu-run links it.
+add_library(mgpu-passes SHARED Legalize.cpp)
+target_include_directories(mgpu-passes PUBLIC ${PROJECT_SOURCE_DIR}/lib)
+target_compile_definitions(mgpu-passes PRIVATE MGPU_VERSION="${PROJECT_VERSION}")
+target_link_libraries(mgpu-passes PUBLIC mgpu-mlir)

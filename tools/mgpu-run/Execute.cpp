@@ -1,0 +1,170 @@
+#include "Execute.h"
+
+#include "mgpu/Device.h"
+
+#include <llvm/ExecutionEngine/Orc/CompileUtils.h>
+#include <llvm/IR/IRBuilder.h>
+#include <llvm/Support/Program.h>
+#include <llvm/Support/ToolOutputFile.h>
+#include <llvm/TargetParser/Host.h>
+#include <llvm/Transforms/Utils/ModuleUtils.h>
+#include <mlir/ExecutionEngine/ExecutionEngine.h>
+#include <mlir/ExecutionEngine/OptUtils.h>
+#include <mlir/InitAllPasses.h>
+#include <mlir/Target/LLVMIR/Export.h>
+
+#include <dlfcn.h>
+#include <filesystem>
+
+using namespace llvm;
+namespace fs = std::filesystem;
+
+namespace mgpu::run {
+
+static void check(Error error) {
+  if (error)
+    throw std::runtime_error(toString(std::move(error)));
+}
+
+template <typename Result>
+static Result take(Expected<Result> result) {
+  check(result.takeError());
+  return std::move(*result);
+}
+
+std::string libraryOf(void (*function)()) {
+  Dl_info library{};
+  dladdr(reinterpret_cast<void *>(function), &library);
+  return fs::canonical(library.dli_fname);
+}
+
+std::vector<std::string> runtimeLibraries() {
+  std::vector<std::string> paths = {libraryOf(mgpuDeviceSynchronize)};
+  fs::path folder = fs::path(libraryOf(mlir::registerAllPasses)).parent_path();
+  for (std::string name :
+       {"runner_utils", "c_runner_utils", "float16_utils", "async_runtime"}) {
+    paths.push_back(folder / ("libmlir_" + name + ".so"));
+    if (!fs::exists(paths.back()))
+      throw std::runtime_error(paths.back() +
+                               " is missing (Debian: libmlir-22-dev)");
+  }
+  return paths;
+}
+
+static IRBuilder<> startFunction(Module &module, StringRef name, Type *result) {
+  Function *function =
+      Function::Create(FunctionType::get(result, /*isVarArg=*/false),
+                       GlobalValue::ExternalLinkage, name, module);
+  return IRBuilder<>(BasicBlock::Create(module.getContext(), "", function));
+}
+
+/// Adds a `main` as C has it, which calls the entry function.
+static std::unique_ptr<Module> translate(mlir::Operation *program,
+                                         LLVMContext &context,
+                                         const std::string &entryName) {
+  std::unique_ptr<Module> module =
+      mlir::translateModuleToLLVMIR(program, context);
+  Function *entry = module ? module->getFunction(entryName) : nullptr;
+  if (!entry)
+    return nullptr;
+  if (GlobalValue *taken = module->getNamedValue("main"))
+    taken->setName("main.of.program");
+  IRBuilder<> builder =
+      startFunction(*module, "main", Type::getInt32Ty(context));
+  Value *result = builder.CreateCall(entry);
+  builder.CreateRet(
+      result->getType()->isVoidTy()
+          ? builder.getInt32(0)
+          : builder.CreateZExtOrTrunc(result, builder.getInt32Ty()));
+  return module;
+}
+
+int execute(mlir::ModuleOp module, const Options &options) {
+  auto machine = take(
+      take(orc::JITTargetMachineBuilder::detectHost()).createTargetMachine());
+  auto optimize = mlir::makeOptimizingTransformer(
+      /*optLevel=*/3, /*sizeLevel=*/0, machine.get());
+  auto build = [&](mlir::Operation *program, LLVMContext &context) {
+    return translate(program, context, options.entry);
+  };
+  std::vector<std::string> libraries = runtimeLibraries();
+  SmallVector<StringRef> paths(libraries.begin(), libraries.end());
+  auto engine = take(
+      mlir::ExecutionEngine::create(module,
+                                    {.llvmModuleBuilder = build,
+                                     .transformer = optimize,
+                                     .sharedLibPaths = paths,
+                                     .enablePerfNotificationListener = false},
+                                    std::move(machine)));
+  // The lookup links the program, and can report what initialize would abort
+  // on.
+  Expected<void *> main = engine->lookup("main");
+  if (!main)
+    std::ignore = engine.release();
+  auto *run = reinterpret_cast<int (*)()>(take(std::move(main)));
+  engine->initialize();
+  return run();
+}
+
+/// Before the constructors that load modules, which is when mgpu reads it.
+static void setDefaultBackend(Module &module, StringRef backend) {
+  IRBuilder<> builder = startFunction(module, "mgpu.choose.backend",
+                                      Type::getVoidTy(module.getContext()));
+  FunctionCallee setenv = module.getOrInsertFunction(
+      "setenv", builder.getInt32Ty(), builder.getPtrTy(), builder.getPtrTy(),
+      builder.getInt32Ty());
+  builder.CreateCall(setenv, {builder.CreateGlobalString("MGPU_BACKEND"),
+                              builder.CreateGlobalString(backend),
+                              /*overwrite=*/builder.getInt32(0)});
+  appendToGlobalCtors(module, builder.CreateRetVoid()->getFunction(),
+                      /*Priority=*/101);
+}
+
+std::vector<std::string> linkCommand(const std::string &object,
+                                     const std::string &executable) {
+  std::vector<std::string> command = {
+      "cc", object, "-o", executable, "-Wl,--as-needed", "-lm"};
+  std::string folder;
+  for (const std::string &library : runtimeLibraries()) {
+    command.push_back(library);
+    if (std::exchange(folder, fs::path(library).parent_path()) != folder)
+      command.insert(command.end(), {"-Xlinker", "-rpath=" + folder});
+  }
+  return command;
+}
+
+void linkExecutable(mlir::ModuleOp program, const Options &options,
+                    const std::string &backend) {
+  LLVMContext context;
+  std::unique_ptr<Module> module = translate(program, context, options.entry);
+  if (!module)
+    throw std::runtime_error("the program does not translate to LLVM IR");
+  // For any processor of this kind, since the executable may travel.
+  orc::JITTargetMachineBuilder generic{Triple(sys::getProcessTriple())};
+  generic.setRelocationModel(Reloc::PIC_).setCodeModel(CodeModel::Small);
+  auto machine = take(generic.createTargetMachine());
+  mlir::ExecutionEngine::setupTargetTripleAndDataLayout(module.get(),
+                                                        machine.get());
+  setDefaultBackend(*module, backend);
+  check(mlir::makeOptimizingTransformer(/*optLevel=*/3, /*sizeLevel=*/0,
+                                        machine.get())(module.get()));
+
+  SmallString<128> path;
+  int descriptor = -1;
+  check(errorCodeToError(
+      sys::fs::createTemporaryFile("mgpu-run", "o", descriptor, path)));
+  ToolOutputFile object(path, descriptor);
+  object.os() << take(orc::SimpleCompiler(*machine)(*module))->getBuffer();
+  object.os().close();
+
+  ErrorOr<std::string> linker = sys::findProgramByName("cc");
+  if (!linker)
+    throw std::runtime_error("-o needs a C compiler called cc, to link with");
+  std::vector<std::string> command =
+      linkCommand(std::string(path), options.output);
+  if (sys::ExecuteAndWait(
+          *linker, SmallVector<StringRef>(command.begin(), command.end())) != 0)
+    throw std::runtime_error("cannot link '" + options.output + "'");
+}
+
+} // namespace mgpu::run

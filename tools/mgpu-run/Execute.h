@@ -1,0 +1,30 @@
+// Running a lowered program, or linking it.
+
+#ifndef MGPU_RUN_EXECUTE_H
+#define MGPU_RUN_EXECUTE_H
+
+#include "Options.h"
+
+#include <mlir/IR/BuiltinOps.h>
+
+namespace mgpu::run {
+
+/// mgpu, then MLIR's runner utilities.
+std::vector<std::string> runtimeLibraries();
+
+/// The file that holds a function of some shared library.
+std::string libraryOf(void (*function)());
+
+/// Gives the program's exit status.
+int execute(mlir::ModuleOp module, const Options &options);
+
+/// `backend` becomes the executable's default for MGPU_BACKEND.
+void linkExecutable(mlir::ModuleOp module, const Options &options,
+                    const std::string &backend);
+
+std::vector<std::string> linkCommand(const std::string &object,
+                                     const std::string &executable);
+
+} // namespace mgpu::run
+
+#endif

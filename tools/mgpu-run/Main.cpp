@@ -1,0 +1,168 @@
+// mgpu-run: reads a program, lowers it for the device at hand, and runs it.
+
+#include "Execute.h"
+#include "Pipeline.h"
+#include "Source.h"
+#include "Transforms/Legalize.h"
+
+#include <llvm/ADT/StringExtras.h>
+#include <llvm/Support/FileSystem.h>
+#include <llvm/Support/SourceMgr.h>
+#include <llvm/Support/TargetSelect.h>
+#include <mlir/Dialect/LLVMIR/LLVMTypes.h>
+#include <mlir/IR/Diagnostics.h>
+#include <mlir/InitAllDialects.h>
+#include <mlir/InitAllExtensions.h>
+#include <mlir/InitAllPasses.h>
+#include <mlir/Interfaces/FunctionInterfaces.h>
+#include <mlir/Parser/Parser.h>
+#include <mlir/Target/LLVMIR/Dialect/Builtin/BuiltinToLLVMIRTranslation.h>
+#include <mlir/Target/LLVMIR/Dialect/GPU/GPUToLLVMIRTranslation.h>
+#include <mlir/Target/LLVMIR/Dialect/LLVMIR/LLVMToLLVMIRTranslation.h>
+#include <mlir/Target/LLVMIR/Dialect/NVVM/NVVMToLLVMIRTranslation.h>
+
+#include <stdexcept>
+
+using namespace mlir;
+using namespace mgpu::run;
+
+/// Checks the entry function, and gives its result's type as mlir-runner has
+/// it.
+static std::string checkEntry(ModuleOp module, const std::string &name) {
+  std::vector<std::string> others;
+  for (auto function : module.getOps<FunctionOpInterface>()) {
+    if (function.isExternal())
+      continue;
+    if (function.getName() != name) {
+      others.push_back("@" + function.getName().str());
+      continue;
+    }
+    ArrayRef<Type> results = function.getResultTypes();
+    if (function.getNumArguments() != 0 || results.size() > 1)
+      throw std::runtime_error(
+          "the entry function @" + name +
+          " must take no arguments, and return an integer or nothing");
+    if (results.empty() || isa<LLVM::LLVMVoidType>(results[0]))
+      return "void";
+    if (!results[0].isIntOrIndex())
+      throw std::runtime_error(
+          "the entry function @" + name +
+          " must return an integer, its exit status, or nothing");
+    return results[0].isIndex() || results[0].isInteger(64) ? "i64" : "i32";
+  }
+  throw std::runtime_error(
+      "the program has no entry function @" + name +
+      (others.empty()
+           ? ", nor any other function"
+           : "; choose one of " + llvm::join(others, ", ") + " with --entry"));
+}
+
+static Target findTarget() {
+  const MgpuDeviceInfo *device = mgpuGetDeviceInfo();
+  if (!device)
+    throw std::runtime_error("there is no device to compile for");
+  if (device->whyNoGpu)
+    llvm::errs() << "mgpu-run: using the CPU device, since " << device->whyNoGpu
+                 << "\n";
+  return chooseTarget(*device);
+}
+
+/// As a shell reads it back.
+static std::string quote(const std::vector<std::string> &words) {
+  std::string line;
+  for (StringRef word : words) {
+    auto isPlain = [](char c) {
+      return llvm::isAlnum(c) || StringRef("-_=+/.,").contains(c);
+    };
+    line += line.empty() ? "" : " ";
+    line += !word.empty() && llvm::all_of(word, isPlain)
+                ? word.str()
+                : "'" + llvm::join(llvm::split(word, '\''), "'\\''") + "'";
+  }
+  return line;
+}
+
+static void printCommands(const Options &options, const Target &target,
+                          const std::string &toolkit, const std::string &passes,
+                          const std::string &resultType) {
+  std::vector<std::string> lower = {"mlir-opt-22", options.file,
+                                    "--pass-pipeline=builtin.module(" + passes +
+                                        ")"};
+  if (StringRef(passes).contains("mgpu-"))
+    lower.insert(lower.begin() + 1,
+                 "--load-pass-plugin=" +
+                     libraryOf(mgpu::transforms::registerPasses));
+  llvm::errs() << (toolkit.empty() ? "" : "CUDA_ROOT=" + toolkit + " ")
+               << quote(lower) << " |\n  ";
+  if (!options.output.empty()) {
+    std::string object = options.output + ".o";
+    llvm::errs() << "mlir-translate-22 --mlir-to-llvmir | opt-22 -O3 | "
+                 << quote({"llc-22", "--relocation-model=pic", "--filetype=obj",
+                           "-o", object})
+                 << "\n"
+                 << quote(linkCommand(object, options.output)) << "\n";
+    return;
+  }
+  std::vector<std::string> run = {"MGPU_BACKEND=" + target.backend,
+                                  "mlir-runner-22",
+                                  "-O3",
+                                  "-e",
+                                  options.entry,
+                                  "--entry-point-result=" + resultType};
+  for (const std::string &library : runtimeLibraries())
+    run.push_back("--shared-libs=" + library);
+  llvm::errs() << quote(run) << "\n";
+}
+
+static int runProgram(const Options &options) {
+  if (!options.output.empty() &&
+      llvm::sys::fs::equivalent(options.file, options.output))
+    throw std::runtime_error("-o would overwrite the program itself");
+  llvm::SourceMgr sources;
+  sources.AddNewSourceBuffer(readSource(options.file), llvm::SMLoc());
+
+  llvm::InitializeAllTargets();
+  llvm::InitializeAllTargetMCs();
+  llvm::InitializeAllAsmPrinters();
+  llvm::InitializeAllAsmParsers();
+  registerAllPasses();
+  mgpu::transforms::registerPasses();
+  DialectRegistry registry;
+  registerAllDialects(registry);
+  registerAllExtensions(registry);
+  registerBuiltinDialectTranslation(registry);
+  registerGPUDialectTranslation(registry);
+  registerLLVMDialectTranslation(registry);
+  registerNVVMDialectTranslation(registry);
+  gpu::registerOffloadingLLVMTranslationInterfaceExternalModels(registry);
+  MLIRContext context(registry);
+  context.printOpOnDiagnostic(false);
+  SourceMgrDiagnosticHandler diagnostics(sources, &context);
+
+  OwningOpRef<ModuleOp> module = parseSourceFile<ModuleOp>(sources, &context);
+  if (!module)
+    return 1;
+  std::string toolkit = findToolkit();
+  std::string passes = runPasses(*module, userPasses(options.pipeline));
+  std::string resultType = checkEntry(*module, options.entry);
+  Target target = findTarget();
+  std::string lowering = loweringPasses(*module, target);
+  if (options.verbose)
+    printCommands(options, target, toolkit,
+                  passes + (passes.empty() ? "" : ",") + lowering, resultType);
+  runPasses(*module, lowering);
+  if (options.output.empty())
+    return execute(*module, options);
+  linkExecutable(*module, options, target.backend);
+  return 0;
+}
+
+int main(int argc, char **argv) try {
+  Options options = parseOptions(argc, argv);
+  if (!options.backend.empty())
+    setenv("MGPU_BACKEND", options.backend.c_str(), /*overwrite=*/1);
+  return runProgram(options);
+} catch (const std::exception &error) {
+  llvm::errs() << "mgpu-run: " << error.what() << "\n";
+  return 1;
+}

@@ -1,0 +1,25 @@
+// The command line.
+
+#ifndef MGPU_RUN_OPTIONS_H
+#define MGPU_RUN_OPTIONS_H
+
+#include <string>
+
+namespace mgpu::run {
+
+struct Options {
+  /// "-" for standard input.
+  std::string file = "-";
+  std::string backend;
+  std::string entry = "main";
+  std::string pipeline;
+  std::string output;
+  bool verbose = false;
+};
+
+/// Exits after --help or a usage error.
+Options parseOptions(int argc, char **argv);
+
+} // namespace mgpu::run
+
+#endif

@@ -1,0 +1,65 @@
+#include "Target.h"
+
+#include <llvm/MC/MCSubtargetInfo.h>
+#include <llvm/MC/TargetRegistry.h>
+#include <llvm/Support/FileSystem.h>
+
+#include <stdexcept>
+
+namespace mgpu::run {
+
+/// LLVM 22 goes up to PTX 9.0, which came with CUDA 13.0.
+static int newestPtx(int driverVersion) {
+  constexpr int inCuda12[] = {80, 81, 82, 83, 84, 85, 85, 86, 87, 88};
+  return driverVersion >= 13000
+             ? 90
+             : inCuda12[std::clamp((driverVersion - 12000) / 10, 0, 9)];
+}
+
+static std::string newestChip(int architecture) {
+  llvm::Triple triple("nvptx64-nvidia-cuda");
+  std::string problem;
+  const llvm::Target *nvptx =
+      llvm::TargetRegistry::lookupTarget(triple, problem);
+  if (!nvptx)
+    throw std::runtime_error("this LLVM cannot compile kernels: " + problem);
+  std::unique_ptr<llvm::MCSubtargetInfo> chips(
+      nvptx->createMCSubtargetInfo(triple, "", ""));
+  // Such a chip has the instructions that later GPUs lack, such as wgmma.
+  if (std::string exact = "sm_" + std::to_string(architecture) + "a";
+      chips->isCPUStringValid(exact))
+    return exact;
+  while (architecture > 50 &&
+         !chips->isCPUStringValid("sm_" + std::to_string(architecture)))
+    --architecture;
+  return "sm_" + std::to_string(architecture);
+}
+
+Target chooseTarget(const MgpuDeviceInfo &device) {
+  // The CPU device refuses what it lacks kernel by kernel, so all may compile.
+  bool isCpu = llvm::StringRef(device.backend) == "cpu";
+  int architecture = 90;
+  if (llvm::StringRef name = device.architecture; name.consume_front("sm_"))
+    name.getAsInteger(10, architecture);
+  return {.backend = device.backend,
+          .chip = newestChip(architecture),
+          .features = "+ptx" + std::to_string(newestPtx(
+                                   isCpu ? 13000 : device.driverVersion)),
+          .format = isCpu ? "llvm" : "isa",
+          .hasRedux = architecture >= 80};
+}
+
+std::string findToolkit() {
+  for (const char *name : {"CUDA_ROOT", "CUDA_HOME", "CUDA_PATH"})
+    if (std::getenv(name))
+      return "";
+  for (std::string folder : {"/usr/local/cuda", "/opt/cuda", "/usr/lib/cuda"}) {
+    if (llvm::sys::fs::exists(folder + "/nvvm/libdevice/libdevice.10.bc")) {
+      setenv("CUDA_ROOT", folder.c_str(), /*overwrite=*/1);
+      return folder;
+    }
+  }
+  return "";
+}
+
+} // namespace mgpu::run

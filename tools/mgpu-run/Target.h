@@ -1,0 +1,30 @@
+// What to compile kernels for.
+
+#ifndef MGPU_RUN_TARGET_H
+#define MGPU_RUN_TARGET_H
+
+#include "mgpu/Device.h"
+
+#include <string>
+
+namespace mgpu::run {
+
+struct Target {
+  std::string backend;
+  /// As cubin-chip, cubin-features and cubin-format take them.
+  std::string chip;
+  std::string features;
+  std::string format;
+  bool hasRedux;
+};
+
+/// The newest chip and PTX version that LLVM, the device and its driver share.
+Target chooseTarget(const MgpuDeviceInfo &device);
+
+/// Points MLIR at a CUDA toolkit, whose libdevice a GPU needs for math, unless
+/// the user has. Gives the folder if it did.
+std::string findToolkit();
+
+} // namespace mgpu::run
+
+#endif
