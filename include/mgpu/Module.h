@@ -5,10 +5,10 @@
 
 #include "mgpu/Types.h"
 
-/* Registers a copy of a cubin, a fatbin or PTX text. A size of 0 takes the size
-   from the image. An image that cannot be loaded is an error only once a
-   function is asked of it. Each load sees its globals at their initial
-   values. */
+/* Registers a copy of a cubin, a fatbin, PTX text or, for the CPU device, NVVM
+   bitcode. A size of 0 takes the size from any image but bitcode. An image that
+   cannot be loaded is an error only once a function is asked of it. Each load
+   sees its globals at their initial values. */
 MGPU_API MgpuModule mgpuModuleLoad(const void *image, size_t sizeBytes);
 
 /* As mgpuModuleLoad, for NUL-terminated PTX to compile at `optLevel` (0 to 4).

@@ -1,5 +1,5 @@
 // One row of the report. To add one, add an entry to the table in Patterns.cpp,
-// Programs.cpp or MemoryUse.cpp.
+// Programs.cpp, MemoryUse.cpp or CpuDevice.cpp.
 
 #ifndef MGPU_BENCH_BENCHMARK_H
 #define MGPU_BENCH_BENCHMARK_H
@@ -50,11 +50,14 @@ struct Benchmark {
   Targets targets;
   /// Called in the main process, so it must leave the GPU to children.
   std::function<Samples(const Run &)> measure;
+  /// The value of MGPU_BACKEND, so that no row falls back to another device.
+  std::string backend = "cuda";
 };
 
 void addPatterns(std::vector<Benchmark> &benchmarks, const Options &options);
 void addPrograms(std::vector<Benchmark> &benchmarks);
 void addMemoryUse(std::vector<Benchmark> &benchmarks);
+void addCpuDevice(std::vector<Benchmark> &benchmarks);
 
 } // namespace mgpu::bench
 

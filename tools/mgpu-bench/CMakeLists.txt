@@ -1,6 +1,7 @@
 # The runtimes and the driver are all loaded at run time, never linked.
 add_executable(mgpu-bench
   Copies.cpp
+  CpuDevice.cpp
   Library.cpp
   Loops.cpp
   Main.cpp
@@ -10,7 +11,8 @@ add_executable(mgpu-bench
   Patterns.cpp
   Process.cpp
   Programs.cpp
-  Report.cpp)
+  Report.cpp
+  Workload.cpp)
 target_include_directories(mgpu-bench PRIVATE ${PROJECT_SOURCE_DIR}/include)
 target_link_libraries(mgpu-bench PRIVATE CLI11::CLI11 Threads::Threads
                                          ${CMAKE_DL_LIBS})

@@ -15,6 +15,7 @@ static std::vector<Benchmark> selectBenchmarks(const Options &options) {
   addPatterns(benchmarks, options);
   addPrograms(benchmarks);
   addMemoryUse(benchmarks);
+  addCpuDevice(benchmarks);
   std::erase_if(benchmarks, [&](const Benchmark &benchmark) {
     return !options.isSelected(benchmark.name);
   });
@@ -23,15 +24,15 @@ static std::vector<Benchmark> selectBenchmarks(const Options &options) {
   return benchmarks;
 }
 
-static Device findDevice() {
+static Device findDevice(std::string &whyNoGpu) {
   if (std::getenv("MGPU_DEVICE"))
     throw std::runtime_error("MGPU_DEVICE would move only one side: choose the "
                              "device with CUDA_VISIBLE_DEVICES");
   try {
     return inChild(queryDevice);
   } catch (const std::exception &error) {
-    throw std::runtime_error(std::string("no usable NVIDIA GPU: ") +
-                             error.what());
+    whyNoGpu = error.what();
+    return {};
   }
 }
 
@@ -49,7 +50,8 @@ static void checkRuntime(const std::string &path, const std::string &option) {
 
 static int runBenchmarks(const std::vector<Benchmark> &benchmarks,
                          const Options &options) {
-  Device device = findDevice();
+  std::string whyNoGpu;
+  Device device = findDevice(whyNoGpu);
   checkRuntime(options.library, "--library");
   if (!options.peer.empty())
     checkRuntime(options.peer, "--against");
@@ -58,7 +60,10 @@ static int runBenchmarks(const std::vector<Benchmark> &benchmarks,
   for (const Benchmark &benchmark : benchmarks) {
     int rounds = options.quick ? 2 : benchmark.rounds;
     Run run{options, device, options.rounds ? options.rounds : rounds};
+    setenv("MGPU_BACKEND", benchmark.backend.c_str(), /*overwrite=*/1);
     try {
+      if (benchmark.backend != "cpu" && !whyNoGpu.empty())
+        throw Skip{"no usable NVIDIA GPU: " + whyNoGpu};
       report.addResult(benchmark, benchmark.measure(run));
     } catch (const Skip &skip) {
       report.addSkip(benchmark, skip.reason);

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <atomic>
 #include <cmath>
+#include <sched.h>
 #include <thread>
 
 namespace mgpu::bench {
@@ -29,6 +30,12 @@ double quantile(std::vector<double> values, double fraction) {
   double below = std::floor(position);
   return std::lerp(values[below], values[std::ceil(position)],
                    position - below);
+}
+
+int countCores() {
+  cpu_set_t cores{};
+  sched_getaffinity(0, sizeof(cores), &cores);
+  return CPU_COUNT(&cores);
 }
 
 double timeOnThreads(int threadCount, size_t count,

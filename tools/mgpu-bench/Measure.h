@@ -31,6 +31,9 @@ inline double median(const std::vector<double> &values) {
   return quantile(values, 0.5);
 }
 
+/// Those that the process may run on.
+int countCores();
+
 /// Seconds on a steady clock.
 inline double now() {
   auto time = std::chrono::steady_clock::now().time_since_epoch();

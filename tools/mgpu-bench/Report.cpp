@@ -3,7 +3,6 @@
 #include <cmath>
 #include <cstdio>
 #include <fstream>
-#include <sched.h>
 
 namespace mgpu::bench {
 
@@ -16,11 +15,16 @@ static std::string formatNumber(double value) {
   return text;
 }
 
-static std::string formatSide(const Samples &samples, Side side) {
+static std::vector<double> getValues(const Samples &samples, Side side) {
   std::vector<double> values;
   for (const Round &round : samples)
     if (std::optional<double> value = round[side])
       values.push_back(*value);
+  return values;
+}
+
+static std::string formatSide(const Samples &samples, Side side) {
+  std::vector<double> values = getValues(samples, side);
   if (values.empty())
     return "-";
   std::string text = formatNumber(median(values));
@@ -58,11 +62,9 @@ Report::Report(const Options &options, const Device &device)
                 device.architecture, release.c_str(), device.cudaVersion / 1000,
                 device.cudaVersion % 1000 / 10);
   } else {
-    std::printf("Unknown device and no floor (built without the CUDA toolkit)");
+    std::printf("No GPU, or built without the CUDA toolkit");
   }
-  cpu_set_t cores{};
-  sched_getaffinity(0, sizeof(cores), &cores);
-  std::printf(", %d host cores, rounds: %s\n", CPU_COUNT(&cores),
+  std::printf(", %d host cores, rounds: %s\n", countCores(),
               options.rounds ? std::to_string(options.rounds).c_str()
                              : "by row");
   std::puts(quick ? "A smoke test with tiny counts and sizes: the figures mean "
@@ -88,8 +90,9 @@ void Report::addResult(const Benchmark &benchmark, const Samples &samples) {
   std::string floorCell = "-", peerCell = "-";
   if (auto ratio = getRatio(samples, Mgpu, Floor))
     floorCell = judge(*ratio, Bound::AtMost, targets.floor);
-  else if (auto value = samples.at(0)[Mgpu]; value && targets.limit)
-    floorCell = judge(*value, Bound::AtMost, targets.limit);
+  else if (targets.limit)
+    floorCell =
+        judge(median(getValues(samples, Mgpu)), Bound::AtMost, targets.limit);
   if (auto ratio = getRatio(samples, Peer, Mgpu))
     peerCell = judge(*ratio, Bound::AtLeast, targets.peer);
   printRow({benchmark.name, benchmark.unit, std::to_string(samples.size()),
