@@ -70,6 +70,9 @@ public:
 /// Special registers, barriers, warp operations and fences.
 llvm::Value *lowerThreadIntrinsic(Builder &builder, llvm::CallInst &call,
                                   llvm::StringRef name);
+/// The inline PTX that MLIR writes for nvvm.barrier.arrive.
+llvm::Value *lowerBarrierPtx(Builder &builder, llvm::CallInst &call,
+                             llvm::StringRef ptx);
 /// Arithmetic and conversions. PTX instructions are named alike.
 llvm::Value *lowerMathIntrinsic(Builder &builder, llvm::CallInst &call,
                                 llvm::StringRef name);

@@ -118,7 +118,9 @@ std::string lowerCalls(Function &function, const DeviceLibrary &library) {
       if (ptx.trim().empty() && call->arg_empty() &&
           call->getType()->isVoidTy())
         continue;
-      result = lowerLibdevicePtx(builder, *call, ptx);
+      result = lowerBarrierPtx(builder, *call, ptx);
+      if (!result)
+        result = lowerLibdevicePtx(builder, *call, ptx);
       if (!result)
         return "the inline PTX '" + ptx.trim().take_front(200).str() + "'";
     } else {
@@ -172,6 +174,12 @@ void markSpinLoops(Function &function) {
     Builder builder(SplitEdge(latch, header)->getTerminator());
     builder.callExternal(spinName, builder.getVoidTy(), {});
   }
+}
+
+void widenFences(Function &function) {
+  for (Instruction &instruction : instructions(function))
+    if (auto *fence = dyn_cast<FenceInst>(&instruction))
+      fence->setSyncScopeID(SyncScope::System);
 }
 
 void hoistAllocas(Function &function) {

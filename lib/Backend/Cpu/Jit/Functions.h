@@ -24,6 +24,9 @@ void markSpinLoops(llvm::Function &function);
 /// coroutine needs.
 void hoistAllocas(llvm::Function &function);
 
+/// The host emits no instruction for a fence whose scope is one of NVVM's.
+void widenFences(llvm::Function &function);
+
 } // namespace mgpu::backend::cpu::jit
 
 #endif

@@ -139,6 +139,7 @@ private:
       refusals[&function] = lowerCalls(function, library);
       markSpinLoops(function);
       hoistAllocas(function);
+      widenFences(function);
     }
   }
 

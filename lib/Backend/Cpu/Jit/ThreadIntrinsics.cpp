@@ -141,4 +141,15 @@ Value *lowerThreadIntrinsic(Builder &builder, CallInst &call, StringRef name) {
   return nullptr;
 }
 
+Value *lowerBarrierPtx(Builder &builder, CallInst &call, StringRef ptx) {
+  bool isNamed = ptx == "bar.arrive $0, $1;";
+  if ((!isNamed && ptx != "bar.arrive 0, $0;") ||
+      call.arg_size() != (isNamed ? 2 : 1))
+    return nullptr;
+  return lowerStop(builder, call,
+                   {"", Stop::BarrierArrive,
+                    isNamed ? StringLiteral("gn") : StringLiteral("n")},
+                   /*hasCount=*/true);
+}
+
 } // namespace mgpu::backend::cpu::jit
