@@ -15,34 +15,71 @@ using namespace mlir;
 namespace mgpu::transforms {
 namespace {
 
-/// Launches and host_shared allocations are the only operations whose
-/// synchronous form lowers.
-bool lacksToken(Operation *op) {
-  if (!isa<gpu::AsyncOpInterface>(op) ||
-      isa<gpu::LaunchOp, gpu::LaunchFuncOp, gpu::WaitOp>(op))
-    return false;
+bool isSharedAlloc(Operation *op) {
   auto alloc = dyn_cast<gpu::AllocOp>(op);
-  return !cast<gpu::AsyncOpInterface>(op).getAsyncToken() &&
-         !(alloc && alloc.getHostShared());
+  return alloc && alloc.getHostShared();
 }
 
-/// Runs the operation on a stream of its own, and waits for that.
-void makeAsync(gpu::AsyncOpInterface op) {
-  OpBuilder builder(op);
-  Location place = op.getLoc();
-  Type tokenType = builder.getType<gpu::AsyncTokenType>();
-  if (op.getAsyncDependencies().empty())
-    op.addAsyncDependency(
-        gpu::WaitOp::create(builder, place, tokenType, ValueRange())
-            .getAsyncToken());
-  SmallVector<Type> types(op->getResultTypes());
-  types.push_back(tokenType);
-  Operation *async = builder.insert(Operation::create(
-      place, op->getName(), types, op->getOperands(),
+bool lowersWithoutToken(Operation *op) {
+  return isa<gpu::LaunchOp, gpu::LaunchFuncOp>(op) || isSharedAlloc(op);
+}
+
+/// MLIR lowers an operation that takes one token and gives one. A launch may
+/// instead have neither, and a host_shared allocation must.
+bool hasWrongTokens(Operation *op) {
+  auto async = dyn_cast<gpu::AsyncOpInterface>(op);
+  if (!async || isa<gpu::WaitOp>(op))
+    return false;
+  size_t taken = async.getAsyncDependencies().size();
+  return async.getAsyncToken() ? taken != 1 || isSharedAlloc(op)
+                               : taken != 0 || !lowersWithoutToken(op);
+}
+
+/// They are every operation's first group of operands.
+void setDependencies(gpu::AsyncOpInterface op, ValueRange tokens) {
+  op->setOperands(0, op.getAsyncDependencies().size(), tokens);
+  StringRef name = "operandSegmentSizes";
+  if (auto old = op->getAttrOfType<DenseI32ArrayAttr>(name)) {
+    SmallVector<int32_t> sizes(old.asArrayRef());
+    sizes[0] = static_cast<int32_t>(tokens.size());
+    op->setAttr(name, DenseI32ArrayAttr::get(op.getContext(), sizes));
+  }
+}
+
+Operation *cloneWithResults(OpBuilder &builder, Operation *op,
+                            TypeRange types) {
+  return builder.insert(Operation::create(
+      op->getLoc(), op->getName(), types, op->getOperands(),
       op->getDiscardableAttrDictionary(), op->getPropertiesStorage()));
-  gpu::WaitOp::create(builder, place, Type(), async->getResults().back());
-  op->replaceAllUsesWith(async->getResults().drop_back());
-  op->erase();
+}
+
+void mendTokens(gpu::AsyncOpInterface op) {
+  ImplicitLocOpBuilder builder(op.getLoc(), op);
+  SmallVector<Value> taken(op.getAsyncDependencies());
+  if (!op.getAsyncToken() && lowersWithoutToken(op)) {
+    gpu::WaitOp::create(builder, Type(), taken);
+    return setDependencies(op, {});
+  }
+
+  Type tokenType = builder.getType<gpu::AsyncTokenType>();
+  Value stream =
+      taken.size() == 1
+          ? taken[0]
+          : gpu::WaitOp::create(builder, tokenType, taken).getAsyncToken();
+  setDependencies(op, stream);
+  SmallVector<Type> types(op->getResultTypes());
+  if (isSharedAlloc(op)) {
+    setDependencies(op, {});
+    Value memory = cloneWithResults(builder, op, types[0])->getResult(0);
+    op->replaceAllUsesWith(ValueRange{memory, stream});
+    op->erase();
+  } else if (!op.getAsyncToken()) {
+    types.push_back(tokenType);
+    ResultRange results = cloneWithResults(builder, op, types)->getResults();
+    gpu::WaitOp::create(builder, Type(), results.back());
+    op->replaceAllUsesWith(results.drop_back());
+    op->erase();
+  }
 }
 
 /// True for all but the reductions that are one instruction from sm_80 on.
@@ -91,8 +128,8 @@ public:
     getOperation().walk([&](Operation *op) {
       if (needsShuffles(op, hasRedux))
         reductions.push_back(op);
-      else if (lacksToken(op))
-        makeAsync(cast<gpu::AsyncOpInterface>(op));
+      else if (hasWrongTokens(op))
+        mendTokens(cast<gpu::AsyncOpInterface>(op));
     });
 
     RewritePatternSet patterns(&getContext());
@@ -125,7 +162,7 @@ void registerPasses() { PassRegistration<LegalizePass>(); }
 bool needsLegalizing(Operation *root, bool hasRedux) {
   return root
       ->walk([&](Operation *op) {
-        return lacksToken(op) || needsShuffles(op, hasRedux)
+        return hasWrongTokens(op) || needsShuffles(op, hasRedux)
                    ? WalkResult::interrupt()
                    : WalkResult::advance();
       })

@@ -13,6 +13,7 @@
 #include <mlir/InitAllPasses.h>
 #include <mlir/Target/LLVMIR/Export.h>
 
+#include <cstdio>
 #include <dlfcn.h>
 #include <filesystem>
 
@@ -99,9 +100,15 @@ int execute(mlir::ModuleOp module, const Options &options) {
   // The lookup links the program, and can report what initialize would abort
   // on.
   Expected<void *> main = engine->lookup("main");
-  if (!main)
+  if (!main) {
+    // The JIT has named what is missing; this error lists all that is not.
+    consumeError(main.takeError());
     std::ignore = engine.release();
-  auto *run = reinterpret_cast<int (*)()>(take(std::move(main)));
+    throw std::runtime_error("cannot link the program");
+  }
+  auto *run = reinterpret_cast<int (*)()>(*main);
+  // A failed cf.assert prints its message and aborts, without a flush.
+  std::setvbuf(stdout, nullptr, _IOLBF, /*size=*/0);
   engine->initialize();
   return run();
 }
@@ -124,6 +131,8 @@ std::vector<std::string> linkCommand(const std::string &object,
                                      const std::string &executable) {
   std::vector<std::string> command = {
       "cc", object, "-o", executable, "-Wl,--as-needed", "-lm"};
+  // Otherwise the linker spends a second on the symbols of libLLVM.
+  command.emplace_back("-Wl,--allow-shlib-undefined");
   std::string folder;
   for (const std::string &library : runtimeLibraries()) {
     command.push_back(library);

@@ -82,25 +82,39 @@ static std::string quote(const std::vector<std::string> &words) {
   return line;
 }
 
+/// Unless the entry function is a `main` as C has it, one is linked in.
+static std::string linkLine(const Options &options, const std::string &object,
+                            const std::string &resultType) {
+  std::string link = quote(linkCommand(object, options.output));
+  bool isMain = options.entry == "main", isVoid = resultType == "void";
+  if (isMain && !isVoid)
+    return link;
+  std::string start = "int entry(void) __asm__(\"" +
+                      (isMain ? "__real_main" : options.entry) +
+                      "\"); int __wrap_main(void) { return entry()" +
+                      (isVoid ? ", 0; }" : "; }");
+  return quote({"echo", start}) + " |\n  " + link + " -Wl,--wrap=main -x c -";
+}
+
 static void printCommands(const Options &options, const Target &target,
                           const std::string &toolkit, const std::string &passes,
                           const std::string &resultType) {
-  std::vector<std::string> lower = {"mlir-opt-22", options.file,
-                                    "--pass-pipeline=builtin.module(" + passes +
-                                        ")"};
+  std::vector<std::string> opt = {"mlir-opt-22", options.file,
+                                  "--pass-pipeline=builtin.module(" + passes +
+                                      ")"};
   if (StringRef(passes).contains("mgpu-"))
-    lower.insert(lower.begin() + 1,
-                 "--load-pass-plugin=" +
-                     libraryOf(mgpu::transforms::registerPasses));
+    opt.insert(opt.begin() + 1,
+               "--load-pass-plugin=" +
+                   libraryOf(mgpu::transforms::registerPasses));
   llvm::errs() << (toolkit.empty() ? "" : "CUDA_ROOT=" + toolkit + " ")
-               << quote(lower) << " |\n  ";
+               << quote(opt) << " |\n  ";
   if (!options.output.empty()) {
     std::string object = options.output + ".o";
     llvm::errs() << "mlir-translate-22 --mlir-to-llvmir | opt-22 -O3 | "
                  << quote({"llc-22", "--relocation-model=pic", "--filetype=obj",
                            "-o", object})
                  << "\n"
-                 << quote(linkCommand(object, options.output)) << "\n";
+                 << linkLine(options, object, resultType) << "\n";
     return;
   }
   std::vector<std::string> run = {"MGPU_BACKEND=" + target.backend,
@@ -143,14 +157,16 @@ static int runProgram(const Options &options) {
   if (!module)
     return 1;
   std::string toolkit = findToolkit();
-  std::string passes = runPasses(*module, userPasses(options.pipeline));
+  std::string passes = runPasses(*module, options.pipeline);
   std::string resultType = checkEntry(*module, options.entry);
   Target target = findTarget();
-  std::string lowering = loweringPasses(*module, target);
+  Lowering lowering = loweringPasses(*module, target);
   if (options.verbose)
     printCommands(options, target, toolkit,
-                  passes + (passes.empty() ? "" : ",") + lowering, resultType);
-  runPasses(*module, lowering);
+                  passes + (passes.empty() ? "" : ",") + lowering.kernels +
+                      "," + lowering.host,
+                  resultType);
+  lower(*module, lowering);
   if (options.output.empty())
     return execute(*module, options);
   linkExecutable(*module, options, target.backend);

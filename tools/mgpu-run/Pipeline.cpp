@@ -5,9 +5,11 @@
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/Support/CommandLine.h>
 #include <llvm/Support/StringSaver.h>
+#include <mlir/Dialect/GPU/IR/GPUDialect.h>
 #include <mlir/Pass/Pass.h>
 #include <mlir/Pass/PassManager.h>
 #include <mlir/Pass/PassRegistry.h>
+#include <mlir/Target/LLVMIR/LLVMTranslationInterface.h>
 
 #include <stdexcept>
 
@@ -15,25 +17,44 @@ using namespace mlir;
 
 namespace mgpu::run {
 
-std::string userPasses(StringRef given) {
-  given = given.trim();
-  if (given.starts_with("builtin.module(") && given.ends_with(")"))
-    return given.split('(').second.drop_back().str();
-  if (!given.starts_with("-"))
-    return given.str();
+[[noreturn]] static void refusePasses(const Twine &why) {
+  throw std::runtime_error("cannot use the passes: " +
+                           StringRef(why.str()).trim().str());
+}
 
+static void addPipeline(PassManager &manager, StringRef text) {
+  if (text.starts_with("builtin.module(") && text.ends_with(")"))
+    text = text.split('(').second.drop_back();
+  std::string problem;
+  llvm::raw_string_ostream stream(problem);
+  if (failed(parsePassPipeline(text, manager, stream)))
+    refusePasses(problem);
+}
+
+/// Unlike a textual pipeline, a flag nests its pass where that belongs.
+static void addFlag(PassManager &manager, StringRef flag) {
+  auto [name, options] = flag.ltrim('-').split('=');
+  if (name == "pass-pipeline")
+    return addPipeline(manager, options);
+  const PassRegistryEntry *entry = PassPipelineInfo::lookup(name);
+  if (!entry)
+    entry = PassInfo::lookup(name);
+  if (!entry)
+    refusePasses("'" + name + "' does not refer to a registered pass");
+  if (failed(entry->addToPipeline(manager, options,
+                                  [](const Twine &) { return failure(); })))
+    refusePasses("'" + name + "' does not take the options '" + options + "'");
+}
+
+static void addPasses(PassManager &manager, StringRef passes) {
+  if (!passes.starts_with("-"))
+    return addPipeline(manager, passes);
   llvm::BumpPtrAllocator allocator;
   llvm::StringSaver saver(allocator);
   SmallVector<const char *> flags;
-  llvm::cl::TokenizeGNUCommandLine(given, saver, flags);
-  SmallVector<std::string> passes;
-  for (StringRef flag : flags) {
-    auto [name, options] = flag.ltrim('-').split('=');
-    passes.push_back(name == "pass-pipeline" ? userPasses(options)
-                     : options.empty() ? name.str()
-                                       : (name + "{" + options + "}").str());
-  }
-  return llvm::join(passes, ",");
+  llvm::cl::TokenizeGNUCommandLine(passes, saver, flags);
+  for (StringRef flag : flags)
+    addFlag(manager, flag);
 }
 
 static bool usesAsync(ModuleOp module) {
@@ -48,7 +69,7 @@ static bool usesAsync(ModuleOp module) {
 
 /// These are the steps of gpu-lower-to-nvvm-pipeline, which has no way to ask
 /// for redux or to fit the async dialect in.
-std::string loweringPasses(ModuleOp module, const Target &target) {
+Lowering loweringPasses(ModuleOp module, const Target &target) {
   std::string redux = target.hasRedux ? "{has-redux=true}" : "";
   std::string passes = "convert-nvgpu-to-nvvm,gpu-kernel-outlining,";
   if (transforms::needsLegalizing(module, target.hasRedux))
@@ -59,33 +80,58 @@ std::string loweringPasses(ModuleOp module, const Target &target) {
       target.chip + " features=" + target.features +
       "},"
       "gpu.module(convert-scf-to-cf,canonicalize,cse,convert-gpu-to-nvvm" +
-      redux + ",canonicalize,cse,reconcile-unrealized-casts),";
+      redux + ",canonicalize,cse,reconcile-unrealized-casts)";
   // Tokens must be pointers before async.execute becomes a coroutine, and that
   // must happen before its loops become branches.
+  std::string host;
   if (usesAsync(module))
-    passes += "gpu-to-llvm,async-to-async-runtime,async-runtime-ref-counting,"
-              "async-runtime-ref-counting-opt,convert-async-to-llvm,";
-  return passes +
-         "convert-scf-to-cf,canonicalize,cse,gpu-to-llvm,gpu-module-to-binary{"
-         "format=" +
-         target.format +
-         "},"
-         "convert-math-to-llvm,canonicalize,cse,reconcile-unrealized-casts";
+    host = "gpu-to-llvm,async-to-async-runtime,async-runtime-ref-counting,"
+           "async-runtime-ref-counting-opt,convert-async-to-llvm,";
+  host += "convert-scf-to-cf,canonicalize,cse,gpu-to-llvm,"
+          "gpu-module-to-binary{format=" +
+          target.format +
+          "},"
+          "convert-math-to-llvm,convert-math-to-libm,convert-to-llvm,"
+          "canonicalize,cse,reconcile-unrealized-casts";
+  return {.kernels = passes, .host = host};
 }
 
 std::string runPasses(ModuleOp module, const std::string &passes) {
   PassManager manager(module->getName(), PassManager::Nesting::Implicit);
+  addPasses(manager, StringRef(passes).trim());
   std::string text;
   llvm::raw_string_ostream stream(text);
-  if (failed(parsePassPipeline(passes, manager, stream)))
-    throw std::runtime_error("cannot use the passes: " +
-                             StringRef(text).trim().str());
   llvm::interleave(
       manager.getPasses(), stream,
       [&](Pass &pass) { pass.printAsTextualPipeline(stream); }, ",");
   if (failed(manager.run(module)))
     throw std::runtime_error("the program does not lower");
   return text;
+}
+
+/// The casts around what is left are only a symptom, so they pass.
+static bool isLowered(Operation *op) {
+  if (isa_and_present<gpu::GPUDialect>(op->getDialect()))
+    return isa<gpu::BinaryOp, gpu::GPUModuleOp, gpu::LaunchFuncOp>(op);
+  return isa_and_present<LLVMTranslationDialectInterface>(op->getDialect());
+}
+
+static void requireLowered(Operation *root) {
+  WalkResult result = root->walk<WalkOrder::PreOrder>([](Operation *op) {
+    return isLowered(op) ? WalkResult::advance()
+                         : op->emitOpError("is left after lowering");
+  });
+  if (result.wasInterrupted())
+    throw std::runtime_error(
+        "the program does not lower; give further passes with --pipeline");
+}
+
+void lower(ModuleOp module, const Lowering &passes) {
+  runPasses(module, passes.kernels);
+  for (auto kernels : module.getOps<gpu::GPUModuleOp>())
+    requireLowered(kernels);
+  runPasses(module, passes.host);
+  requireLowered(module);
 }
 
 } // namespace mgpu::run

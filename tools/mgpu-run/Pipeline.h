@@ -9,14 +9,21 @@
 
 namespace mgpu::run {
 
-/// Turns the value of --pipeline into a list of passes.
-std::string userPasses(llvm::StringRef given);
+/// Two lists of passes, which run in this order.
+struct Lowering {
+  std::string kernels;
+  std::string host;
+};
 
 /// From the gpu dialect to the llvm dialect. What is lowered already stays.
-std::string loweringPasses(mlir::ModuleOp module, const Target &target);
+Lowering loweringPasses(mlir::ModuleOp module, const Target &target);
 
-/// Gives the passes as they were nested. Throws if they do not parse or fail.
+/// Takes mlir-opt's flags or a textual pipeline, and gives the passes as they
+/// were nested. Throws if they do not parse or fail.
 std::string runPasses(mlir::ModuleOp module, const std::string &passes);
+
+/// Throws after pointing at the first operation that no pass has lowered.
+void lower(mlir::ModuleOp module, const Lowering &passes);
 
 } // namespace mgpu::run
 
