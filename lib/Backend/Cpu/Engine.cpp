@@ -3,6 +3,7 @@
 #include "Support/Error.h"
 
 #include <algorithm>
+#include <csignal>
 #include <sched.h>
 #include <utility>
 
@@ -39,6 +40,20 @@ static uint64_t countCores() {
   if (sched_getaffinity(0, sizeof allowed, &allowed) == 0)
     return CPU_COUNT(&allowed);
   return std::max(std::thread::hardware_concurrency(), 1U);
+}
+
+/// The thread blocks signals from birth, so it takes none meant for the host.
+static void startThread(std::function<void()> run) {
+  struct Mask {
+    ~Mask() { pthread_sigmask(SIG_SETMASK, &before, nullptr); }
+    sigset_t before{};
+  } mask;
+  sigset_t blocked{};
+  sigfillset(&blocked);
+  for (int signal : {SIGSEGV, SIGBUS, SIGPROF})
+    sigdelset(&blocked, signal);
+  pthread_sigmask(SIG_SETMASK, &blocked, &mask.before);
+  std::thread(std::move(run)).detach();
 }
 
 /// How many more threads the entry needs to be sure of progress.
@@ -110,6 +125,7 @@ void Engine::wakeWorkers() {
     needed += threadsMissing(queue->entries.front());
     useful += std::min(queue->entries.front().parts.unclaimed(), cores);
   }
+  std::unique_lock gate(startGate, std::defer_lock);
   for (; awake < std::max(needed, std::min(useful, poolSize())); ++awake) {
     if (asleep != 0) {
       --asleep;
@@ -117,8 +133,15 @@ void Engine::wakeWorkers() {
       workerWoken.notify_one();
       continue;
     }
+    if (!gate)
+      gate.lock();
     try {
-      std::thread([this] { serve(); }).detach();
+      startThread([this] {
+        {
+          std::lock_guard opened(startGate);
+        }
+        serve();
+      });
     } catch (const std::system_error &) {
       // Whoever waits for the work will run it.
       return;

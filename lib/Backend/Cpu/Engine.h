@@ -117,6 +117,9 @@ private:
   uint64_t poolSize() const { return std::max<uint64_t>(cores - 1, 1); }
 
   SpinLock mutex;
+  /// New threads sleep on this while more are made. Hundreds that polled
+  /// `mutex` would starve the thread that holds it.
+  std::mutex startGate;
   std::vector<Queue *> busy;
   /// Of the pool's threads. Those that are working count as awake too.
   uint64_t awake = 0;

@@ -17,6 +17,8 @@ struct Escape {
   char assertion[1024];
 };
 
+constexpr int crashSignals[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP};
+
 /// A thread_local could allocate, which a signal handler must not.
 pthread_key_t escapeKey;
 struct sigaction previousActions[NSIG];
@@ -34,9 +36,9 @@ void onCrash(int signal, siginfo_t *info, void *context) {
   }
   const struct sigaction &previous = previousActions[signal];
   if (previous.sa_handler == SIG_DFL || previous.sa_handler == SIG_IGN) {
-    // A real crash repeats when this returns.
+    // A real crash repeats when this returns, but a breakpoint does not.
     sigaction(signal, &previous, nullptr);
-    if (wasSent)
+    if (wasSent || signal == SIGTRAP)
       raise(signal);
   } else if (previous.sa_flags & SA_SIGINFO) {
     previous.sa_sigaction(signal, info, context);
@@ -51,10 +53,46 @@ bool installHandlers() {
   action.sa_sigaction = onCrash;
   // With nothing blocked, no launch has to save the signal mask.
   action.sa_flags = SA_SIGINFO | SA_NODEFER | SA_ONSTACK;
-  for (int signal : {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP})
+  for (int signal : crashSignals)
     sigaction(signal, &action, &previousActions[signal]);
   return true;
 }
+
+/// A crash whose signal is blocked would kill the process.
+void unblockCrashSignals() {
+  sigset_t signals{};
+  for (int signal : crashSignals)
+    sigaddset(&signals, signal);
+  pthread_sigmask(SIG_UNBLOCK, &signals, nullptr);
+}
+
+/// Lets a thread take a crash, even one that leaves it no stack.
+class CrashReadiness {
+public:
+  CrashReadiness() {
+    unblockCrashSignals();
+    stack_t stack{};
+    if (sigaltstack(nullptr, &stack) != 0 || !(stack.ss_flags & SS_DISABLE))
+      return;
+    memory = std::make_unique_for_overwrite<char[]>(stackBytes);
+    stack = {.ss_sp = memory.get(), .ss_size = stackBytes};
+    sigaltstack(&stack, nullptr);
+  }
+
+  ~CrashReadiness() {
+    stack_t stack{};
+    if (memory && sigaltstack(nullptr, &stack) == 0 &&
+        stack.ss_sp == memory.get()) {
+      stack.ss_flags = SS_DISABLE;
+      sigaltstack(&stack, nullptr);
+    }
+  }
+
+private:
+  /// The host's own handlers run on it too.
+  static constexpr size_t stackBytes = 256 * size_t{1024};
+  std::unique_ptr<char[]> memory;
+};
 
 std::string describeCrash(const Escape &escape) {
   switch (escape.signal) {
@@ -74,12 +112,16 @@ std::string describeCrash(const Escape &escape) {
 
 void runGuarded(const std::function<void()> &run) {
   [[maybe_unused]] static bool installed = installHandlers();
+  thread_local CrashReadiness readiness;
   struct Scope {
     ~Scope() { pthread_setspecific(escapeKey, nullptr); }
   } scope;
   Escape escape;
-  if (sigsetjmp(escape.point, /*savemask=*/0) != 0)
+  if (sigsetjmp(escape.point, /*savemask=*/0) != 0) {
+    // A handler that wraps ours, as a sanitizer's does, may have blocked them.
+    unblockCrashSignals();
     fail(Failure::KernelFault, describeCrash(escape));
+  }
   pthread_setspecific(escapeKey, &escape);
   run();
 }

@@ -10,6 +10,18 @@ namespace {
 constexpr size_t partBytes = 256 * size_t{1024};
 /// A longer upload waits for its stream rather than being set aside.
 constexpr size_t longestSnapshot = 4 * mebibyte;
+/// So does any upload while this much is set aside.
+constexpr size_t snapshotBudget = 64 * mebibyte;
+
+/// The source of an upload that is still to run.
+struct Snapshot {
+  Snapshot(const char *from, size_t size) : bytes(from, size) { total += size; }
+  Snapshot(const Snapshot &) = delete;
+  ~Snapshot() { total -= bytes.size(); }
+
+  static inline std::atomic<size_t> total = 0;
+  const std::string bytes;
+};
 
 /// A task that calls `work` with the offset and size of each piece of `bytes`.
 template <typename Work>
@@ -28,6 +40,18 @@ Task fillTask(const Fill &fill) {
     std::fill_n(static_cast<Element *>(pointerTo(fill.destination + at)),
                 bytes / sizeof(Element), fill.value);
   });
+}
+
+bool isWhollyReadable(Range range) {
+  Address page = range.begin - range.begin % pageSize();
+#ifdef MADV_POPULATE_READ
+  // One call for all pages, which older systems refuse.
+  if (madvise(pointerTo(page), range.end - page, MADV_POPULATE_READ) == 0)
+    return true;
+#endif
+  while (page < range.end && isReadable(page))
+    page += pageSize();
+  return page >= range.end;
 }
 
 class CpuMemory final : public Memory {
@@ -65,7 +89,7 @@ public:
 
   /// Kernels can reach all host memory anyway.
   void pin(Range range) override {
-    if (!isReadable(range.begin) || !isReadable(range.end - 1))
+    if (!isWhollyReadable(range))
       refuse("it is not mapped host memory");
   }
 
@@ -76,12 +100,12 @@ public:
     const auto *from = static_cast<const char *>(pointerTo(copy.source));
     bool waits = copy.destinationKind == MemoryKind::Pageable ||
                  (isOnHost(copy.destinationKind) && isOnHost(copy.sourceKind));
-    std::shared_ptr<std::string> snapshot;
+    std::shared_ptr<Snapshot> snapshot;
     if (copy.sourceKind == MemoryKind::Pageable && !waits) {
-      waits = copy.bytes > longestSnapshot;
+      waits = copy.bytes > longestSnapshot || Snapshot::total >= snapshotBudget;
       if (!waits) {
-        snapshot = std::make_shared<std::string>(from, copy.bytes);
-        from = snapshot->data();
+        snapshot = std::make_shared<Snapshot>(from, copy.bytes);
+        from = snapshot->bytes.data();
       }
     }
     context.submit(stream, inParts(copy.bytes, [to, from, snapshot](

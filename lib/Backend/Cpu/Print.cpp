@@ -16,9 +16,15 @@ public:
   const char *convert(const char *percent) {
     const char *at = percent + 1;
     std::string specification = "%";
-    for (; isOneOf(*at, "-+ #0123456789.*"); ++at)
-      specification +=
+    for (; isOneOf(*at, "-+ #0123456789.*"); ++at) {
+      std::string part =
           *at == '*' ? std::to_string(next<int>()) : std::string{*at};
+      // A negative precision counts as none.
+      if (*at == '*' && part[0] == '-' && specification.back() == '.')
+        specification.pop_back();
+      else
+        specification += part;
+    }
     bool wide = false;
     for (; isOneOf(*at, "hlzjt"); ++at) {
       wide |= *at != 'h';
