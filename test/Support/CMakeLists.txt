@@ -1,7 +1,19 @@
-add_library(mgpu-test-support STATIC Simulator.cpp TestMain.cpp)
+add_library(mgpu-test-support STATIC CpuDevice.cpp Simulator.cpp TestMain.cpp)
 target_include_directories(mgpu-test-support PUBLIC ${PROJECT_SOURCE_DIR}/test)
 target_link_libraries(mgpu-test-support
                       PUBLIC GTest::gtest Threads::Threads ${CMAKE_DL_LIBS})
+
+if(TARGET mgpu-cpu)
+  foreach(name bump geometry hello host recurse stateless)
+    set(source ${CMAKE_CURRENT_SOURCE_DIR}/Kernels/${name}.ll)
+    add_custom_command(
+      OUTPUT ${name}.bc
+      COMMAND ${MGPU_LLVM_DIR}/bin/llvm-as ${source} -o ${name}.bc
+      DEPENDS ${source}
+      VERBATIM)
+    target_sources(mgpu-test-support PRIVATE ${name}.bc)
+  endforeach()
+endif()
 
 if(NOT CUDAToolkit_FOUND)
   return()

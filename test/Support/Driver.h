@@ -1,9 +1,13 @@
 // Direct calls of the CUDA driver, real or simulated, without linking to it:
 //
 //   EXPECT_CUDA(DRIVER(cuStreamQuery)(stream));
+//
+// On the CPU device, such a call skips the rest of the test.
 
 #ifndef MGPU_TEST_SUPPORT_DRIVER_H
 #define MGPU_TEST_SUPPORT_DRIVER_H
+
+#include "Support/CpuDevice.h"
 
 #include <cuda.h>
 #include <cudaTypedefs.h>
@@ -29,6 +33,7 @@ CUresult getProcAddress(const char *name, void **function, int version,
 /// Never null: what cannot be looked up is a function that returns the reason.
 template <typename Function>
 Function driverFunction(const char *name, int version) {
+  skipOnCpu("a CUDA driver");
   void *function = nullptr;
   for (int candidate : {version, 12040}) {
     if (getProcAddress(name, &function, candidate) == CUDA_ERROR_DEINITIALIZED)

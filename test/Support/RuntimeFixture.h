@@ -4,6 +4,7 @@
 #ifndef MGPU_TEST_SUPPORT_RUNTIMEFIXTURE_H
 #define MGPU_TEST_SUPPORT_RUNTIMEFIXTURE_H
 
+#include "Support/CpuDevice.h"
 #include "Support/Simulator.h"
 #include "Support/TestKernels.h"
 #include "mgpu/mgpu.h"
@@ -15,10 +16,29 @@ namespace mgpu::test {
 
 using Words = std::vector<uint32_t>;
 
+inline MgpuModule loadBitcode(const char *name) {
+  std::string image = bitcode(name);
+  return mgpuModuleLoad(image.data(), image.size());
+}
+
+/// Loads a module of TestKernels.h in the form that the device takes.
+inline MgpuModule loadEither(const char *name, std::string_view ptx) {
+  return onCpu() ? loadBitcode(name)
+                 : mgpuModuleLoadJIT(&ptx.front(), /*optLevel=*/2);
+}
+
+inline MgpuModule loadStateless() {
+  return loadEither("stateless", statelessModule().ptx);
+}
+inline MgpuModule loadBump() { return loadEither("bump", bumpModule().ptx); }
+inline MgpuModule loadGeometry() {
+  return loadEither("geometry", geometryPtx());
+}
+inline MgpuModule loadHello() { return loadEither("hello", helloPtx()); }
+
 /// A kernel of the stateless module, which is loaded on the first call.
 inline MgpuFunction kernel(const char *name) {
-  static MgpuModule module =
-      mgpuModuleLoadJIT(&statelessModule().ptx.front(), /*optLevel=*/2);
+  static MgpuModule module = loadStateless();
   return mgpuModuleGetFunction(module, name);
 }
 
@@ -77,5 +97,10 @@ void expectError(Call call, MgpuErrorCode code,
 }
 
 } // namespace mgpu::test
+
+/// The simulated driver has two, and ctest asks for two CPU devices.
+#define REQUIRE_TWO_DEVICES()                                                  \
+  if (!::mgpu::test::simulator() && !::mgpu::test::onCpu())                    \
+  GTEST_SKIP() << "needs two devices"
 
 #endif

@@ -1,5 +1,7 @@
 #include "Simulator.h"
 
+#include "CpuDevice.h"
+
 #include <dlfcn.h>
 
 using namespace mgpu::test;
@@ -11,7 +13,8 @@ static const Simulator *findSimulator(int flags) {
 }
 
 const Simulator *mgpu::test::simulator() {
-  static const Simulator *const found = findSimulator(/*flags=*/0);
+  static const Simulator *const found =
+      onCpu() ? nullptr : findSimulator(/*flags=*/0);
   return found;
 }
 

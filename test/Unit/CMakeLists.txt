@@ -9,6 +9,21 @@ target_link_libraries(mgpu-internal-tests
 target_precompile_headers(mgpu-internal-tests PRIVATE <gmock/gmock.h>)
 add_test(NAME unit-internal COMMAND mgpu-internal-tests)
 
+# Cpu/ tests what only the CPU device has.
+if(TARGET mgpu-cpu)
+  set(lone_library ${PROJECT_BINARY_DIR}/without-plugin/libmgpu.so)
+  add_custom_command(OUTPUT ${lone_library}
+    COMMAND ${CMAKE_COMMAND} -E copy $<TARGET_FILE:mgpu> ${lone_library}
+    DEPENDS mgpu)
+  file(GLOB cpu_tests CONFIGURE_DEPENDS Cpu/*.cpp)
+  add_executable(mgpu-cpu-tests ${cpu_tests} ${lone_library})
+  target_link_libraries(mgpu-cpu-tests
+                        PRIVATE mgpu mgpu-test-support GTest::gmock)
+  target_precompile_headers(mgpu-cpu-tests REUSE_FROM mgpu-internal-tests)
+  add_dependencies(mgpu-cpu-tests mgpu-cpu)
+  add_test(NAME unit-cpu-only COMMAND mgpu-cpu-tests)
+endif()
+
 if(NOT CUDAToolkit_FOUND)
   return()
 endif()
@@ -18,10 +33,19 @@ file(GLOB contract_tests CONFIGURE_DEPENDS Contract/*.cpp Driver/*.cpp)
 add_executable(mgpu-contract-tests ${contract_tests})
 target_link_libraries(mgpu-contract-tests
                       PRIVATE mgpu mgpu-test-support GTest::gmock)
+target_include_directories(mgpu-contract-tests PRIVATE ${PROJECT_SOURCE_DIR}/lib)
 target_precompile_headers(mgpu-contract-tests REUSE_FROM mgpu-internal-tests)
 add_test(NAME unit-simulated COMMAND mgpu-contract-tests)
 set_tests_properties(unit-simulated PROPERTIES
-  ENVIRONMENT LD_LIBRARY_PATH=${PROJECT_BINARY_DIR}/simulated)
+  ENVIRONMENT "MGPU_BACKEND=cuda;LD_LIBRARY_PATH=${PROJECT_BINARY_DIR}/simulated")
 if(MGPU_TEST_GPU)
   add_test(NAME unit-gpu COMMAND mgpu-contract-tests)
+  set_tests_properties(unit-gpu PROPERTIES ENVIRONMENT MGPU_BACKEND=cuda)
+endif()
+if(TARGET mgpu-cpu)
+  # Whole suites about CUDA are left out, and single tests skip themselves.
+  add_test(NAME unit-cpu COMMAND mgpu-contract-tests
+    --gtest_filter=-*Driver*.*:Context*:Module*:TensorMap*:StreamCapture.*)
+  set_tests_properties(unit-cpu PROPERTIES
+    ENVIRONMENT "MGPU_BACKEND=cpu;MGPU_CPU_DEVICES=2")
 endif()

@@ -18,10 +18,6 @@ std::ostream &operator<<(std::ostream &out, Call call) {
 
 const auto allCalls = testing::Values(Call::Free, Call::Load, Call::Unload);
 
-MgpuModule loadAgain() {
-  return mgpuModuleLoadJIT(&statelessModule().ptx.front(), /*optLevel=*/2);
-}
-
 class Barrier : public OrderFixture {
 protected:
   void SetUp() override {
@@ -29,7 +25,7 @@ protected:
     // Made now, so that each barrier below is one call.
     for (int i = 0; i < 8; ++i) {
       blocks.push_back(deviceWords(1));
-      modules.push_back(loadAgain());
+      modules.push_back(loadStateless());
     }
   }
 
@@ -39,7 +35,7 @@ protected:
     else if (call == Call::Unload)
       mgpuModuleUnload(modules.at(used++));
     else
-      loadAgain();
+      loadStateless();
   }
 
   /// Copies a new value for the word from pageable memory.
@@ -119,7 +115,7 @@ TEST_F(Barrier, StillHoldsAfterAnotherStreamHasPassedIt) {
 }
 
 TEST_F(Barrier, ReachesAcrossDevices) {
-  REQUIRE_SIMULATOR();
+  REQUIRE_TWO_DEVICES();
   MgpuStream near = mgpuStreamCreate();
   mgpuSetDefaultDevice(1);
   MgpuStream far = mgpuStreamCreate();
@@ -175,7 +171,8 @@ TEST_F(Barrier, UnregisterAlwaysMakesTheHostWait) {
   // The first of the two ends no pin, so the driver does not wait for it.
   mgpuMemHostRegister(&host, sizeof host);
   mgpuMemHostRegister(&host, sizeof host);
-  for (StreamKind kind : {StreamKind::Pooled, StreamKind::Foreign}) {
+  for (StreamKind kind :
+       {StreamKind::Pooled, onCpu() ? StreamKind::Null : StreamKind::Foreign}) {
     MgpuStream stream = makeStream(kind);
     launch(stream, delay, lateMicroseconds);
     mgpuMemset32(word, ++latest, 1, stream);
@@ -202,7 +199,7 @@ TEST_F(Barrier, AroundEverySynchronousLaunchAddsNoDriverCall) {
   REQUIRE_SIMULATOR();
   uint64_t before = orderingCalls();
   for (int i = 0; i < 10; ++i) {
-    MgpuModule module = loadAgain();
+    MgpuModule module = loadStateless();
     MgpuStream stream = mgpuStreamCreate();
     launch(stream, mgpuModuleGetFunction(module, "add"), word, 1u, 1u);
     mgpuModuleUnload(module);
@@ -218,8 +215,7 @@ protected:
   /// Checks that the barrier returns only once `write` has reached `host`.
   template <typename Write>
   void expectHostWaits(const uint32_t *host, Write write) {
-    for (StreamKind kind :
-         {StreamKind::Pooled, StreamKind::Foreign, StreamKind::Null}) {
+    for (StreamKind kind : streamKinds()) {
       MgpuStream stream = makeStream(kind);
       writeLate(stream);
       write(stream);
@@ -281,7 +277,7 @@ TEST_P(BarrierCall, TheHostWaitsForAKernelThatFindsItsMemoryIndirectly) {
 }
 
 TEST_P(BarrierCall, TheHostWaitsForAKernelThatPrints) {
-  MgpuModule module = mgpuModuleLoadJIT(&helloPtx().front(), /*optLevel=*/2);
+  MgpuModule module = loadHello();
   MgpuFunction hello = mgpuModuleGetFunction(module, "hello");
   MgpuStream stream = mgpuStreamCreate();
   writeLateDirectly(stream);

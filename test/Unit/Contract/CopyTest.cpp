@@ -50,6 +50,9 @@ protected:
   }
 
   uint8_t *make(Kind kind, const Bytes &contents = Bytes(size)) {
+    // Nobody else can allocate on the CPU device.
+    if (onCpu() && (kind == Kind::Pinned || kind == Kind::Foreign))
+      kind = kind == Kind::Pinned ? Kind::Registered : Kind::Device;
     void *data = buffers.emplace_back(size).data();
     if (kind == Kind::Registered)
       mgpuMemHostRegister(registered.emplace_back(data), size);
@@ -62,6 +65,10 @@ protected:
     mgpuMemcpy(data, contents.data(), size, stream);
     mgpuStreamSynchronize(stream);
     return static_cast<uint8_t *>(data);
+  }
+
+  static MgpuStream otherStream() {
+    return onCpu() ? mgpuStreamCreate() : foreignStream();
   }
 
   void delay() { launch(stream, kernel("delay"), 5'000u); }
@@ -78,7 +85,7 @@ using CopyFill = Copy;
 TEST_F(Copy, MovesExactlyItsBytesBetweenAnyKindsOnAnyStream) {
   Bytes expected(size);
   std::copy_n(pattern(1).begin() + 5, 101, expected.begin() + 3);
-  for (MgpuStream on : {stream, MgpuStream{}, MgpuStream{foreignStream()}}) {
+  for (MgpuStream on : {stream, MgpuStream{}, otherStream()}) {
     for (Kind from : kinds) {
       uint8_t *source = make(from, pattern(1));
       for (Kind to : kinds) {
@@ -149,7 +156,7 @@ TEST_F(Copy, RunsBehindEarlierWorkOnItsStream) {
 }
 
 TEST_F(Copy, CrossesFromOneDeviceToAnother) {
-  REQUIRE_SIMULATOR();
+  REQUIRE_TWO_DEVICES();
   uint8_t *source = make(Kind::Device, pattern(1));
   mgpuSetDefaultDevice(1);
   uint8_t *destination = allocate(size);
@@ -255,13 +262,13 @@ TEST_F(CopyFill, RunsBehindEarlierWorkOnItsStream) {
 
 TEST_F(CopyFill, Memset8ReturnsItsStream) {
   uint8_t *block = make(Kind::Device);
-  for (MgpuStream on : {stream, MgpuStream{}, MgpuStream{foreignStream()}})
+  for (MgpuStream on : {stream, MgpuStream{}, otherStream()})
     for (size_t count : {0, 8})
       EXPECT_EQ(mgpuMemset8(block, 0, count, on), on);
 }
 
 TEST_F(CopyFill, WithANullStreamItRunsOnTheDeviceOfTheBlock) {
-  REQUIRE_SIMULATOR();
+  REQUIRE_TWO_DEVICES();
   uint8_t *block = make(Kind::Device);
   mgpuSetDefaultDevice(1);
   mgpuMemset8(block, 3, size, nullptr);

@@ -279,7 +279,9 @@ TEST(KernelFaultReport, NamesTheKernelsOfAllStreamsSinceTheLastGoodWait) {
   const MgpuError *error = mgpuTakeLastError();
   ASSERT_NE(error, nullptr);
   EXPECT_EQ(error->code, MGPU_ERROR_KERNEL_FAULT);
-  EXPECT_THAT(error->message, HasSubstr("CUDA_ERROR_ILLEGAL_ADDRESS"));
+  EXPECT_THAT(error->message,
+              HasSubstr(onCpu() ? "illegal memory access"
+                                : "CUDA_ERROR_ILLEGAL_ADDRESS"));
   EXPECT_THAT(error->message, testing::EndsWith(": 'add', 'delay', 'fault'"));
 }
 
@@ -290,7 +292,7 @@ TEST(KernelFaultReport, NamesAKernelOnTheNullStream) {
 }
 
 TEST(KernelFaultReport, NamesAKernelWhoseModuleWasUnloaded) {
-  MgpuModule module = mgpuModuleLoadJIT(&statelessModule().ptx.front(), 2);
+  MgpuModule module = loadStateless();
   launch(mgpuStreamCreate(), mgpuModuleGetFunction(module, "fault"));
   mgpuModuleUnload(module);
   expectError(mgpuDeviceSynchronize, MGPU_ERROR_KERNEL_FAULT, {"'fault'"});

@@ -147,7 +147,7 @@ TEST_F(Event, RecordRefusesNullAndAStream) {
 }
 
 TEST_F(Event, OrdersAStreamOfAnotherDevice) {
-  REQUIRE_SIMULATOR();
+  REQUIRE_TWO_DEVICES();
   MgpuStream near = streamOnDevice(0), far = streamOnDevice(1);
   writeLate(near);
   mgpuStreamWaitEvent(far, recordOn(near));
@@ -159,7 +159,7 @@ TEST_F(Event, OrdersAStreamOfAnotherDevice) {
 
 // A pool thread's default device need not be that of the token it is given.
 TEST_F(Event, RecordsAStreamOfAnotherDevice) {
-  REQUIRE_SIMULATOR();
+  REQUIRE_TWO_DEVICES();
   MgpuStream stream = mgpuStreamCreate();
   holdAtGate(stream);
   writeLate(stream);

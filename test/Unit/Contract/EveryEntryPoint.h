@@ -24,7 +24,8 @@ inline void runPlainly(std::string_view, const std::function<void()> &call) {
 inline void useEveryEntryPoint(const StepRunner &step = runPlainly) {
   constexpr uint32_t count = 256;
   constexpr size_t bytes = count * sizeof(uint32_t);
-  std::string_view fatbin = statelessModule().fatbin;
+  std::string image =
+      onCpu() ? bitcode("stateless") : std::string(statelessModule().fatbin);
   MgpuModule stateless = nullptr, stateful = nullptr;
   MgpuFunction copy = nullptr, empty = nullptr, bump = nullptr;
   MgpuStream first = nullptr, second = nullptr;
@@ -32,11 +33,14 @@ inline void useEveryEntryPoint(const StepRunner &step = runPlainly) {
   void *data = nullptr, *managed = nullptr;
 
   // One module loads with the device and one after it.
-  STEP(stateless = mgpuModuleLoad(&fatbin.front(), fatbin.size()));
+  STEP(stateless = mgpuModuleLoad(image.data(), image.size()));
   STEP(first = mgpuStreamCreate());
   STEP(second = mgpuStreamCreate());
   STEP(event = mgpuEventCreate());
-  STEP(stateful = mgpuModuleLoadJIT(&bumpModule().ptx.front(), 2));
+  if (onCpu())
+    stateful = loadBump();
+  else
+    STEP(stateful = mgpuModuleLoadJIT(&bumpModule().ptx.front(), 2));
   STEP(copy = mgpuModuleGetFunction(stateless, "copy"));
   STEP(empty = mgpuModuleGetFunction(stateless, "empty"));
   STEP(bump = mgpuModuleGetFunction(stateful, "bump"));
@@ -60,8 +64,10 @@ inline void useEveryEntryPoint(const StepRunner &step = runPlainly) {
   std::ranges::copy(Words{0x01010101, 0x02020202, 7}, expected.begin());
   STEP(mgpuEventRecord(event, first));
   STEP(mgpuStreamWaitEvent(second, event));
-  STEP(mgpuLaunchClusterKernel(empty, 2, 1, 1, 2, 1, 1, 1, 1, 1, 0, second,
-                               nullptr, nullptr));
+  // The CPU device has neither clusters nor tensor maps.
+  if (!onCpu())
+    STEP(mgpuLaunchClusterKernel(empty, 2, 1, 1, 2, 1, 1, 1, 1, 1, 0, second,
+                                 nullptr, nullptr));
   STEP(mgpuLaunchKernelCooperative(empty, 2, 1, 1, 0, 0, 0, 1, 1, 1, 64 << 10,
                                    second, nullptr, nullptr));
   uint32_t length = count;
@@ -80,11 +86,13 @@ inline void useEveryEntryPoint(const StepRunner &step = runPlainly) {
   const uint32_t box = 8, stride = 1;
   const int64_t wideBox = box;
   void *deviceMap = nullptr;
-  STEP(mgpuTensorMapEncodeTiled(hostMap, uint32Type, 1, data, &size, nullptr,
-                                &box, &stride, 0, 0, 0, 0));
-  STEP(deviceMap = mgpuTensorMapEncodeTiledMemref(1, &tensor.head, uint32Type,
-                                                  0, 0, 0, 0, &wideBox));
-  EXPECT_NE(deviceMap, nullptr);
+  if (!onCpu()) {
+    STEP(mgpuTensorMapEncodeTiled(hostMap, uint32Type, 1, data, &size, nullptr,
+                                  &box, &stride, 0, 0, 0, 0));
+    STEP(deviceMap = mgpuTensorMapEncodeTiledMemref(1, &tensor.head, uint32Type,
+                                                    0, 0, 0, 0, &wideBox));
+    EXPECT_NE(deviceMap, nullptr);
+  }
 
   // The unload is all that orders the download behind the kernel.
   uint32_t bumped = 0;

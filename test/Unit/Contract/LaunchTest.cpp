@@ -49,7 +49,7 @@ void launchBy(Call call, MgpuFunction function, const Shape &shape,
 
 /// The grid, block and cluster that a kernel sees.
 Words geometryOf(Call call, const Shape &shape) {
-  MgpuModule module = mgpuModuleLoadJIT(&geometryPtx().front(), /*optLevel=*/2);
+  MgpuModule module = loadGeometry();
   MgpuStream stream = mgpuStreamCreate();
   uint32_t *out = deviceWords(9);
   void *params[] = {&out};
@@ -164,16 +164,20 @@ TEST_P(EachLaunch, GivesAllSharedMemoryThatTheStaticByteLeaves) {
     launchBy(GetParam(), kernel("shared"), {.sharedBytes = bytes}, stream,
              params);
   };
-  // The byte is padded to the dynamic memory's alignment.
+  // On a GPU the byte is padded to the dynamic memory's alignment.
+  int taken = onCpu() ? 1 : 16;
   int limit =
-      deviceAttribute(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN) -
-      16;
+      (onCpu() ? 227 << 10
+               : deviceAttribute(
+                     CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN)) -
+      taken;
   for (int bytes : {(48 << 10) - 16, (48 << 10) - 15, 48 << 10, limit, 1}) {
     runWith(bytes);
     EXPECT_EQ(download(out, 1, stream), Words(1, bytes));
   }
   expectError([&] { runWith(limit + 1); }, MGPU_ERROR_INVALID_ARGUMENT,
-              {"'shared'", "limit of " + std::to_string(limit), "static 16"});
+              {"'shared'", "limit of " + std::to_string(limit),
+               "static " + std::to_string(taken)});
 }
 
 TEST_P(EachLaunch, RefusesMissingArgumentsAndUnknownFunctions) {
@@ -196,6 +200,8 @@ TEST_P(EachLaunch, RefusesMissingArgumentsAndUnknownFunctions) {
 }
 
 TEST_P(EachLaunch, IsPrintedOnceUnderDebug) {
+  if (GetParam() != Call::Plain)
+    skipOnCpu("clusters");
   setenv("MLIR_CUDA_DEBUG", "1", 1);
   MgpuFunction empty = kernel("empty");
   testing::internal::CaptureStderr();
@@ -217,12 +223,14 @@ TEST(Launching, PrintsNothingByDefault) {
 }
 
 TEST(Launching, PassesTheClusterInOrder) {
+  skipOnCpu("clusters");
   for (Call call : {Call::Cluster, Call::Cooperative})
     EXPECT_EQ(geometryOf(call, {{4, 3, 8}, {5, 6, 7}, {2, 1, 4}}),
               (Words{4, 3, 8, 5, 6, 7, 2, 1, 4}));
 }
 
 TEST(Launching, NeverReadsTheClusterCallsLastArgument) {
+  skipOnCpu("clusters");
   MgpuStream stream = mgpuStreamCreate();
   uint32_t *data = deviceWords(1), value = 0, count = 1;
   void *params[] = {&data, &value, &count};
@@ -247,6 +255,7 @@ TEST(Launching, AcceptsSizesAtTheirLimits) {
 }
 
 TEST(Launching, RefusesBadClusters) {
+  skipOnCpu("clusters");
   const std::pair<Dim3, const char *> cases[] = {
       {{3, 1, 1}, "not a multiple"},
       {{4, 4, 1}, "limit of 8"},
@@ -280,7 +289,7 @@ TEST(Launching, ACooperativeGridMustBeResidentAtOnce) {
 }
 
 TEST(Launching, RunsOnTheDeviceOfItsStream) {
-  REQUIRE_SIMULATOR();
+  REQUIRE_TWO_DEVICES();
   mgpuSetDefaultDevice(1);
   MgpuStream stream = mgpuStreamCreate();
   uint32_t *data = deviceWords(1, stream);

@@ -4,6 +4,7 @@
 #ifndef MGPU_TEST_UNIT_CONTRACT_ORDERFIXTURE_H
 #define MGPU_TEST_UNIT_CONTRACT_ORDERFIXTURE_H
 
+#include "Backend/Cpu/Engine.h"
 #include "Support/Driver.h"
 #include "Support/RuntimeFixture.h"
 
@@ -16,8 +17,14 @@ constexpr size_t streamCap = 64;
 
 enum class StreamKind { Pooled, Foreign, Null };
 
-inline const auto allStreamKinds =
-    testing::Values(StreamKind::Pooled, StreamKind::Foreign, StreamKind::Null);
+/// Those that the device has.
+inline std::vector<StreamKind> streamKinds() {
+  if (onCpu())
+    return {StreamKind::Pooled, StreamKind::Null};
+  return {StreamKind::Pooled, StreamKind::Foreign, StreamKind::Null};
+}
+
+inline const auto allStreamKinds = testing::ValuesIn(streamKinds());
 
 inline std::ostream &operator<<(std::ostream &out, StreamKind kind) {
   constexpr const char *names[] = {"Pooled", "Foreign", "Null"};
@@ -30,25 +37,24 @@ inline CUstream native(MgpuStream stream) {
 
 /// Starts with device 0 current and the kernels loaded, and takes no stream
 /// from the pool. It also plays another library, which uses the driver itself.
+/// The CPU device has no driver, so there such work goes through mgpu, and the
+/// host looks straight at the word and the streams.
 class OrderFixture : public testing::Test {
 protected:
   void SetUp() override {
-    CUcontext context = nullptr;
-    ASSERT_CUDA(DRIVER(cuInit)(0));
-    ASSERT_CUDA(DRIVER(cuDevicePrimaryCtxRetain)(&context, 0));
-    ASSERT_CUDA(DRIVER(cuCtxSetCurrent)(context));
-    CUmodule module = nullptr;
-    ASSERT_CUDA(
-        DRIVER(cuModuleLoadData)(&module, &statelessModule().ptx.front()));
-    ASSERT_CUDA(DRIVER(cuModuleGetFunction)(&ownDelay, module, "delay"));
-    ASSERT_CUDA(DRIVER(cuModuleGetFunction)(&ownWaitFor, module, "wait_for"));
-    ASSERT_CUDA(DRIVER(cuMemHostAlloc)(reinterpret_cast<void **>(&gate), 4, 0));
+    if (onCpu())
+      gate = deviceWords(1);
+    else
+      ASSERT_NO_FATAL_FAILURE(startDriver());
     *gate = 0;
-    observer = makeStream(StreamKind::Foreign);
 
     delay = kernel("delay");
     fill = kernel("fill");
     word = deviceWords(1);
+    if (onCpu()) {
+      *word = ++latest;
+      return;
+    }
     writeDirectly(observer);
     ASSERT_CUDA(DRIVER(cuStreamSynchronize)(native(observer)));
   }
@@ -76,6 +82,9 @@ protected:
   }
 
   static bool isBusy(MgpuStream stream) {
+    if (auto *queue = static_cast<backend::cpu::Queue *>(stream);
+        queue && onCpu())
+      return queue->completed != queue->queued;
     return DRIVER(cuStreamQuery)(native(stream)) == CUDA_ERROR_NOT_READY;
   }
 
@@ -87,6 +96,8 @@ protected:
 
   /// The same, unknown to mgpu.
   void writeLateDirectly(MgpuStream stream) {
+    if (onCpu())
+      return writeLate(stream);
     launchDirectly(stream, ownDelay, lateMicroseconds);
     writeDirectly(stream);
   }
@@ -97,8 +108,12 @@ protected:
   }
 
   /// The word as it is now, or as work that others queue on `stream` sees it.
-  uint32_t seenNow() const { return seenDirectlyOn(observer); }
+  uint32_t seenNow() const {
+    return onCpu() ? *word : seenDirectlyOn(observer);
+  }
   uint32_t seenDirectlyOn(MgpuStream stream) const {
+    if (onCpu())
+      return seenOn(stream);
     uint32_t value = 0;
     EXPECT_CUDA(DRIVER(cuMemcpyAsync)(devicePointer(&value),
                                       devicePointer(word), 4, native(stream)));
@@ -109,6 +124,8 @@ protected:
   /// Holds up a stream until the gate opens. mgpu is not told, so a call that
   /// waits for the stream's later work by mistake fails the test.
   void holdAtGate(MgpuStream stream) const {
+    if (onCpu())
+      return launch(stream, kernel("wait_for"), gate);
     launchDirectly(stream, ownWaitFor, gate);
   }
   void openGate() const { std::atomic_ref(*gate).store(1); }
@@ -120,6 +137,20 @@ protected:
   uint32_t latest = 0;
 
 private:
+  void startDriver() {
+    CUcontext context = nullptr;
+    ASSERT_CUDA(DRIVER(cuInit)(0));
+    ASSERT_CUDA(DRIVER(cuDevicePrimaryCtxRetain)(&context, 0));
+    ASSERT_CUDA(DRIVER(cuCtxSetCurrent)(context));
+    CUmodule module = nullptr;
+    ASSERT_CUDA(
+        DRIVER(cuModuleLoadData)(&module, &statelessModule().ptx.front()));
+    ASSERT_CUDA(DRIVER(cuModuleGetFunction)(&ownDelay, module, "delay"));
+    ASSERT_CUDA(DRIVER(cuModuleGetFunction)(&ownWaitFor, module, "wait_for"));
+    ASSERT_CUDA(DRIVER(cuMemHostAlloc)(reinterpret_cast<void **>(&gate), 4, 0));
+    observer = makeStream(StreamKind::Foreign);
+  }
+
   template <typename Argument>
   static void launchDirectly(MgpuStream stream, CUfunction function,
                              Argument argument) {

@@ -105,7 +105,12 @@ TEST_P(PoolProperty, EventsAreDistinctReusedAndCoverWhatTheyRecorded) {
   auto record = [&](MgpuEvent event) {
     Counter &counter = anyOf(counters);
     sometimesDelay(counter.stream);
-    mgpuMemset32(counter.word, ++counter.value, 1, counter.stream);
+    // Later steps race with the download, and a sanitizer sees the CPU device's
+    // fills but not its kernels.
+    if (onCpu())
+      launch(counter.stream, fill, counter.word, ++counter.value, 1u);
+    else
+      mgpuMemset32(counter.word, ++counter.value, 1, counter.stream);
     mgpuEventRecord(event, counter.stream);
     live.insert_or_assign(event, counter);
   };
@@ -201,8 +206,7 @@ protected:
   }
 
   void addWithOwnModule(Buffer &buffer, MgpuStream stream) {
-    MgpuModule module =
-        mgpuModuleLoadJIT(&statelessModule().ptx.front(), /*optLevel=*/2);
+    MgpuModule module = loadStateless();
     noteBarrier();
     add(buffer, stream, mgpuModuleGetFunction(module, "add"));
     mgpuModuleUnload(module);
@@ -273,7 +277,8 @@ TEST_P(RandomProgram, ComputesWhatASequentialModelDoes) {
   if (GetParam() % 2 == 1)
     for (StreamKind kind :
          {StreamKind::Foreign, StreamKind::Foreign, StreamKind::Null})
-      streams.push_back(makeStream(kind));
+      if (kind == StreamKind::Null || !onCpu())
+        streams.push_back(makeStream(kind));
   for (Buffer &buffer : buffers)
     reallocate(buffer, anyOf(streams));
   for (int i = 0; i < 1500; ++i) {

@@ -33,7 +33,7 @@ protected:
   /// Checks that a kernel reads and writes the pages that the host sees.
   void expectUsable(size_t begin, uint32_t count) {
     uint32_t *data = words + begin;
-    ASSERT_TRUE(driverKnows(data) && driverKnows(data + count - 1))
+    ASSERT_TRUE(onCpu() || (driverKnows(data) && driverKnows(data + count - 1)))
         << count << " words at " << begin;
     std::fill_n(data, count, ++tag);
     run(kernel("add"), data, 1000u, count);
@@ -44,7 +44,7 @@ protected:
     if (simulator()) {
       EXPECT_EQ(pinnedBytes(), count * 4);
     }
-    for (size_t at = 0; count == 0 && at < total; at += 8)
+    for (size_t at = 0; !onCpu() && count == 0 && at < total; at += 8)
       ASSERT_FALSE(driverKnows(words + at)) << at;
   }
 
@@ -182,6 +182,8 @@ TEST_F(Registration, EveryUnregisterWaitsForQueuedWork) {
     EXPECT_EQ(Words(words, words + 64), Words(64, value));
   }
   // The memory is now the program's to give to someone else.
+  if (onCpu())
+    return;
   enterContext();
   EXPECT_CUDA(DRIVER(cuMemHostRegister)(words, 256, 0));
 }

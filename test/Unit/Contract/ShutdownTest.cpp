@@ -40,7 +40,7 @@ struct Holdings {
     mgpuModuleUnload(module);
   }
 
-  MgpuModule module = mgpuModuleLoadJIT(&bumpModule().ptx.front(), 2);
+  MgpuModule module = loadBump();
   MgpuFunction bump = mgpuModuleGetFunction(module, "bump");
   MgpuStream stream = mgpuStreamCreate();
   MgpuEvent event = mgpuEventCreate();
@@ -96,7 +96,7 @@ TEST(Shutdown, EveryCallWorksInAnExitHandlerThatRunsBeforeTheDrivers) {
 TEST(Shutdown, WorkThatNobodyWaitedForStillPrints) {
   auto program = [] {
     dup2(STDERR_FILENO, STDOUT_FILENO);
-    MgpuModule module = mgpuModuleLoadJIT(&helloPtx().front(), 2);
+    MgpuModule module = loadHello();
     launch(mgpuStreamCreate(), mgpuModuleGetFunction(module, "hello"), 7u);
     std::exit(0);
   };
@@ -174,7 +174,7 @@ TEST_F(Fork, ChildDoesNotHangOnTheLocksOfOtherThreads) {
 
 TEST_F(Fork, BothSidesWorkIfItComesBeforeTheFirstUse) {
   // Global constructors have loaded modules before any program can fork.
-  MgpuModule module = mgpuModuleLoadJIT(&bumpModule().ptx.front(), 2);
+  MgpuModule module = loadBump();
   auto useModule = [&] {
     uint32_t *out = deviceWords(1);
     run(mgpuModuleGetFunction(module, "bump"), out);

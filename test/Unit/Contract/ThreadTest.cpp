@@ -75,10 +75,15 @@ void fillEachWidth(uint32_t value) {
 
 void loadAroundLaunch(uint32_t value) {
   uint32_t answer = value % 5, *data = deviceWords(2);
-  MgpuModule plain = mgpuModuleLoadJIT(answerPtx(answer).c_str(), 2);
-  MgpuModule stateful = mgpuModuleLoad(&bumpModule().ptx.front(), 0);
+  MgpuModule plain = onCpu() ? loadStateless()
+                             : mgpuModuleLoadJIT(answerPtx(answer).c_str(), 2);
+  MgpuModule stateful =
+      onCpu() ? loadBump() : mgpuModuleLoad(&bumpModule().ptx.front(), 0);
   MgpuStream stream = mgpuStreamCreate();
-  launch(stream, mgpuModuleGetFunction(plain, "answer"), data);
+  if (onCpu())
+    launch(stream, mgpuModuleGetFunction(plain, "fill"), data, answer, 1u);
+  else
+    launch(stream, mgpuModuleGetFunction(plain, "answer"), data);
   launch(stream, mgpuModuleGetFunction(stateful, "bump"), data + 1);
   mgpuModuleUnload(plain);
   mgpuModuleUnload(stateful);
@@ -109,6 +114,8 @@ void useRegisteredMemory(uint32_t value) {
 }
 
 void encodeTensorMap(uint32_t) {
+  if (onCpu())
+    return;
   struct {
     MgpuMemRef head;
     int64_t sizes[2] = {16, 16}, strides[2] = {16, 1};
@@ -162,7 +169,7 @@ void runEverything(int devices) {
 TEST(ManyThreads, MakeEveryKindOfCallAtOnce) { runEverything(/*devices=*/1); }
 
 TEST(ManyThreads, MakeEveryKindOfCallOnTwoDevices) {
-  REQUIRE_SIMULATOR();
+  REQUIRE_TWO_DEVICES();
   runEverything(/*devices=*/2);
 }
 

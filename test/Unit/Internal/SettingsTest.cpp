@@ -86,3 +86,11 @@ TEST(Settings, TheLocalRankComesFromTheInnermostLauncher) {
       parse({{"MGPU_DEVICE", "local-rank"}, {"LOCAL_RANK", "x"}}).problem,
       HasSubstr("LOCAL_RANK='x'"));
 }
+
+TEST(Settings, ThereAreOneToSixtyFourCpuDevices) {
+  EXPECT_EQ(parse({{"MGPU_CPU_DEVICES", ""}}).cpuDevices, 1);
+  EXPECT_EQ(parse({{"MGPU_CPU_DEVICES", "64"}}).cpuDevices, 64);
+  for (const char *text : {"0", "-1", "65", "2x", " 2", "99999999999"})
+    EXPECT_THAT(parse({{"MGPU_CPU_DEVICES", text}}).problem,
+                AllOf(HasSubstr(text), HasSubstr("1 to 64")));
+}

@@ -1,0 +1,34 @@
+#include "CpuDevice.h"
+
+#include <gtest/gtest.h>
+
+#include <filesystem>
+#include <fstream>
+
+bool mgpu::test::onCpu() {
+  static const bool answer = [] {
+    const char *backend = std::getenv("MGPU_BACKEND");
+    return backend && std::string_view(backend) == "cpu";
+  }();
+  return answer;
+}
+
+void mgpu::test::skipOnCpu(const char *needed) {
+  if (!onCpu())
+    return;
+  [&] { GTEST_SKIP() << "needs " << needed; }();
+  // GoogleTest takes this for a result that is already recorded.
+  throw testing::AssertionException(
+      {testing::TestPartResult::kSkip, __FILE__, __LINE__, needed});
+}
+
+std::string mgpu::test::inBuildTree(const std::string &path) {
+  auto program = std::filesystem::read_symlink("/proc/self/exe");
+  return program.parent_path().parent_path() / path;
+}
+
+std::string mgpu::test::bitcode(const std::string &name) {
+  std::ifstream file(inBuildTree("test/Support/" + name + ".bc"));
+  EXPECT_TRUE(file) << name << ".bc was not built";
+  return {std::istreambuf_iterator<char>(file), {}};
+}
