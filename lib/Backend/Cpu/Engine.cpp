@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <csignal>
+#include <pthread.h>
 #include <sched.h>
 #include <utility>
 
@@ -43,17 +44,19 @@ static uint64_t countCores() {
 }
 
 /// The thread blocks signals from birth, so it takes none meant for the host.
-static void startThread(std::function<void()> run) {
-  struct Mask {
-    ~Mask() { pthread_sigmask(SIG_SETMASK, &before, nullptr); }
-    sigset_t before{};
-  } mask;
-  sigset_t blocked{};
+/// std::thread would allocate, which a leak check reports in a forked child.
+static bool startThread(void *(*run)(void *), void *argument) {
+  sigset_t blocked{}, before{};
   sigfillset(&blocked);
   for (int signal : {SIGSEGV, SIGBUS, SIGPROF})
     sigdelset(&blocked, signal);
-  pthread_sigmask(SIG_SETMASK, &blocked, &mask.before);
-  std::thread(std::move(run)).detach();
+  pthread_sigmask(SIG_SETMASK, &blocked, &before);
+  pthread_t thread{};
+  bool started = pthread_create(&thread, nullptr, run, argument) == 0;
+  pthread_sigmask(SIG_SETMASK, &before, nullptr);
+  if (started)
+    pthread_detach(thread);
+  return started;
 }
 
 /// How many more threads the entry needs to be sure of progress.
@@ -135,17 +138,17 @@ void Engine::wakeWorkers() {
     }
     if (!gate)
       gate.lock();
-    try {
-      startThread([this] {
-        {
-          std::lock_guard opened(startGate);
-        }
-        serve();
-      });
-    } catch (const std::system_error &) {
-      // Whoever waits for the work will run it.
+    auto run = [](void *self) -> void * {
+      auto &engine = *static_cast<Engine *>(self);
+      {
+        std::lock_guard opened(engine.startGate);
+      }
+      engine.serve();
+      return nullptr;
+    };
+    // Failing that, whoever waits for the work will run it.
+    if (!startThread(run, this))
       return;
-    }
   }
 }
 
