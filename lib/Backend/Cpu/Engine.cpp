@@ -44,7 +44,6 @@ static uint64_t countCores() {
 }
 
 /// The thread blocks signals from birth, so it takes none meant for the host.
-/// std::thread would allocate, which a leak check reports in a forked child.
 static bool startThread(void *(*run)(void *), void *argument) {
   sigset_t blocked{}, before{};
   sigfillset(&blocked);

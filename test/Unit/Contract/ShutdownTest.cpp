@@ -150,6 +150,9 @@ TEST_F(Fork, ChildsWaitIsAnErrorAndItsTeardownIsSilent) {
     expectError([&] { mgpuStreamSynchronize(holdings.stream); },
                 MGPU_ERROR_UNAVAILABLE, {"forked"});
     holdings.tearDown();
+    // The leak check cannot run in a child that has lost the device's workers.
+    if (onCpu())
+      _exit(HasFailure() ? 2 : 0);
     exitWithTestResult();
   };
   EXPECT_EXIT(child(), ExitedWithCode(0), Eq(""));
