@@ -10,6 +10,13 @@
 
 namespace mgpu {
 
+/// Tells the processor that this thread is polling.
+inline void relax() {
+#ifdef __x86_64__
+  __builtin_ia32_pause();
+#endif
+}
+
 class SpinLock {
 public:
   // NOLINTNEXTLINE(readability-identifier-naming): std::unique_lock calls it.
@@ -26,10 +33,12 @@ private:
   /// descheduled.
   [[gnu::noinline]] void waitUntilFree() const {
     for (int tries = 0; held.load(std::memory_order_relaxed); ++tries) {
-      if (tries > 2100)
+      if (tries > 1100)
         std::this_thread::sleep_for(std::chrono::microseconds(50));
-      else if (tries > 2000)
+      else if (tries > 1000)
         std::this_thread::yield();
+      else
+        relax();
     }
   }
 

@@ -15,6 +15,8 @@ using namespace mlir;
 namespace mgpu::transforms {
 namespace {
 
+constexpr unsigned sharedSpace = 3;
+
 bool isSharedAlloc(Operation *op) {
   auto alloc = dyn_cast<gpu::AllocOp>(op);
   return alloc && alloc.getHostShared();
@@ -106,6 +108,32 @@ void requireWholeSubgroup(gpu::SubgroupReduceOp reduce) {
       "this gpu.subgroup_reduce needs all 32 threads of its subgroup");
 }
 
+bool isDynamicShared(LLVM::GlobalOp global) {
+  auto array = dyn_cast<LLVM::LLVMArrayType>(global.getType());
+  return array && array.getNumElements() == 0 &&
+         global.getAddrSpace() == sharedSpace;
+}
+
+/// MLIR declares dynamic shared memory as a static array of no size, which a
+/// GPU may place before the kernel's other arrays, and so on top of them.
+bool lacksDynamicShared(Operation *op) {
+  auto module = op->getParentOfType<gpu::GPUModuleOp>();
+  return isa<gpu::DynamicSharedMemoryOp>(op) &&
+         (!module ||
+          llvm::none_of(module.getOps<LLVM::GlobalOp>(), isDynamicShared));
+}
+
+/// The lowering uses a declaration that it finds, if it is aligned like its
+/// own.
+void declareDynamicShared(gpu::GPUModuleOp module) {
+  auto builder =
+      ImplicitLocOpBuilder::atBlockBegin(module.getLoc(), module.getBody());
+  LLVM::GlobalOp::create(
+      builder, LLVM::LLVMArrayType::get(builder.getI8Type(), 0),
+      /*isConstant=*/false, LLVM::Linkage::External, "mgpu_dynamic_shared",
+      /*value=*/Attribute(), /*alignment=*/16, sharedSpace);
+}
+
 class LegalizePass : public PassWrapper<LegalizePass, OperationPass<ModuleOp>> {
 public:
   MLIR_DEFINE_EXPLICIT_INTERNAL_INLINE_TYPE_ID(LegalizePass)
@@ -130,6 +158,9 @@ public:
         reductions.push_back(op);
       else if (hasWrongTokens(op))
         mendTokens(cast<gpu::AsyncOpInterface>(op));
+      else if (auto module = op->getParentOfType<gpu::GPUModuleOp>();
+               module && lacksDynamicShared(op))
+        declareDynamicShared(module);
     });
 
     RewritePatternSet patterns(&getContext());
@@ -162,7 +193,8 @@ void registerPasses() { PassRegistration<LegalizePass>(); }
 bool needsLegalizing(Operation *root, bool hasRedux) {
   return root
       ->walk([&](Operation *op) {
-        return hasWrongTokens(op) || needsShuffles(op, hasRedux)
+        return hasWrongTokens(op) || needsShuffles(op, hasRedux) ||
+                       lacksDynamicShared(op)
                    ? WalkResult::interrupt()
                    : WalkResult::advance();
       })

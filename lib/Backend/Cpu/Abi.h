@@ -90,6 +90,8 @@ struct CompiledKernel {
   std::vector<Parameter> parameters;
   int64_t maxThreads = 1024;
   int64_t staticSharedBytes = 0;
+  /// Has a loop that may be waiting for another thread or block.
+  bool polls = false;
 
   /// For a kernel whose threads never stop: runs all of a block's.
   void (*runBlock)(const Block *) = nullptr;

@@ -27,13 +27,39 @@ void Fault::throwIfHappened() const {
     fail(Failure::KernelFault, cause);
 }
 
-bool Parts::claim(uint64_t &begin, uint64_t &end) {
-  for (begin = next; begin < count && !fault.happened();) {
-    end = begin + std::max<uint64_t>((count - begin) / divisor, 1);
-    if (next.compare_exchange_weak(begin, end))
-      return true;
+/// The share that a thread starts with. The host's threads have the first.
+static thread_local uint64_t ownShare = 0;
+
+Parts::Parts(const Task &task, uint64_t cores, const Fault &fault)
+    : fault(fault), shares(task.order == Task::Any
+                               ? std::clamp<uint64_t>(task.partCount, 1, cores)
+                               : 1),
+      divisor(task.order == Task::Any ? 3 : UINT64_MAX) {
+  uint64_t end = 0;
+  for (size_t i = 0; i < shares.size(); ++i) {
+    shares[i].next.store(end, std::memory_order_relaxed);
+    shares[i].end = end += (task.partCount - end) / (shares.size() - i);
   }
+}
+
+bool Parts::claim(uint64_t &begin, uint64_t &end) {
+  for (size_t i = 0, first = ownShare; i < shares.size() && !exhausted; ++i) {
+    Share &share = shares[(first + i) % shares.size()];
+    for (begin = share.next; begin < share.end && !fault.happened();) {
+      end = begin + std::max<uint64_t>((share.end - begin) / divisor, 1);
+      if (share.next.compare_exchange_weak(begin, end))
+        return true;
+    }
+  }
+  if (!exhausted)
+    exhausted = true;
   return false;
+}
+
+uint64_t Parts::unclaimed() const {
+  if (exhausted || fault.happened())
+    return 0;
+  return shares.size() == 1 ? shares[0].end - shares[0].next : shares.size();
 }
 
 static uint64_t countCores() {
@@ -61,7 +87,7 @@ static bool startThread(void *(*run)(void *), void *argument) {
 /// How many more threads the entry needs to be sure of progress.
 static uint64_t threadsMissing(const Queue::Entry &entry) {
   uint64_t unclaimed = entry.parts.unclaimed();
-  if (entry.task.together)
+  if (entry.task.order == Task::Together)
     return std::min(unclaimed, entry.task.partCount - entry.threads);
   return unclaimed != 0 && entry.threads == 0;
 }
@@ -76,12 +102,11 @@ void Engine::submit(Queue &queue, Task task) {
     await(half);
     lock.lock();
   }
-  uint64_t divisor = task.together ? task.partCount : 2 * cores;
-  queue.entries.emplace_back(std::move(task), divisor, queue.fault);
+  queue.entries.emplace_back(std::move(task), cores, queue.fault);
   ++queue.queued;
   if (queue.entries.size() == 1) {
     busy.push_back(&queue);
-    settle();
+    settle(/*isNew=*/true);
   }
 }
 
@@ -100,7 +125,7 @@ std::vector<Marker> Engine::markDevice(const Fault &fault) {
 }
 
 /// Retires what has finished, and finds threads for what that makes ready.
-void Engine::settle() {
+void Engine::settle(bool isNew) {
   for (bool again = true; std::exchange(again, false);) {
     for (Queue *queue : busy) {
       for (auto &entries = queue->entries;
@@ -110,9 +135,13 @@ void Engine::settle() {
            again = true) {
         entries.pop_front();
         ++queue->completed;
+        isNew = true;
       }
     }
   }
+  // Every idle thread takes the lock when it hears of a change.
+  if (!isNew)
+    return;
   std::erase_if(busy, [](Queue *queue) { return queue->entries.empty(); });
   ++changes;
   if (sleepingWaiters != 0)
@@ -180,15 +209,18 @@ void Engine::join(Queue &queue, Lock &lock) {
 bool Engine::spinForChange(Lock &lock, Clock::time_point deadline) {
   uint64_t seen = changes;
   lock.unlock();
-  for (int tries = 1; changes == seen && Clock::now() < deadline; ++tries)
-    if (tries % 64 == 0)
+  for (int tries = 1; changes == seen && Clock::now() < deadline; ++tries) {
+    relax();
+    if (tries % 512 == 0)
       std::this_thread::yield();
+  }
   lock.lock();
   return changes != seen;
 }
 
 void Engine::serve() {
   Lock lock(mutex);
+  ownShare = ++started;
   for (auto deadline = Clock::now() + spinTime;;) {
     if (Queue *queue = findWork()) {
       ++working;

@@ -41,39 +41,54 @@ struct Marker {
   uint64_t position = 0;
 };
 
-/// The parts of a task, such as its blocks, which threads claim in order.
-class Parts {
-public:
-  Parts(uint64_t count, uint64_t divisor, const Fault &fault)
-      : count(count), divisor(divisor), fault(fault) {}
-
-  /// False once none are left.
-  bool claim(uint64_t &begin, uint64_t &end);
-  uint64_t unclaimed() const { return fault.happened() ? 0 : count - next; }
-
-private:
-  const uint64_t count;
-  /// A claim takes this fraction of what is left, so threads end together.
-  const uint64_t divisor;
-  const Fault &fault;
-  std::atomic<uint64_t> next = 0;
-};
+class Parts;
 
 struct Task {
   uint64_t partCount = 0;
-  /// Each part needs a thread of its own, since they may wait for each other.
-  bool together = false;
+  enum Order {
+    Any,
+    /// A part may wait for an earlier one.
+    Ascending,
+    /// Each part needs a thread of its own, since it may wait for any other.
+    Together,
+  } order = Any;
   /// Called on each thread that joins in. An exception faults the device.
   std::function<void(Parts &)> run;
   /// For a task of no parts.
   Marker awaited;
 };
 
+/// The parts of a task, such as its blocks, which threads claim.
+///
+/// Where the order is free, each core has a share that it starts with, so that
+/// it finds its data from the last launch still in its cache.
+class Parts {
+public:
+  Parts(const Task &task, uint64_t cores, const Fault &fault);
+
+  /// False once none are left.
+  bool claim(uint64_t &begin, uint64_t &end);
+  /// May be too high, but is 0 once a claim has failed.
+  uint64_t unclaimed() const;
+
+private:
+  struct alignas(64) Share {
+    std::atomic<uint64_t> next;
+    uint64_t end;
+  };
+
+  const Fault &fault;
+  std::vector<Share> shares;
+  /// A claim takes this fraction of what is left, so threads end together.
+  uint64_t divisor;
+  std::atomic<bool> exhausted = false;
+};
+
 /// A stream. All but `completed` is under the engine's lock.
 struct Queue {
   struct Entry {
-    Entry(Task task, uint64_t divisor, const Fault &fault)
-        : task(std::move(task)), parts(this->task.partCount, divisor, fault) {}
+    Entry(Task task, uint64_t cores, const Fault &fault)
+        : task(std::move(task)), parts(this->task, cores, fault) {}
 
     Task task;
     Parts parts;
@@ -112,7 +127,7 @@ private:
   void join(Queue &queue, Lock &lock);
   bool spinForChange(Lock &lock, Clock::time_point deadline);
   Queue *findWork() const;
-  void settle();
+  void settle(bool isNew = false);
   void wakeWorkers();
   uint64_t poolSize() const { return std::max<uint64_t>(cores - 1, 1); }
 
@@ -122,6 +137,7 @@ private:
   std::mutex startGate;
   std::vector<Queue *> busy;
   /// Of the pool's threads. Those that are working count as awake too.
+  uint64_t started = 0;
   uint64_t awake = 0;
   uint64_t working = 0;
   uint64_t asleep = 0;

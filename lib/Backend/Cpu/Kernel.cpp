@@ -48,7 +48,9 @@ public:
     std::ranges::copy(launch.block, shape.size.begin());
     context.submit(
         stream, {.partCount = uint64_t(volume(launch.grid)),
-                 .together = launch.cooperative,
+                 .order = launch.cooperative ? Task::Together
+                          : code.polls       ? Task::Ascending
+                                             : Task::Any,
                  .run = [this, shape, arguments = pack(launch)](Parts &blocks) {
                    Block block = shape;
                    block.arguments = arguments.data();

@@ -1,7 +1,8 @@
 // Two static arrays and the dynamic part overlap neither each other nor those
-// of another block.
+// of another block. On a GPU that takes mgpu-legalize.
 // REQUIRES: kernels
-// RUN: %lower %s | %run | FileCheck %s
+// RUN: mgpu-run %s | FileCheck %s
+// RUN: %if cpu %{ %lower %s | %run | FileCheck %s %}
 
 !bytes = memref<5xi8, #gpu.address_space<workgroup>>
 !doubles = memref<5xf64, #gpu.address_space<workgroup>>

@@ -151,6 +151,7 @@ private:
       else if (variable && variable->isDeclaration())
         code.refusal = "a use of '" + used->getName().str() +
                        "', which the module does not define";
+      code.polls |= used->getName() == spinName;
       if (code.refusal.empty())
         code.refusal = refusals.lookup(used);
     }
