@@ -24,7 +24,8 @@ static std::unique_ptr<backend::Platform> open(const Settings &settings) {
     if (settings.backend == Cuda || error.failure == Failure::DriverGone)
       throw;
     if (error.failure == Failure::NotBuilt)
-      std::fprintf(stderr, "mgpu: %s\n", error.what());
+      std::fprintf(stderr, "mgpu: using the CPU device, since %s\n",
+                   error.what());
     return backend::openCpuPlatform(settings.cpuDevices, error.what());
   }
 }

@@ -1,5 +1,11 @@
 # mlir-opt loads it as a plugin, and mgpu-run links it.
-add_library(mgpu-passes SHARED Legalize.cpp)
+add_library(mgpu-passes SHARED
+  DynamicShared.cpp
+  Legalize.cpp
+  Subgroups.cpp
+  Tokens.cpp
+  VectorTransfers.cpp)
+set_target_properties(mgpu-passes PROPERTIES UNITY_BUILD ${MGPU_UNITY})
 target_include_directories(mgpu-passes PUBLIC ${PROJECT_SOURCE_DIR}/lib)
 target_compile_definitions(mgpu-passes PRIVATE MGPU_VERSION="${PROJECT_VERSION}")
 target_link_libraries(mgpu-passes PUBLIC mgpu-mlir)

@@ -46,6 +46,8 @@ toolkit = Path(os.environ.get("CUDA_ROOT", "/usr/local/cuda"))
 if (toolkit / "bin/ptxas").exists():
     config.available_features.add("ptxas")
     environment["CUDA_ROOT"] = str(toolkit)
+else:
+    environment["CUDA_ROOT"] = ""
 if shutil.which("mlir-opt-19"):
     config.available_features.add("mlir-19")
 if not shutil.which("nvidia-smi"):

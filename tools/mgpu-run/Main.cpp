@@ -61,7 +61,9 @@ static Target findTarget() {
   const MgpuDeviceInfo *device = mgpuGetDeviceInfo();
   if (!device)
     throw std::runtime_error("there is no device to compile for");
-  if (device->whyNoGpu)
+  // The library has itself said so if there is a driver that it cannot use.
+  if (device->whyNoGpu &&
+      !StringRef(device->whyNoGpu).contains("driver is installed"))
     llvm::errs() << "mgpu-run: using the CPU device, since " << device->whyNoGpu
                  << "\n";
   return chooseTarget(*device);

@@ -71,28 +71,32 @@ static bool usesAsync(ModuleOp module) {
 /// for redux or to fit the async dialect in.
 Lowering loweringPasses(ModuleOp module, const Target &target) {
   std::string redux = target.hasRedux ? "{has-redux=true}" : "";
-  std::string passes = "convert-nvgpu-to-nvvm,gpu-kernel-outlining,";
+  std::string passes =
+      "convert-nvgpu-to-nvvm,gpu-kernel-outlining,convert-vector-to-scf,";
   if (transforms::needsLegalizing(module, target.hasRedux))
     passes += "mgpu-legalize" + redux + ",";
   passes +=
-      "convert-vector-to-scf,expand-strided-metadata,lower-affine,"
+      "expand-strided-metadata,lower-affine,"
       "convert-nvvm-to-llvm,nvvm-attach-target{chip=" +
       target.chip + " features=" + target.features +
       "},"
-      "gpu.module(convert-scf-to-cf,canonicalize,cse,convert-gpu-to-nvvm" +
-      redux + ",canonicalize,cse,reconcile-unrealized-casts)";
+      "gpu.module(convert-scf-to-cf,canonicalize,cse,"
+      "convert-gpu-to-nvvm" +
+      redux +
+      ",convert-math-to-llvm,canonicalize,cse,reconcile-unrealized-casts)";
   // Tokens must be pointers before async.execute becomes a coroutine, and that
   // must happen before its loops become branches.
   std::string host;
   if (usesAsync(module))
     host = "gpu-to-llvm,async-to-async-runtime,async-runtime-ref-counting,"
            "async-runtime-ref-counting-opt,convert-async-to-llvm,";
-  host += "convert-scf-to-cf,canonicalize,cse,gpu-to-llvm,"
-          "gpu-module-to-binary{format=" +
-          target.format +
-          "},"
-          "convert-math-to-llvm,convert-math-to-libm,convert-to-llvm,"
-          "canonicalize,cse,reconcile-unrealized-casts";
+  host +=
+      "convert-scf-to-cf,convert-vector-to-llvm,canonicalize,cse,gpu-to-llvm,"
+      "gpu-module-to-binary{format=" +
+      target.format +
+      "},"
+      "convert-math-to-llvm,convert-math-to-libm,convert-to-llvm,"
+      "canonicalize,cse,reconcile-unrealized-casts";
   return {.kernels = passes, .host = host};
 }
 

@@ -41,7 +41,7 @@ enum class Stop : uint32_t {
   BarrierAnd,
   BarrierOr,
 
-  // `group` is the mask of lanes.
+  // `group` is the mask of lanes; for the first, a number for the instruction.
   ActiveMask,
   WarpSync,
   Elect,

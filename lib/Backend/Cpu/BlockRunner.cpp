@@ -4,14 +4,17 @@
 #include "Support/Error.h"
 
 #include <algorithm>
+#include <optional>
 #include <set>
 #include <utility>
 
 namespace mgpu::backend::cpu {
 
+static constexpr std::chrono::milliseconds longestSpin{5};
+
 BlockRunner::BlockRunner(const CompiledKernel &code, const Block &block,
-                         const Fault &fault)
-    : code(code), block(block), fault(fault),
+                         const Fault &fault, std::function<void()> onStall)
+    : code(code), block(block), fault(fault), onStall(std::move(onStall)),
       threads(size_t{block.size[0]} * block.size[1] * block.size[2]),
       frames(threads.size() * code.frameBytes, code.frameAlignment),
       warps(roundUp(threads.size(), warpSize) / warpSize) {
@@ -66,6 +69,7 @@ void BlockRunner::exchange(uint32_t index) {
   Warp &warp = warps[index];
   Thread *lanes = lanesOf(index);
   uint32_t completed = 0;
+  uint32_t converged = 0;
   for (uint32_t left = warp.atExchange; left != 0;) {
     const Thread &first = lanes[std::countr_zero(left)];
     uint32_t group = 0;
@@ -75,11 +79,17 @@ void BlockRunner::exchange(uint32_t index) {
       group |= uint32_t{same} << lane;
     });
     left &= ~group;
-    if (first.stop == Stop::ActiveMask ||
-        (first.group & warp.live & ~group) == 0) {
+    if (first.stop == Stop::ActiveMask) {
+      converged = converged ? converged : group;
+    } else if ((first.group & warp.live & ~group) == 0) {
       exchangeInWarp(lanes, group);
       completed |= group;
     }
+  }
+  // Lanes that are still on their way may yet join these.
+  if (completed == 0 && converged != 0) {
+    exchangeInWarp(lanes, converged);
+    completed = converged;
   }
   warp.atExchange &= ~completed;
   warp.runnable |= completed;
@@ -133,6 +143,7 @@ void BlockRunner::release(Barrier &barrier) {
 
 void BlockRunner::run() {
   start();
+  std::optional<std::chrono::steady_clock::time_point> stalledAt;
   for (uint32_t round = 1;; ++round) {
     uint32_t liveWarps = 0;
     for (uint32_t index = 0; index < warps.size(); ++index) {
@@ -156,6 +167,12 @@ void BlockRunner::run() {
     // What the block spins for is up to another, which may need this core.
     if (round % 64 == 0 && std::exchange(sawSpin, false)) {
       fault.throwIfHappened();
+      auto now = std::chrono::steady_clock::now();
+      stalledAt = stalledAt.value_or(now + longestSpin);
+      if (now > *stalledAt) {
+        onStall();
+        stalledAt = now.max();
+      }
       std::this_thread::yield();
     }
   }

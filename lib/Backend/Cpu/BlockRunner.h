@@ -23,9 +23,11 @@ struct Scratch {
 
 class BlockRunner {
 public:
-  /// Only the index of `block` may change between runs.
+  /// Only the index of `block` may change between runs. `onStall` is called
+  /// once for a block that has long been polling, maybe for one that has not
+  /// started.
   BlockRunner(const CompiledKernel &code, const Block &block,
-              const Fault &fault);
+              const Fault &fault, std::function<void()> onStall);
 
   /// Fails if the threads wait for something that can never happen.
   void run();
@@ -61,6 +63,7 @@ private:
   const CompiledKernel &code;
   const Block &block;
   const Fault &fault;
+  const std::function<void()> onStall;
   std::vector<Thread> threads;
   Scratch frames;
   std::vector<Warp> warps;

@@ -86,10 +86,9 @@ static bool startThread(void *(*run)(void *), void *argument) {
 
 /// How many more threads the entry needs to be sure of progress.
 static uint64_t threadsMissing(const Queue::Entry &entry) {
-  uint64_t unclaimed = entry.parts.unclaimed();
-  if (entry.task.order == Task::Together)
-    return std::min(unclaimed, entry.task.partCount - entry.threads);
-  return unclaimed != 0 && entry.threads == 0;
+  return std::min(entry.parts.unclaimed(),
+                  entry.threadsWanted -
+                      std::min(entry.threads, entry.threadsWanted));
 }
 
 Engine::Engine() : cores(countCores()) {}
@@ -108,6 +107,14 @@ void Engine::submit(Queue &queue, Task task) {
     busy.push_back(&queue);
     settle(/*isNew=*/true);
   }
+}
+
+void Engine::addThread(Queue &queue) {
+  Lock lock(mutex);
+  Queue::Entry &entry = queue.entries.front();
+  entry.threadsWanted = std::min(
+      std::max(entry.threadsWanted, entry.threads) + 1, maxThreadsOfTask);
+  settle(/*isNew=*/true);
 }
 
 Marker Engine::mark(Queue &queue) {

@@ -41,6 +41,9 @@ struct Marker {
   uint64_t position = 0;
 };
 
+/// For parts that wait for each other, and so each take a thread of the system.
+constexpr uint64_t maxThreadsOfTask = 256;
+
 class Parts;
 
 struct Task {
@@ -93,6 +96,7 @@ struct Queue {
     Task task;
     Parts parts;
     uint64_t threads = 0;
+    uint64_t threadsWanted = task.order == Task::Together ? task.partCount : 1;
   };
 
   Fault &fault;
@@ -115,6 +119,8 @@ public:
   /// The marks of all busy queues that share `fault`: those of one device.
   std::vector<Marker> markDevice(const Fault &fault);
   void await(Marker marker);
+  /// Called from the running task of a queue, which may be stuck without one.
+  void addThread(Queue &queue);
 
   /// Those that the process may run on.
   const uint64_t cores;

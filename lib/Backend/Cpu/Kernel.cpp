@@ -5,9 +5,6 @@
 namespace mgpu::backend::cpu {
 namespace {
 
-/// Each block of a cooperative grid takes a thread of the system.
-constexpr int64_t maxCooperativeBlocks = 256;
-
 /// The buffer in the driver's `extra` form: keys and values, up to a null key.
 std::string_view bufferIn(void **extra) {
   constexpr Address pointerKey = 1, sizeKey = 2;
@@ -39,23 +36,23 @@ public:
   void launch(const Launch &launch, Stream stream) override {
     if (!code.refusal.empty())
       fail(Failure::Unavailable, "the CPU device cannot run ", code.refusal);
-    if (launch.cooperative && volume(launch.grid) > maxCooperativeBlocks)
+    if (launch.cooperative && uint64_t(volume(launch.grid)) > maxThreadsOfTask)
       refuse("a cooperative grid of ", volume(launch.grid),
              " blocks cannot be resident at once; the limit is ",
-             maxCooperativeBlocks);
+             maxThreadsOfTask);
     Block shape{.dynamicSharedBytes = uint32_t(launch.sharedBytes)};
     std::ranges::copy(launch.grid, shape.gridSize.begin());
     std::ranges::copy(launch.block, shape.size.begin());
-    context.submit(
-        stream, {.partCount = uint64_t(volume(launch.grid)),
-                 .order = launch.cooperative ? Task::Together
-                          : code.polls       ? Task::Ascending
-                                             : Task::Any,
-                 .run = [this, shape, arguments = pack(launch)](Parts &blocks) {
-                   Block block = shape;
-                   block.arguments = arguments.data();
-                   runBlocks(block, blocks);
-                 }});
+    context.submit(stream, {.partCount = uint64_t(volume(launch.grid)),
+                            .order = launch.cooperative ? Task::Together
+                                     : code.polls       ? Task::Ascending
+                                                        : Task::Any,
+                            .run = [this, shape, stream,
+                                    arguments = pack(launch)](Parts &blocks) {
+                              Block block = shape;
+                              block.arguments = arguments.data();
+                              runBlocks(block, blocks, stream);
+                            }});
   }
 
 private:
@@ -79,13 +76,15 @@ private:
     return lines;
   }
 
-  void runBlocks(Block &block, Parts &blocks) const {
+  void runBlocks(Block &block, Parts &blocks, Stream stream) const {
     Scratch shared(program.dynamicSharedOffset + block.dynamicSharedBytes,
                    sharedAlignment);
     block.shared = shared.data;
     std::optional<BlockRunner> runner;
     if (code.startThread)
-      runner.emplace(code, block, context.fault);
+      runner.emplace(code, block, context.fault, [this, stream] {
+        context.host.engine.addThread(context.queueOf(stream));
+      });
     auto runRange = [&](uint64_t begin, uint64_t end) {
       auto [width, height, depth] = block.gridSize;
       auto &[x, y, z] = block.index;

@@ -11,8 +11,8 @@ std::unique_ptr<Platform> openCudaPlatform() {
     fail(Failure::NotBuilt,
          "an NVIDIA driver is installed, but this build of mgpu has no CUDA "
          "back end; install the CUDA toolkit and build mgpu again");
-  fail(Failure::Unavailable, "no NVIDIA driver was found, and this build of "
-                             "mgpu has no CUDA back end");
+  fail(Failure::Unavailable, "no NVIDIA driver was found (", dlerror(),
+       "), and this build of mgpu has no CUDA back end");
 }
 
 } // namespace mgpu::backend

@@ -61,8 +61,8 @@ func.func @shared() {
 
 gpu.module @kernels {
   // CHECK-LABEL: func @float_sum
-  // CHECK: cf.assert {{.*}} needs all 32 threads
-  // CHECK-COUNT-5: gpu.shuffle xor
+  // CHECK: llvm.nvvm.activemask
+  // CHECK-COUNT-5: nvvm.shfl.sync idx
   // CHECK-NOT: gpu.subgroup_reduce
   gpu.func @float_sum(%value: f32) -> f32 {
     %sum = gpu.subgroup_reduce add %value : (f32) -> f32
@@ -71,7 +71,7 @@ gpu.module @kernels {
 
   // From sm_80 on, this one is a single instruction.
   // CHECK-LABEL: func @integer_sum
-  // SHUFFLE-COUNT-5: gpu.shuffle xor
+  // SHUFFLE-COUNT-5: nvvm.shfl.sync idx
   // REDUX-NEXT: gpu.subgroup_reduce add
   gpu.func @integer_sum(%value: i32) -> i32 {
     %sum = gpu.subgroup_reduce add %value uniform : (i32) -> i32

@@ -47,6 +47,7 @@ func.func @exits() {
 // FAILS-NEXT: status 1
 func.func @fails() {
   %huge = gpu.alloc () : memref<1125899906842624xi8>
+  gpu.dealloc %huge : memref<1125899906842624xi8>
   return
 }
 

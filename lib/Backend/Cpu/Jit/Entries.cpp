@@ -87,35 +87,12 @@ Function *buildBlockLoop(Function &kernel, const CompiledKernel &code) {
                                     /*HasNUW=*/true, /*HasNSW=*/true);
     index->addIncoming(next, builder.GetInsertBlock());
     BasicBlock *after = addBlock(*entry);
-    Instruction *latch = builder.CreateCondBr(builder.CreateICmpULT(next, size),
-                                              index->getParent(), after);
-    if (index == indices[0])
-      latch->setMetadata("mgpu.row", MDNode::get(entry->getContext(), {}));
+    builder.CreateCondBr(builder.CreateICmpULT(next, size), index->getParent(),
+                         after);
     builder.SetInsertPoint(after);
   }
   builder.CreateRetVoid();
   return entry;
-}
-
-void finishBlockLoop(Function &entry) {
-  // A thread's own variables have one place, which all the trips share.
-  if (any_of(instructions(entry), IsaPred<AllocaInst>))
-    return;
-  LLVMContext &context = entry.getContext();
-  MDNode *group = MDNode::getDistinct(context, {});
-  for (Instruction &instruction : instructions(entry)) {
-    if (isa<LoadInst, StoreInst>(instruction) && !instruction.isAtomic() &&
-        !instruction.isVolatile())
-      instruction.setMetadata(LLVMContext::MD_access_group, group);
-    if (!instruction.hasMetadata("mgpu.row"))
-      continue;
-    auto *parallel = MDNode::get(
-        context,
-        {MDString::get(context, "llvm.loop.parallel_accesses"), group});
-    MDNode *loop = MDNode::getDistinct(context, {nullptr, parallel});
-    loop->replaceOperandWith(0, loop);
-    instruction.setMetadata(LLVMContext::MD_loop, loop);
-  }
 }
 
 static Value *threadField(IRBuilder<> &builder, size_t offset) {

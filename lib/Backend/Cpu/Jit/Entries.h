@@ -1,5 +1,5 @@
 // The functions through which the CPU device runs a kernel. Each is built with
-// a call of the kernel, and finished once that call has been inlined.
+// a call of the kernel, which is then inlined.
 
 #ifndef MGPU_BACKEND_CPU_JIT_ENTRIES_H
 #define MGPU_BACKEND_CPU_JIT_ENTRIES_H
@@ -10,11 +10,10 @@
 
 namespace mgpu::backend::cpu::jit {
 
-/// As CompiledKernel::runBlock.
+/// As CompiledKernel::runBlock. The loop is not marked parallel: LLVM would
+/// then also reorder the accesses of one thread.
 llvm::Function *buildBlockLoop(llvm::Function &kernel,
                                const CompiledKernel &code);
-/// Tells the vectoriser that the threads of a row are independent.
-void finishBlockLoop(llvm::Function &entry);
 
 /// As CompiledKernel::startThread. Given a thread with no frame, it only sets
 /// `value` and `result` to the frame's size and alignment.

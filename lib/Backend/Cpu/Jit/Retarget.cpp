@@ -210,10 +210,8 @@ private:
   }
 
   Entry finishEntry(Function &entry, CompiledKernel &code) {
-    if (!entry.isPresplitCoroutine()) {
-      finishBlockLoop(entry);
+    if (!entry.isPresplitCoroutine())
       return {entry.getName().str()};
-    }
     finishCoroutine(entry);
     if (any_of(reachedFrom(entry), isStop))
       code.refusal = "a barrier or warp operation in a function that is "

@@ -1,5 +1,6 @@
 #include "Backend/Cpu/Jit/Calls.h"
 
+#include <atomic>
 #include <chrono>
 
 using namespace llvm;
@@ -50,6 +51,10 @@ Value *lowerStop(Builder &builder, CallInst &call, const StopIntrinsic &form,
   Value *zero = builder.getInt32(0);
   Value *fields[] = {builder.getInt32(static_cast<uint32_t>(form.stop)), zero,
                      zero, zero, builder.getInt64(0)};
+  // Lanes are active together if they are at the same instruction.
+  static std::atomic<uint32_t> sites = 0;
+  if (form.stop == Stop::ActiveMask)
+    fields[1] = builder.getInt32(++sites);
   unsigned next = 0;
   for (char role : form.operands) {
     if (role == 'N' && !hasCount)

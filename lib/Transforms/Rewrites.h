@@ -1,0 +1,25 @@
+// The parts of mgpu-legalize. Each pair says whether an operation needs a
+// rewrite, and does it. A rewrite may erase its operation, and no other.
+
+#ifndef MGPU_TRANSFORMS_REWRITES_H
+#define MGPU_TRANSFORMS_REWRITES_H
+
+#include <mlir/Dialect/GPU/IR/GPUDialect.h>
+
+namespace mgpu::transforms {
+
+bool hasWrongTokens(mlir::Operation *op);
+void mendTokens(mlir::Operation *op);
+
+bool lacksDynamicShared(mlir::Operation *op);
+void declareDynamicShared(mlir::Operation *op);
+
+bool isUnloweredSubgroupOp(mlir::Operation *op, bool hasRedux);
+void expandSubgroupOp(mlir::Operation *op);
+
+bool isTransferInKernel(mlir::Operation *op);
+void expandTransfer(mlir::Operation *op);
+
+} // namespace mgpu::transforms
+
+#endif
