@@ -84,11 +84,62 @@ static bool startThread(void *(*run)(void *), void *argument) {
   return started;
 }
 
-/// How many more threads the entry needs to be sure of progress.
-static uint64_t threadsMissing(const Queue::Entry &entry) {
-  return std::min(entry.parts.unclaimed(),
-                  entry.threadsWanted -
-                      std::min(entry.threads, entry.threadsWanted));
+/// Says whether the counter moved on from `seen` in time.
+static bool spinForChange(const std::atomic<uint64_t> &counter, uint64_t seen,
+                          std::chrono::steady_clock::time_point deadline) {
+  for (int tries = 1; counter == seen; ++tries) {
+    relax();
+    if (tries % 16 == 0 && std::chrono::steady_clock::now() > deadline)
+      return false;
+    if (tries % 1024 == 0)
+      std::this_thread::yield();
+  }
+  return true;
+}
+
+bool Queue::enter() {
+  for (int64_t count = inside; count != closed;)
+    if (inside.compare_exchange_weak(count, count + 1))
+      return true;
+  return false;
+}
+
+bool Queue::work() {
+  if (running->parts.unclaimed() == 0)
+    return false;
+  try {
+    running->task.run(running->parts);
+  } catch (const std::exception &error) {
+    fault.record(error.what());
+  }
+  return true;
+}
+
+uint64_t Queue::threadsMissing() const {
+  uint64_t wanted = running ? running->threadsWanted : 0;
+  return std::min(unclaimed(), wanted - std::min(threads(), wanted));
+}
+
+/// Retires the first entry if it has finished, or opens it. Says if it did.
+static bool advance(Queue &queue) {
+  if (queue.entries.empty())
+    return false;
+  Queue::Entry &first = queue.entries.front();
+  if (!queue.running && first.task.partCount != 0) {
+    queue.running = &first;
+    queue.inside = 0;
+    return true;
+  }
+  int64_t nobody = 0;
+  if (queue.running
+          ? queue.unclaimed() != 0 ||
+                !queue.inside.compare_exchange_strong(nobody, Queue::closed)
+          : !first.task.awaited.isReached())
+    return false;
+  queue.running = nullptr;
+  queue.entries.pop_front();
+  ++queue.completed;
+  return true;
 }
 
 Engine::Engine() : cores(countCores()) {}
@@ -113,7 +164,7 @@ void Engine::addThread(Queue &queue) {
   Lock lock(mutex);
   Queue::Entry &entry = queue.entries.front();
   entry.threadsWanted = std::min(
-      std::max(entry.threadsWanted, entry.threads) + 1, maxThreadsOfTask);
+      std::max(entry.threadsWanted, queue.threads()) + 1, maxThreadsOfTask);
   settle(/*isNew=*/true);
 }
 
@@ -133,20 +184,10 @@ std::vector<Marker> Engine::markDevice(const Fault &fault) {
 
 /// Retires what has finished, and finds threads for what that makes ready.
 void Engine::settle(bool isNew) {
-  for (bool again = true; std::exchange(again, false);) {
-    for (Queue *queue : busy) {
-      for (auto &entries = queue->entries;
-           !entries.empty() && entries.front().threads == 0 &&
-           entries.front().parts.unclaimed() == 0 &&
-           entries.front().task.awaited.isReached();
-           again = true) {
-        entries.pop_front();
-        ++queue->completed;
-        isNew = true;
-      }
-    }
-  }
-  // Every idle thread takes the lock when it hears of a change.
+  for (bool again = true; std::exchange(again, false);)
+    for (Queue *queue : busy)
+      while (advance(*queue))
+        again = isNew = true;
   if (!isNew)
     return;
   std::erase_if(busy, [](Queue *queue) { return queue->entries.empty(); });
@@ -157,12 +198,24 @@ void Engine::settle(bool isNew) {
 }
 
 void Engine::wakeWorkers() {
-  uint64_t needed = working;
-  uint64_t useful = working;
-  for (Queue *queue : busy) {
-    needed += threadsMissing(queue->entries.front());
-    useful += std::min(queue->entries.front().parts.unclaimed(), cores);
+  // Before counting: a thread that enters later then sees that it should not.
+  if (Queue *only = busy.size() == 1 ? busy.front() : nullptr; !busy.empty()) {
+    onlyBusy = only;
+    severalBusy = !only;
   }
+  uint64_t working = 0;
+  uint64_t missing = 0;
+  uint64_t unclaimed = 0;
+  for (Queue *queue : busy) {
+    working += queue->threads() - queue->guests;
+    missing += queue->threadsMissing();
+    unclaimed += std::min(queue->unclaimed(), maxThreadsOfTask);
+  }
+  if (unclaimed == 0)
+    return;
+  ++calls;
+  uint64_t needed = working + missing;
+  uint64_t useful = working + unclaimed;
   std::unique_lock gate(startGate, std::defer_lock);
   for (; awake < std::max(needed, std::min(useful, poolSize())); ++awake) {
     if (asleep != 0) {
@@ -190,59 +243,60 @@ void Engine::wakeWorkers() {
 Queue *Engine::findWork() const {
   Queue *found = nullptr;
   for (Queue *queue : busy) {
-    if (threadsMissing(queue->entries.front()) != 0)
+    if (queue->threadsMissing() != 0)
       return queue;
-    if (!found && queue->entries.front().parts.unclaimed() != 0)
+    if (!found && queue->unclaimed() != 0)
       found = queue;
   }
   return found;
 }
 
-/// Works on the queue's first task until all its parts are claimed.
-void Engine::join(Queue &queue, Lock &lock) {
-  Queue::Entry &entry = queue.entries.front();
-  ++entry.threads;
+/// Lets go of the lock meanwhile. False if there was no work for a while.
+bool Engine::serveWhileCallsCome(Lock &lock) {
+  uint64_t seen = calls;
   lock.unlock();
-  try {
-    entry.task.run(entry.parts);
-  } catch (const std::exception &error) {
-    queue.fault.record(error.what());
+  bool inTime = true;
+  for (auto deadline = Clock::now() + spinTime; inTime;) {
+    inTime = spinForChange(calls, seen, deadline) && Clock::now() < deadline;
+    seen = calls;
+    if (severalBusy)
+      break;
+    Queue *queue = onlyBusy;
+    if (!queue || !queue->enter())
+      continue;
+    if (onlyBusy == queue && queue->work()) {
+      deadline = Clock::now() + spinTime;
+      inTime = true;
+    }
+    if (queue->leave()) {
+      std::lock_guard settling(mutex);
+      settle();
+    }
   }
   lock.lock();
-  --entry.threads;
-}
-
-/// Says whether anything changed in time.
-bool Engine::spinForChange(Lock &lock, Clock::time_point deadline) {
-  uint64_t seen = changes;
-  lock.unlock();
-  for (int tries = 1; changes == seen && Clock::now() < deadline; ++tries) {
-    relax();
-    if (tries % 512 == 0)
-      std::this_thread::yield();
-  }
-  lock.lock();
-  return changes != seen;
+  return inTime;
 }
 
 void Engine::serve() {
   Lock lock(mutex);
   ownShare = ++started;
-  for (auto deadline = Clock::now() + spinTime;;) {
+  for (bool maySpin = true;;) {
     if (Queue *queue = findWork()) {
-      ++working;
-      join(*queue, lock);
-      --working;
+      queue->enter();
+      lock.unlock();
+      queue->work();
+      lock.lock();
+      queue->leave();
       settle();
-      deadline = Clock::now() + spinTime;
-    } else if (awake <= poolSize() && Clock::now() < deadline) {
-      spinForChange(lock, deadline);
+      maySpin = true;
+    } else if (maySpin && awake <= poolSize()) {
+      maySpin = serveWhileCallsCome(lock);
     } else {
       --awake;
       ++asleep;
       workerWoken.wait(lock, [&] { return wakeCalls != 0; });
       --wakeCalls;
-      deadline = Clock::now() + spinTime;
+      maySpin = true;
     }
   }
 }
@@ -253,17 +307,27 @@ void Engine::await(Marker marker) {
   Lock lock(mutex);
   for (auto deadline = Clock::now() + spinTime; !marker.isReached();) {
     Queue *blocker = marker.queue;
-    while (!blocker->entries.front().task.awaited.isReached())
+    while (!blocker->running)
       blocker = blocker->entries.front().task.awaited.queue;
-    if (blocker->entries.front().parts.unclaimed() != 0) {
-      join(*blocker, lock);
+    uint64_t seen = changes;
+    if (blocker->unclaimed() != 0) {
+      blocker->enter();
+      ++blocker->guests;
+      lock.unlock();
+      blocker->work();
+      lock.lock();
+      --blocker->guests;
+      blocker->leave();
       settle();
       deadline = Clock::now() + spinTime;
-    } else if (!spinForChange(lock, deadline)) {
-      ++sleepingWaiters;
-      progressed.wait(lock);
-      --sleepingWaiters;
+      continue;
     }
+    lock.unlock();
+    spinForChange(changes, seen, deadline);
+    lock.lock();
+    ++sleepingWaiters;
+    progressed.wait(lock, [&] { return changes != seen; });
+    --sleepingWaiters;
   }
 }
 

@@ -87,7 +87,7 @@ private:
   std::atomic<bool> exhausted = false;
 };
 
-/// A stream. All but `completed` is under the engine's lock.
+/// A stream. All but its atomics is under the engine's lock.
 struct Queue {
   struct Entry {
     Entry(Task task, uint64_t cores, const Fault &fault)
@@ -95,14 +95,34 @@ struct Queue {
 
     Task task;
     Parts parts;
-    uint64_t threads = 0;
     uint64_t threadsWanted = task.order == Task::Together ? task.partCount : 1;
   };
 
+  static constexpr int64_t closed = -1;
+
+  /// These three need no lock. While a thread is inside, `running` stays.
+  bool enter();
+  /// Says whether any parts were left.
+  bool work();
+  /// The last to leave must settle the queue.
+  bool leave() { return --inside == 0; }
+
+  uint64_t unclaimed() const {
+    return running ? running->parts.unclaimed() : 0;
+  }
+  uint64_t threads() const { return std::max<int64_t>(inside, 0); }
+  /// How many more threads it needs to be sure of progress.
+  uint64_t threadsMissing() const;
+
   Fault &fault;
   std::deque<Entry> entries;
+  /// The first entry, once it is open to threads.
+  Entry *running = nullptr;
+  /// How many of the threads inside are the host's.
+  uint64_t guests = 0;
   uint64_t queued = 0;
   std::atomic<uint64_t> completed = 0;
+  alignas(64) std::atomic<int64_t> inside = closed;
 };
 
 inline bool Marker::isReached() const {
@@ -130,8 +150,7 @@ private:
   using Clock = std::chrono::steady_clock;
 
   void serve();
-  void join(Queue &queue, Lock &lock);
-  bool spinForChange(Lock &lock, Clock::time_point deadline);
+  bool serveWhileCallsCome(Lock &lock);
   Queue *findWork() const;
   void settle(bool isNew = false);
   void wakeWorkers();
@@ -145,13 +164,18 @@ private:
   /// Of the pool's threads. Those that are working count as awake too.
   uint64_t started = 0;
   uint64_t awake = 0;
-  uint64_t working = 0;
   uint64_t asleep = 0;
   uint64_t wakeCalls = 0;
   uint64_t sleepingWaiters = 0;
   std::condition_variable_any workerWoken;
   std::condition_variable_any progressed;
+  /// Counts progress, for threads that wait.
   alignas(64) std::atomic<uint64_t> changes = 0;
+  /// Counts calls for the pool's threads. If one queue alone is busy, they
+  /// enter it without the lock, for which they would otherwise all queue up.
+  alignas(64) std::atomic<uint64_t> calls = 0;
+  std::atomic<Queue *> onlyBusy = nullptr;
+  std::atomic<bool> severalBusy = false;
 };
 
 } // namespace mgpu::backend::cpu
