@@ -11,6 +11,12 @@ if(CUDAToolkit_FOUND)
   target_include_directories(mgpu-cuda-headers SYSTEM
                              INTERFACE ${CUDAToolkit_INCLUDE_DIRS})
   message(STATUS "mgpu: CUDA back end on, with toolkit ${CUDAToolkit_VERSION}")
+  find_file(MGPU_CUSPARSE_HEADER cusparse.h
+            PATHS ${CUDAToolkit_INCLUDE_DIRS} NO_DEFAULT_PATH)
+  if(NOT MGPU_CUSPARSE_HEADER)
+    message(NOTICE "mgpu: the toolkit has no cusparse.h, so this build has no "
+                   "sparse products on a GPU")
+  endif()
 else()
   message(NOTICE "mgpu: no CUDA toolkit (12.4 or later) was found, so this "
                  "build has no CUDA back end")

@@ -9,15 +9,19 @@ add_library(mgpu-internals OBJECT
   Backend/Cpu/Platform.cpp
   Backend/Cpu/Print.cpp
   Backend/Cpu/Queues.cpp
+  Backend/Cpu/Sparse.cpp
   Backend/Cpu/Warp.cpp
   Backend/Cuda/ImageSummary.cpp
   Backend/Image.cpp
+  Backend/Matrix.cpp
   ExecutionEngine/Device.cpp
   ExecutionEngine/Error.cpp
   ExecutionEngine/Launch.cpp
+  ExecutionEngine/Matrix.cpp
   ExecutionEngine/Memory.cpp
   ExecutionEngine/Module.cpp
   ExecutionEngine/ScopedContext.cpp
+  ExecutionEngine/Sparse.cpp
   ExecutionEngine/Stream.cpp
   ExecutionEngine/TensorMap.cpp
   Runtime/Allocator.cpp
@@ -28,12 +32,14 @@ add_library(mgpu-internals OBJECT
   Runtime/HostRegistry.cpp
   Runtime/LaunchLimits.cpp
   Runtime/Launcher.cpp
+  Runtime/Matrices.cpp
   Runtime/MemRef.cpp
   Runtime/Module.cpp
   Runtime/Modules.cpp
   Runtime/Runtime.cpp
   Runtime/Scheduler.cpp
   Runtime/Settings.cpp
+  Runtime/SparseProducts.cpp
   Runtime/StreamPool.cpp
   Runtime/Streams.cpp
   Runtime/TensorMaps.cpp
@@ -55,6 +61,14 @@ if(CUDAToolkit_FOUND)
     Backend/Cuda/Queues.cpp
     Backend/Cuda/TensorMap.cpp)
   target_link_libraries(mgpu-internals PRIVATE mgpu-cuda-headers)
+  if(MGPU_CUSPARSE_HEADER)
+    target_sources(mgpu-internals PRIVATE
+      Backend/Cuda/Cusparse.cpp
+      Backend/Cuda/Sparse.cpp
+      Backend/Cuda/StructuredSparse.cpp)
+  else()
+    target_sources(mgpu-internals PRIVATE Backend/Cuda/NoSparse.cpp)
+  endif()
 else()
   target_sources(mgpu-internals PRIVATE Backend/Cuda/NotBuilt.cpp)
 endif()

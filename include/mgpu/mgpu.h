@@ -8,6 +8,7 @@
 #include "mgpu/Launch.h"
 #include "mgpu/Memory.h"
 #include "mgpu/Module.h"
+#include "mgpu/Sparse.h"
 #include "mgpu/Stream.h"
 #include "mgpu/TensorMap.h"
 

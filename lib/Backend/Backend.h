@@ -8,6 +8,7 @@
 #include "Backend/Memory.h"
 #include "Backend/Module.h"
 #include "Backend/Queues.h"
+#include "Backend/Sparse.h"
 #include "Backend/TensorMap.h"
 
 #include <atomic>
@@ -36,7 +37,9 @@ public:
 
   virtual Queues &queues() = 0;
   virtual Memory &memory() = 0;
-  /// Null if the device has no tensor maps.
+  /// These are null if the device has none.
+  virtual Sparse *sparse() { return nullptr; }
+  virtual StructuredSparse *structuredSparse() { return nullptr; }
   virtual TensorMapEncoder *tensorMaps() { return nullptr; }
   /// `image` must outlive the module. May wait for the device.
   virtual std::unique_ptr<Module> load(const Image &image) = 0;

@@ -112,9 +112,11 @@ Address Allocator::take(Heap::Pool &pool, size_t bytes, Heap::SlabKind kind) {
 }
 
 void *Allocator::allocate(size_t bytes, void *stream, bool managed) {
-  if (bytes == 0)
-    return nullptr;
-  Target target = streams.resolve(stream);
+  return bytes == 0 ? nullptr
+                    : allocate(bytes, streams.resolve(stream), managed);
+}
+
+void *Allocator::allocate(size_t bytes, const Target &target, bool managed) {
   bool dedicated = cacheLimit == 0 || (managed && bytes > largestPooledManaged);
   Heap::SlabKind kind = dedicated ? Heap::Dedicated : Heap::slabKindFor(bytes);
   if (managed) {
@@ -126,7 +128,7 @@ void *Allocator::allocate(size_t bytes, void *stream, bool managed) {
   Address address = take(devicePools.of(target.device), bytes, kind);
   try {
     // Others may use the block too, and they know nothing of barriers.
-    if (!stream)
+    if (!target.handle)
       scheduler.finishBarriers();
     else if (target.lane || !target.device.queues().isCapturing(target.handle))
       scheduler.join(target);

@@ -24,6 +24,8 @@ public:
             Streams &streams);
 
   void *allocate(size_t bytes, void *stream, bool managed);
+  /// `bytes` is not 0.
+  void *allocate(size_t bytes, const Target &target, bool managed);
   void free(void *pointer, void *stream);
   /// Device memory that is never freed, at an address that no block has now.
   Address allocateForGood(Device &device, size_t bytes);

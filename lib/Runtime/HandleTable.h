@@ -20,7 +20,8 @@ template <typename Object>
 class HandleTable {
 public:
   /// `tag` is odd and under 8, and tells the handles of two tables apart.
-  explicit HandleTable(Address tag) : tag(tag) {}
+  HandleTable(Address tag, const char *contents)
+      : tag(tag), contents(contents) {}
 
   Object *find(const void *handle) const {
     const Slot *slot = slotOf(handle);
@@ -66,8 +67,8 @@ private:
   void addChunk() {
     size_t first = owned.size() * chunkSize;
     if (first == capacity)
-      fail(Failure::Unavailable, "more than ", capacity,
-           " modules or kernels are loaded; unload some");
+      fail(Failure::Unavailable, "more than ", capacity, " ", contents,
+           " exist at once; release some");
     chunks[first / chunkSize] =
         owned.emplace_back(std::make_unique<Slot[]>(chunkSize)).get();
     for (size_t index = first + chunkSize; index-- > first;)
@@ -75,6 +76,7 @@ private:
   }
 
   const Address tag;
+  const char *const contents;
   std::array<std::atomic<Slot *>, capacity / chunkSize> chunks{};
 
   std::mutex mutex;

@@ -77,8 +77,8 @@ private:
 
   Devices &devices;
   Scheduler &scheduler;
-  HandleTable<Entry> moduleHandles{/*tag=*/1};
-  HandleTable<Function> functionHandles{/*tag=*/3};
+  HandleTable<Entry> moduleHandles{/*tag=*/1, "modules"};
+  HandleTable<Function> functionHandles{/*tag=*/3, "kernels"};
 
   /// Held, first, to load on a device or to evict, which both take long.
   std::mutex loadMutex;

@@ -5,7 +5,7 @@
 #define MGPU_RUNTIME_RUNTIME_H
 
 #include "Runtime/Launcher.h"
-#include "Runtime/Transfers.h"
+#include "Runtime/SparseProducts.h"
 
 namespace mgpu {
 
@@ -49,6 +49,9 @@ public:
   TensorMaps tensorMaps{settings, devices, scheduler, streams, allocator};
   Launcher launcher{settings,     scheduler, streams,   allocator,
                     hostRegistry, modules,   tensorMaps};
+  Matrices matrices{allocator};
+  SparseProducts sparse{devices,      scheduler, streams, allocator,
+                        hostRegistry, transfers, matrices};
 
 private:
   explicit Runtime(const Settings &settings);

@@ -15,6 +15,14 @@ MGPU_ASIDE Target Streams::resolveForeign(void *stream) {
   return {ordinal ? devices.get(*ordinal) : devices.current(), handle};
 }
 
+Target Streams::resolve(void *stream, std::optional<int> read,
+                        std::optional<int> written) {
+  int owner = read.value_or(written.value_or(-1));
+  if (stream || owner < 0 || written == devices.currentOrdinal())
+    return resolve(stream);
+  return {devices.get(owner), /*foreign=*/nullptr};
+}
+
 void Streams::destroy(void *handle) {
   if (Lane *lane = pool.find(handle))
     pool.release(*lane);

@@ -22,6 +22,11 @@ public:
     return *lane;
   }
 
+  /// A null stream is that of the thread's device, unless the memory that is
+  /// read and written is all elsewhere.
+  Target resolve(void *stream, std::optional<int> read,
+                 std::optional<int> written);
+
   void *createStream() { return pool.acquire(devices.current()).handle; }
   void *createEvent() { return events.acquire(devices.current()); }
   /// Takes a stream or an event. Those made elsewhere are left alone.

@@ -30,17 +30,6 @@ Transfers::Piece Transfers::firstPiece(const HostRegistry::Hold &hold,
   return naming(classify, [&] { return concat(side, " is out of bounds"); });
 }
 
-/// A null stream is that of the thread's device, unless the memory is
-/// elsewhere.
-Target Transfers::targetFor(void *stream, const Piece &read,
-                            const Piece &written) {
-  std::optional<int> owner = read.device ? read.device : written.device;
-  bool settled = stream || written.device == devices.currentOrdinal();
-  if (settled || !owner.has_value())
-    return streams.resolve(stream);
-  return {devices.get(*owner), /*foreign=*/nullptr};
-}
-
 void Transfers::copy(void *destination, const void *source, size_t bytes,
                      void *stream) {
   if (bytes == 0)
@@ -52,7 +41,7 @@ void Transfers::copy(void *destination, const void *source, size_t bytes,
     Address from = addressOf(source) + done;
     Piece written = firstPiece(hold, "the destination", to, bytes - done);
     Piece read = firstPiece(hold, "the source", from, bytes - done);
-    Target target = targetFor(stream, read, written);
+    Target target = streams.resolve(stream, read.device, written.device);
     backend::Copy copy{to, from, std::min(written.bytes, read.bytes),
                        written.kind, read.kind};
     Work work{.hostVisible = written.hostVisible || read.hostVisible,
@@ -89,7 +78,7 @@ void Transfers::fill(const backend::Fill &fill, void *stream) {
            " is not aligned to its elements of ", fill.elementBytes, " bytes");
   HostRegistry::Hold hold = hostRegistry.hold();
   Piece piece = firstPiece(hold, "the destination", fill.destination, bytes);
-  Target target = targetFor(stream, piece, piece);
+  Target target = streams.resolve(stream, piece.device, piece.device);
 
   // The driver fills neither pageable memory nor across the edge of a pin.
   if (piece.kind == MemoryKind::Pageable || piece.bytes != bytes) {

@@ -32,7 +32,6 @@ private:
 
   Piece firstPiece(const HostRegistry::Hold &hold, const char *side,
                    Address begin, size_t bytes);
-  Target targetFor(void *stream, const Piece &read, const Piece &written);
 
   Devices &devices;
   Scheduler &scheduler;

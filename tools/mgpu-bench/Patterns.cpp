@@ -4,6 +4,7 @@
 #include "Floor.h"
 #include "Loops.h"
 #include "Process.h"
+#include "Sparse.h"
 
 #include <stdexcept>
 
@@ -20,6 +21,7 @@ struct Pattern {
   /// Many short rounds: noise then spoils a few samples, not the median.
   int rounds = 36;
   int minArchitecture = 0;
+  bool hasPeer = true;
 };
 
 /// All sides share one process, and so one context and one set of CPU caches.
@@ -29,7 +31,7 @@ Samples timeLoops(const Pattern &pattern, const Run &run) {
   Runtime runtime(options.library);
   loops[Mgpu] = pattern.makeLoop(runtime);
   std::optional<Runtime> peer;
-  if (!options.peer.empty())
+  if (!options.peer.empty() && pattern.hasPeer)
     loops[Peer] = pattern.makeLoop(peer.emplace(options.peer));
   if (pattern.makeFloor)
     loops[Floor] = pattern.makeFloor();
@@ -145,6 +147,24 @@ void addPatterns(std::vector<Benchmark> &benchmarks, const Options &options) {
 
   add({"register/1M", "register and unregister host memory",
        with(loops::registerHost, mib), MGPU_FLOOR(registerHost(mib))});
+
+#ifdef MGPU_BENCH_CUSPARSE
+  // LLVM's runtime ignores the stream, so its wait would not be for the
+  // product. cuSPARSE cannot start on the simulated driver, which --quick is
+  // for.
+  for (int64_t width : {1, 32})
+    for (int64_t rows : {16 * kib, mib})
+      if (SparseProblem problem{rows, width}; !options.quick)
+        add({.name = (width == 1 ? "sparse/spmv-" : "sparse/spmm-") +
+                     nameSize(rows),
+             .description = "a CSR product with that many rows, and a wait "
+                            "(floor: cuSPARSE)",
+             .makeLoop = with(loops::sparseProduct, problem),
+             .makeFloor = MGPU_FLOOR(sparseProduct(problem)),
+             .targets = {.floor = 1.03},
+             .rounds = 120,
+             .hasPeer = false});
+#endif
 
   benchmarks.push_back(
       {.name = "first-launch",

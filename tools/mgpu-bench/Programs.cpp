@@ -37,6 +37,9 @@ void addPrograms(std::vector<Benchmark> &benchmarks) {
       {"async_threads", "a task tree on pool threads", {.peer = 2.7}, 9},
       {"stream_pipeline", "copies and kernels on five streams", {.peer = 1.3}},
       {"shared_alloc", "host_shared temporaries", {.peer = 2.5}},
+      {"spmv",
+       "200 products through the sparsifier, with uploads",
+       {.peer = 1.65}},
       {"bulk_copy", "round trips of 256 MiB of pageable memory"},
       {"big_matmul", "the control: the runtime should hardly matter"},
   };

@@ -43,6 +43,7 @@ struct Context {
 
 std::unique_ptr<Queues> makeQueues(Context &context);
 std::unique_ptr<Memory> makeMemory(Context &context);
+std::unique_ptr<Sparse> makeSparse(Context &context);
 std::unique_ptr<Module> loadModule(Context &context, const Image &image);
 std::unique_ptr<Kernel> makeKernel(Context &context, const Program &program,
                                    const CompiledKernel &code);

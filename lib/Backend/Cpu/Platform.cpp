@@ -20,6 +20,7 @@ public:
 
   Queues &queues() override { return *queuesPart; }
   Memory &memory() override { return *memoryPart; }
+  Sparse *sparse() override { return sparsePart.get(); }
 
   std::unique_ptr<Module> load(const Image &image) override {
     return loadModule(context, image);
@@ -29,6 +30,7 @@ private:
   Context context;
   std::unique_ptr<Queues> queuesPart = makeQueues(context);
   std::unique_ptr<Memory> memoryPart = makeMemory(context);
+  std::unique_ptr<Sparse> sparsePart = makeSparse(context);
 };
 
 class CpuPlatform final : public Platform {

@@ -43,6 +43,7 @@
   X(cuMemHostRegister, 6050)                                                   \
   X(cuMemHostUnregister, 4000)                                                 \
   X(cuMemPrefetchAsync, 8000)                                                  \
+  X(cuMemcpy2DAsync, 3020)                                                     \
   X(cuMemcpyAsync, 4000)                                                       \
   X(cuMemsetD16Async, 3020)                                                    \
   X(cuMemsetD32Async, 3020)                                                    \

@@ -10,6 +10,8 @@ namespace mgpu::backend::cuda {
 
 std::unique_ptr<Queues> makeQueues(const Context &context);
 std::unique_ptr<Memory> makeMemory(const Context &context);
+std::unique_ptr<Sparse> makeSparse(const Context &context);
+std::unique_ptr<StructuredSparse> makeStructuredSparse(const Context &context);
 std::unique_ptr<TensorMapEncoder> makeTensorMapEncoder(const Context &context);
 std::unique_ptr<Module> loadModule(const Context &context,
                                    const DeviceInfo &device,

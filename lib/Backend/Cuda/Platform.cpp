@@ -9,7 +9,7 @@ class CudaDevice final : public Device {
 public:
   CudaDevice(const Context &context, int ordinal)
       : context(context), queuesPart(makeQueues(context)),
-        memoryPart(makeMemory(context)) {
+        memoryPart(makeMemory(context)), sparsePart(makeSparse(context)) {
     char name[256] = {};
     MGPU_CUDA_CALL(context.driver, cuDeviceGetName, name, sizeof name - 1,
                    context.device);
@@ -28,6 +28,8 @@ public:
                      context.attribute(CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_Z)};
     info.maxSharedBytes = context.attribute(
         CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN);
+    if (major >= 8)
+      structuredPart = makeStructuredSparse(context);
     if (major >= 9) {
       // The portable size, which a kernel gets without opting in.
       info.maxClusterBlocks = 8;
@@ -37,6 +39,8 @@ public:
 
   Queues &queues() override { return *queuesPart; }
   Memory &memory() override { return *memoryPart; }
+  Sparse *sparse() override { return sparsePart.get(); }
+  StructuredSparse *structuredSparse() override { return structuredPart.get(); }
   TensorMapEncoder *tensorMaps() override { return encoder.get(); }
 
   std::unique_ptr<Module> load(const Image &image) override {
@@ -47,6 +51,8 @@ private:
   const Context &context;
   std::unique_ptr<Queues> queuesPart;
   std::unique_ptr<Memory> memoryPart;
+  std::unique_ptr<Sparse> sparsePart;
+  std::unique_ptr<StructuredSparse> structuredPart;
   std::unique_ptr<TensorMapEncoder> encoder;
 };
 

@@ -1,0 +1,85 @@
+// cuSPARSE, loaded on first use, and its descriptors.
+
+#ifndef MGPU_BACKEND_CUDA_CUSPARSE_H
+#define MGPU_BACKEND_CUDA_CUSPARSE_H
+
+#include "Backend/Matrix.h"
+#include "Support/SharedLibrary.h"
+
+#include <cusparse.h>
+
+/// Calls a function of cuSPARSE, and throws if it fails.
+#define MGPU_CUSPARSE_CALL(function, ...)                                      \
+  checkStatus(Cusparse::get().function(__VA_ARGS__), "cuSPARSE", #function)
+
+namespace mgpu::backend::cuda {
+
+[[noreturn]] void raiseStatus(cusparseStatus_t status, const char *library,
+                              const char *function);
+
+/// cuSPARSELt has the same statuses.
+inline void checkStatus(cusparseStatus_t status, const char *library,
+                        const char *function) {
+  if (status != CUSPARSE_STATUS_SUCCESS)
+    raiseStatus(status, library, function);
+}
+
+struct Cusparse {
+  static const Cusparse &get() {
+    static const Cusparse loaded;
+    return loaded;
+  }
+
+  // CUDA 12 and 13 both have version 12 of it.
+  SharedLibrary library{
+      "cuSPARSE", "libcusparse.so.12",
+      "install it with the CUDA toolkit, or add its folder to LD_LIBRARY_PATH"};
+
+// NOLINTBEGIN(bugprone-macro-parentheses): the argument names a member.
+#define MGPU_FUNCTION(name)                                                    \
+  decltype(&::name) name = library.require<decltype(::name)>(#name)
+  // NOLINTEND(bugprone-macro-parentheses)
+  MGPU_FUNCTION(cusparseCreate);
+  MGPU_FUNCTION(cusparseSetStream);
+  MGPU_FUNCTION(cusparseCreateDnVec);
+  MGPU_FUNCTION(cusparseCreateDnMat);
+  MGPU_FUNCTION(cusparseCreateCoo);
+  MGPU_FUNCTION(cusparseCreateCsr);
+  MGPU_FUNCTION(cusparseCreateCsc);
+  MGPU_FUNCTION(cusparseDestroyDnVec);
+  MGPU_FUNCTION(cusparseDestroyDnMat);
+  MGPU_FUNCTION(cusparseDestroySpMat);
+  MGPU_FUNCTION(cusparseSpMatGetSize);
+  MGPU_FUNCTION(cusparseCsrSetPointers);
+  MGPU_FUNCTION(cusparseSpMV_bufferSize);
+  MGPU_FUNCTION(cusparseSpMV);
+  MGPU_FUNCTION(cusparseSpMM_bufferSize);
+  MGPU_FUNCTION(cusparseSpMM);
+  MGPU_FUNCTION(cusparseSDDMM_bufferSize);
+  MGPU_FUNCTION(cusparseSDDMM);
+  MGPU_FUNCTION(cusparseSpGEMM_createDescr);
+  MGPU_FUNCTION(cusparseSpGEMM_destroyDescr);
+  MGPU_FUNCTION(cusparseSpGEMM_workEstimation);
+  MGPU_FUNCTION(cusparseSpGEMM_compute);
+  MGPU_FUNCTION(cusparseSpGEMM_copy);
+#undef MGPU_FUNCTION
+};
+
+/// Of a matrix that is not interleaved. It belongs to no device, and exactly
+/// one of its three handles is set.
+struct CusparseDescriptor final : Operand::Attachment {
+  explicit CusparseDescriptor(const Matrix &matrix);
+  CusparseDescriptor(const CusparseDescriptor &) = delete;
+  ~CusparseDescriptor() override;
+
+  cusparseDnVecDescr_t vector = nullptr;
+  cusparseDnMatDescr_t dense = nullptr;
+  cusparseSpMatDescr_t sparse = nullptr;
+};
+
+/// The number 1 in that type. Zero is all zero bytes in each.
+const void *oneOf(ValueType type);
+
+} // namespace mgpu::backend::cuda
+
+#endif

@@ -1,0 +1,13 @@
+// Stands in for the sparse parts in a toolkit that has no cuSPARSE.
+
+#include "Backend/Cuda/Parts.h"
+
+namespace mgpu::backend::cuda {
+
+std::unique_ptr<Sparse> makeSparse(const Context &) { return nullptr; }
+
+std::unique_ptr<StructuredSparse> makeStructuredSparse(const Context &) {
+  return nullptr;
+}
+
+} // namespace mgpu::backend::cuda
