@@ -10,7 +10,7 @@ using namespace mgpu;
 namespace {
 
 TEST(HandleTable, FindsNothingForWhatItDidNotIssue) {
-  HandleTable<int> table(/*tag=*/1), other(/*tag=*/3);
+  HandleTable<int> table(/*tag=*/1, "numbers"), other(/*tag=*/3, "numbers");
   int object = 0;
   EXPECT_EQ(table.find(nullptr), nullptr);
   void *handle = table.add(&object);
@@ -24,7 +24,7 @@ TEST(HandleTable, FindsNothingForWhatItDidNotIssue) {
 }
 
 TEST(HandleTable, AgreesWithAListAndIssuesNoHandleTwice) {
-  HandleTable<int> table(/*tag=*/1);
+  HandleTable<int> table(/*tag=*/1, "numbers");
   std::mt19937 random(1);
   std::vector<int> objects(10'000);
   std::vector<std::pair<void *, int *>> live;
@@ -46,7 +46,7 @@ TEST(HandleTable, AgreesWithAListAndIssuesNoHandleTwice) {
 }
 
 TEST(HandleTable, AFullTableFailsUntilAHandleIsRemoved) {
-  HandleTable<int> table(/*tag=*/1);
+  HandleTable<int> table(/*tag=*/1, "numbers");
   int object = 0;
   void *last = nullptr;
   auto fill = [&] {
@@ -60,7 +60,7 @@ TEST(HandleTable, AFullTableFailsUntilAHandleIsRemoved) {
 }
 
 TEST(HandleTable, ThreadsAddFindAndRemoveAtOnce) {
-  HandleTable<int> table(/*tag=*/1);
+  HandleTable<int> table(/*tag=*/1, "numbers");
   auto work = [&] {
     std::vector<int> objects(3000);
     for (size_t i = 0; i < objects.size(); ++i) {
