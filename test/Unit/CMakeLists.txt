@@ -24,6 +24,28 @@ if(TARGET mgpu-cpu)
   add_test(NAME unit-cpu-only COMMAND mgpu-cpu-tests)
 endif()
 
+# Sparse/ tests the sparse products against a dense reference.
+if(TARGET mgpu-cpu OR CUDAToolkit_FOUND)
+  file(GLOB sparse_tests CONFIGURE_DEPENDS Sparse/*.cpp)
+  add_executable(mgpu-sparse-tests ${sparse_tests})
+  target_link_libraries(mgpu-sparse-tests
+                        PRIVATE mgpu mgpu-test-support GTest::gmock)
+  target_precompile_headers(mgpu-sparse-tests REUSE_FROM mgpu-internal-tests)
+  if(TARGET mgpu-cpu)
+    add_dependencies(mgpu-sparse-tests mgpu-cpu)
+    add_test(NAME unit-sparse-cpu COMMAND mgpu-sparse-tests)
+    set_tests_properties(unit-sparse-cpu PROPERTIES ENVIRONMENT MGPU_BACKEND=cpu)
+  endif()
+  if(CUDAToolkit_FOUND)
+    set_source_files_properties(Sparse/Problem.cpp PROPERTIES
+      COMPILE_DEFINITIONS MGPU_TEST_HAS_PTX)
+    if(MGPU_TEST_GPU)
+      add_test(NAME unit-sparse-gpu COMMAND mgpu-sparse-tests)
+      set_tests_properties(unit-sparse-gpu PROPERTIES ENVIRONMENT MGPU_BACKEND=cuda)
+    endif()
+  endif()
+endif()
+
 if(NOT CUDAToolkit_FOUND)
   return()
 endif()
