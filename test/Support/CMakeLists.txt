@@ -46,3 +46,21 @@ set_source_files_properties(TestKernels.cpp PROPERTIES
 target_sources(mgpu-test-support PRIVATE Driver.cpp TestKernels.cpp)
 target_link_libraries(mgpu-test-support PUBLIC mgpu-cuda-headers)
 add_dependencies(mgpu-test-support mgpu-simulated-cuda)
+
+if(MGPU_CUSPARSE_HEADER)
+  add_library(mgpu-simulated-cusparse SHARED SimulatedCusparse.cpp Driver.cpp)
+  set_target_properties(mgpu-simulated-cusparse PROPERTIES
+    OUTPUT_NAME cusparse
+    SUFFIX .so.12
+    LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/simulated
+    CXX_VISIBILITY_PRESET default)
+  target_include_directories(mgpu-simulated-cusparse
+                             PRIVATE ${PROJECT_SOURCE_DIR}/test)
+  target_link_libraries(mgpu-simulated-cusparse
+                        PRIVATE mgpu-cuda-headers ${CMAKE_DL_LIBS})
+  add_dependencies(mgpu-test-support mgpu-simulated-cusparse)
+  # The loader stops at these, and so never finds an installed library.
+  foreach(name libcusparse.so.12 libcusparseLt.so.0)
+    file(WRITE ${PROJECT_BINARY_DIR}/without-cusparse/${name} "")
+  endforeach()
+endif()

@@ -54,6 +54,22 @@ DRIVER_CALL(void, cuMemcpyAsync, 4000, CUdeviceptr to, CUdeviceptr from,
     waitFor(deviceAt(stream->device), tailOf(stream->queue));
 }
 
+/// Only between unified addresses that the driver knows, with no offsets.
+DRIVER_CALL(void, cuMemcpy2DAsync, 3020, const CUDA_MEMCPY2D *given,
+            CUstream handle) {
+  std::shared_ptr<Stream> stream = useStream(handle);
+  require(given && given->srcMemoryType == CU_MEMORYTYPE_UNIFIED &&
+          given->dstMemoryType == CU_MEMORYTYPE_UNIFIED &&
+          given->WidthInBytes <= std::min(given->srcPitch, given->dstPitch));
+  submit(*stream, onDevice(stream->device, [copy = *given] {
+    size_t width = copy.WidthInBytes;
+    for (size_t row = 0; row < copy.Height; ++row)
+      std::memmove(resolve(copy.dstDevice + row * copy.dstPitch, width),
+                   resolve(copy.srcDevice + row * copy.srcPitch, width), width);
+    return Progress::Done;
+  }));
+}
+
 template <typename T>
 static void fill(CUdeviceptr to, T value, size_t count, CUstream handle) {
   std::shared_ptr<Stream> stream = useStream(handle);
