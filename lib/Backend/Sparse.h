@@ -61,7 +61,7 @@ public:
 
   virtual Buffers bufferBytes() = 0;
   virtual void prune(Address a, Stream stream) = 0;
-  /// Sets the int32_t at `verdict` to 0 if the matrix is 2:4.
+  /// Makes the int32_t at `verdict` nonzero unless the matrix is 2:4.
   virtual void check(Address a, Address verdict, Stream stream) = 0;
   virtual void multiply(Address a, Address b, Address c, const Buffers &buffers,
                         Stream stream) = 0;

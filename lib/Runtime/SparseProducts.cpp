@@ -54,7 +54,10 @@ std::string SparseProducts::Operands::describe() const {
   constexpr const char *kinds[] = {"SpMV", "SpMM", "SDDMM", "SpGEMM",
                                    "2:4 SpMM"};
   auto withMode = [](const Matrix &matrix, int32_t mode) {
-    return (mode == 0 ? "" : "transposed ") + backend::describe(matrix);
+    return (mode == 0   ? ""
+            : mode == 2 ? "conjugate-transposed "
+                        : "transposed ") +
+           backend::describe(matrix);
   };
   return concat(kinds[call.kind], " of ", withMode(a, call.modeA), " and ",
                 withMode(b, call.modeB), " into ", backend::describe(c),
@@ -245,6 +248,10 @@ void SparseProducts::requirePruned(const Operands &operands,
   std::unique_ptr<void, decltype(giveBack)> onDevice(
       allocator.allocate(sizeof verdict, operands.target, /*managed=*/false),
       giveBack);
+  // The check writes only if it fails.
+  transfers.fill(
+      {addressOf(onDevice.get()), /*value=*/0, sizeof verdict, /*count=*/1},
+      stream);
   submit(operands, {}, [&](backend::Stream handle) {
     plan.check(operands.a.values, addressOf(onDevice.get()), handle);
   });

@@ -2,6 +2,8 @@
 #   device  cpu, gpu, or simulated: the simulated CUDA driver, which runs no kernels
 #   build   mgpu's build folder
 #   llvm    the prefix of LLVM and MLIR 22
+import contextlib
+import ctypes
 import os
 import shutil
 from pathlib import Path
@@ -48,6 +50,10 @@ if (toolkit / "bin/ptxas").exists():
     environment["CUDA_ROOT"] = str(toolkit)
 else:
     environment["CUDA_ROOT"] = ""
+if device == "gpu":
+    with contextlib.suppress(OSError):
+        ctypes.CDLL("libcusparseLt.so.0")
+        config.available_features.add("cusparselt")
 if shutil.which("mlir-opt-19"):
     config.available_features.add("mlir-19")
 if not shutil.which("nvidia-smi"):

@@ -57,10 +57,10 @@ static void addPasses(PassManager &manager, StringRef passes) {
     addFlag(manager, flag);
 }
 
-static bool usesAsync(ModuleOp module) {
+static bool usesDialect(ModuleOp module, StringRef name) {
   return module
-      .walk([](Operation *op) {
-        return op->getName().getDialectNamespace() == "async"
+      .walk([&](Operation *op) {
+        return op->getName().getDialectNamespace() == name
                    ? WalkResult::interrupt()
                    : WalkResult::advance();
       })
@@ -72,7 +72,10 @@ static bool usesAsync(ModuleOp module) {
 Lowering loweringPasses(ModuleOp module, const Target &target) {
   std::string redux = target.hasRedux ? "{has-redux=true}" : "";
   std::string passes =
-      "convert-nvgpu-to-nvvm,gpu-kernel-outlining,convert-vector-to-scf,";
+      usesDialect(module, "sparse_tensor")
+          ? "sparsifier{enable-gpu-libgen enable-runtime-library=false},"
+          : "";
+  passes += "convert-nvgpu-to-nvvm,gpu-kernel-outlining,convert-vector-to-scf,";
   if (transforms::needsLegalizing(module, target.hasRedux))
     passes += "mgpu-legalize" + redux + ",";
   passes +=
@@ -87,7 +90,7 @@ Lowering loweringPasses(ModuleOp module, const Target &target) {
   // Tokens must be pointers before async.execute becomes a coroutine, and that
   // must happen before its loops become branches.
   std::string host;
-  if (usesAsync(module))
+  if (usesDialect(module, "async"))
     host = "gpu-to-llvm,async-to-async-runtime,async-runtime-ref-counting,"
            "async-runtime-ref-counting-opt,convert-async-to-llvm,";
   host +=

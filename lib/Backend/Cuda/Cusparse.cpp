@@ -26,6 +26,10 @@ void raiseStatus(cusparseStatus_t status, const char *library,
 }
 
 CusparseDescriptor::CusparseDescriptor(const Matrix &matrix) {
+  // It refuses them in most products, but faults on them in SpMM with COO.
+  if (matrix.isSparse() && (matrix.outerType == IndexType::U16 ||
+                            matrix.innerType == IndexType::U16))
+    fail(Failure::Unavailable, "cuSPARSE does not support 16-bit indices");
   auto type = static_cast<cudaDataType>(matrix.valueType);
   auto outerType = static_cast<cusparseIndexType_t>(matrix.outerType);
   auto innerType = static_cast<cusparseIndexType_t>(matrix.innerType);

@@ -223,6 +223,11 @@ private:
                              &c = describe(product.c);
     cusparseOperation_t modeA = operationOf(product.modeA, product.a);
     cusparseOperation_t modeB = operationOf(product.modeB, product.b);
+    // It does not refuse these, but reads them in the wrong order.
+    if (c.sparse && (modeA == CUSPARSE_OPERATION_CONJUGATE_TRANSPOSE ||
+                     modeB == CUSPARSE_OPERATION_CONJUGATE_TRANSPOSE))
+      fail(Failure::Unavailable,
+           "cuSPARSE does not support conjugation in SDDMM");
     const void *one = oneOf(widened(product.computeType));
     auto type = static_cast<cudaDataType>(widened(product.computeType));
     handles.borrow(stream, [&](cusparseHandle_t handle) {

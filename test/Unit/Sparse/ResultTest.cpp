@@ -49,15 +49,24 @@ protected:
     return allRefused ? " all" : refused.empty() ? " none" : refused;
   }
 
+  void tryAll(std::initializer_list<Type> types) {
+    for (Format format : sparseFormats)
+      for (Type type : types)
+        if (!HasFailure())
+          note(std::string(nameOf(GetParam())) + " " + nameOf(format) + " " +
+               nameOf(type) +
+               " refused:" + refusedIndices({GetParam(), format, type}));
+  }
+
   unsigned seed = 0;
 };
 
-TEST_P(Result, IsRightOrClearlyRefusedInEveryFormatTypeAndMode) {
-  for (Format format : sparseFormats)
-    for (Type type : {F32, F64, F16, BF16, I8, C16, C32, C64})
-      note(std::string(nameOf(GetParam())) + " " + nameOf(format) + " " +
-           nameOf(type) +
-           " refused:" + refusedIndices({GetParam(), format, type}));
+TEST_P(Result, RealTypesAreRightOrClearlyRefusedInEveryFormatAndMode) {
+  tryAll({F32, F64, F16, BF16, I8});
+}
+
+TEST_P(Result, ComplexTypesAreRightOrClearlyRefusedInEveryFormatAndMode) {
+  tryAll({C16, C32, C64});
 }
 
 TEST_P(Result, IsRightForAHundredThousandRows) {

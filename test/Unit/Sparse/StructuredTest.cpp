@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <dlfcn.h>
 
 using namespace mgpu::test;
 
@@ -125,7 +126,7 @@ public:
 class Structured : public SparseFixture {
 protected:
   void SetUp() override {
-    if (onCpu())
+    if (onCpu() || !dlopen("libcusparseLt.so.0", RTLD_LAZY))
       GTEST_SKIP() << "needs cuSPARSELt";
   }
 
