@@ -24,15 +24,20 @@ bool hasWrongTokens(Operation *op) {
                                : taken != 0 || !lowersWithoutToken(op);
 }
 
+/// For the operations that record how their operands or results are grouped.
+static void resizeGroup(Operation *op, StringRef attribute, size_t group,
+                        size_t size) {
+  if (auto old = op->getAttrOfType<DenseI32ArrayAttr>(attribute)) {
+    SmallVector<int32_t> sizes(old.asArrayRef());
+    sizes[group] = static_cast<int32_t>(size);
+    op->setAttr(attribute, DenseI32ArrayAttr::get(op->getContext(), sizes));
+  }
+}
+
 /// They are every operation's first group of operands.
 static void setDependencies(gpu::AsyncOpInterface op, ValueRange tokens) {
   op->setOperands(0, op.getAsyncDependencies().size(), tokens);
-  StringRef name = "operandSegmentSizes";
-  if (auto old = op->getAttrOfType<DenseI32ArrayAttr>(name)) {
-    SmallVector<int32_t> sizes(old.asArrayRef());
-    sizes[0] = static_cast<int32_t>(tokens.size());
-    op->setAttr(name, DenseI32ArrayAttr::get(op.getContext(), sizes));
-  }
+  resizeGroup(op, "operandSegmentSizes", /*group=*/0, tokens.size());
 }
 
 static Operation *cloneWithResults(OpBuilder &builder, Operation *op,
@@ -65,6 +70,7 @@ void mendTokens(Operation *given) {
     op->erase();
   } else if (!op.getAsyncToken()) {
     types.push_back(tokenType);
+    resizeGroup(op, "resultSegmentSizes", /*group=*/1, /*size=*/1);
     ResultRange results = cloneWithResults(builder, op, types)->getResults();
     gpu::WaitOp::create(builder, Type(), results.back());
     op->replaceAllUsesWith(results.drop_back());

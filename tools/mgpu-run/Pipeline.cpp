@@ -71,10 +71,13 @@ static bool usesDialect(ModuleOp module, StringRef name) {
 /// for redux or to fit the async dialect in.
 Lowering loweringPasses(ModuleOp module, const Target &target) {
   std::string redux = target.hasRedux ? "{has-redux=true}" : "";
-  std::string passes =
-      usesDialect(module, "sparse_tensor")
-          ? "sparsifier{enable-gpu-libgen enable-runtime-library=false},"
-          : "";
+  std::string passes;
+  // Without a triple, the sparsifier ignores enable-gpu-libgen.
+  if (usesDialect(module, "sparse_tensor"))
+    passes = "sparsifier{enable-gpu-libgen enable-runtime-library=false "
+             "gpu-triple=nvptx64-nvidia-cuda gpu-chip=" +
+             target.chip + " gpu-features=" + target.features +
+             " gpu-format=" + target.format + "},";
   passes += "convert-nvgpu-to-nvvm,gpu-kernel-outlining,convert-vector-to-scf,";
   if (transforms::needsLegalizing(module, target.hasRedux))
     passes += "mgpu-legalize" + redux + ",";

@@ -1,13 +1,15 @@
 // Each product that the sparsifier sends to the library, with and without its own
 // run-time support. The program never creates the environment.
 // REQUIRES: kernels
-// DEFINE: %{sparsify} = mlir-opt %s --sparsifier
-// RUN: %{sparsify}='enable-gpu-libgen enable-runtime-library=true' -o %t
+// DEFINE: %{options} = enable-gpu-libgen gpu-triple=nvptx64-nvidia-cuda gpu-format=%gpu_compilation_format
+// RUN: mlir-opt %s --sparsifier='%{options} enable-runtime-library=true' -o %t
 // RUN: FileCheck %s --check-prefix=CALLS < %t
 // RUN: %run %t | FileCheck %s
-// RUN: %{sparsify}='enable-gpu-libgen enable-runtime-library=false' | %run | FileCheck %s
+// RUN: mlir-opt %s --sparsifier='%{options} enable-runtime-library=false' | %run | FileCheck %s
 // RUN: mgpu-run %t | FileCheck %s
 // RUN: mgpu-run %s | FileCheck %s
+// The CPU device has no f16 products, which shows that mgpu-run asks for them.
+// RUN: %if cpu %{ sed s/f32/f16/g %s | not mgpu-run 2>&1 | grep 'error in mgpuSpMM' %}
 
 // CALLS-DAG: call @mgpuCreateCoo(
 // CALLS-DAG: call @mgpuCreateCsc(
@@ -16,7 +18,7 @@
 // CALLS-DAG: call @mgpuSDDMM(
 // CALLS-DAG: call @mgpuSpGEMMCopy(
 
-#COO = #sparse_tensor.encoding<{map = (i, j) -> (i : compressed(nonunique), j : singleton)}>
+#COO = #sparse_tensor.encoding<{map = (i, j) -> (i : compressed(nonunique), j : singleton(soa))}>
 #CSC = #sparse_tensor.encoding<{map = (i, j) -> (j : dense, i : compressed)}>
 #CSR = #sparse_tensor.encoding<{map = (i, j) -> (i : dense, j : compressed), posWidth = 32, crdWidth = 32}>
 !dense = tensor<3x3xf32>
