@@ -32,6 +32,12 @@ func.func @print(%matrix: !dense) {
   return
 }
 
+func.func @printSparse(%matrix: !csr) {
+  %dense = sparse_tensor.convert %matrix : !csr to !dense
+  call @print(%dense) : (!dense) -> ()
+  return
+}
+
 func.func @spmv(%a: tensor<3x3xf32, #COO>, %x: tensor<3xf32>, %y: tensor<3xf32>) -> tensor<3xf32> {
   %sum = linalg.matvec ins(%a, %x : tensor<3x3xf32, #COO>, tensor<3xf32>) outs(%y : tensor<3xf32>) -> tensor<3xf32>
   return %sum : tensor<3xf32>
@@ -42,11 +48,10 @@ func.func @spmm(%a: tensor<3x3xf32, #CSC>, %b: !dense, %c: !dense) -> !dense {
   return %sum : !dense
 }
 
-func.func @spgemm(%a: !csr, %b: !csr) -> !dense {
+func.func @spgemm(%a: !csr, %b: !csr) -> !csr {
   %empty = tensor.empty() : !csr
   %product = linalg.matmul ins(%a, %b : !csr, !csr) outs(%empty : !csr) -> !csr
-  %result = sparse_tensor.convert %product : !csr to !dense
-  return %result : !dense
+  return %product : !csr
 }
 
 func.func @sddmm(%s: !csr, %a: !dense, %b: !dense) -> !dense {
@@ -98,12 +103,12 @@ func.func @main() {
   call @print(%ab) : (!dense) -> ()
 
   // CHECK-NEXT: ( ( 1, 6, 10 ), ( 0, 0, 0 ), ( 0, 12, 16 ) )
-  %aa = call @spgemm(%csr, %csr) : (!csr, !csr) -> !dense
-  call @print(%aa) : (!dense) -> ()
+  %aa = call @spgemm(%csr, %csr) : (!csr, !csr) -> !csr
+  call @printSparse(%aa) : (!csr) -> ()
 
   // CHECK-NEXT: ( ( 0, 0, 0 ), ( 0, 0, 0 ), ( 0, 0, 0 ) )
-  %nothing = call @spgemm(%csr, %noEntries) : (!csr, !csr) -> !dense
-  call @print(%nothing) : (!dense) -> ()
+  %nothing = call @spgemm(%csr, %noEntries) : (!csr, !csr) -> !csr
+  call @printSparse(%nothing) : (!csr) -> ()
 
   // CHECK-NEXT: ( ( 31, 0, 44 ), ( 0, 0, 0 ), ( 0, 129, 154 ) )
   %sampled = call @sddmm(%csr, %b, %b) : (!csr, !dense, !dense) -> !dense
