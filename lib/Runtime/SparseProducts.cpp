@@ -21,6 +21,12 @@ static backend::StructuredSparse &structuredSparseOf(Device &device) {
   return *device.structuredSparse();
 }
 
+static Matrix withoutArrays(Matrix matrix) {
+  matrix.entries = 0;
+  matrix.outer = matrix.inner = matrix.values = 0;
+  return matrix;
+}
+
 static bool hasRightFormats(ProductCall::Kind kind, const Matrix &a,
                             const Matrix &b, const Matrix &c) {
   auto both = [](const Matrix &one, const Matrix &other,
@@ -139,6 +145,10 @@ void SparseProducts::multiply(const ProductCall &call, Address buffer) {
     backend::Sparse &sparse = sparseOf(operands.target.device);
     if (size_t needed = buffer ? 0 : sparse.bufferBytes(operands.product()))
       refuse("the buffer is null, but ", needed, " bytes are needed");
+    // Only here does mgpu itself write to the buffer. Asking always is too
+    // slow.
+    if (buffer && operands.a.format == Matrix::CooInterleaved)
+      allocator.locate(buffer, sparse.bufferBytes(operands.product()));
     submit(operands, {&buffer, 1}, [&](backend::Stream stream) {
       sparse.multiply(operands.product(), buffer, stream);
     });
@@ -165,8 +175,9 @@ SparseProducts::Steps &SparseProducts::stepsFor(const void *handle,
                                                 bool mayStart) {
   Steps &steps = lookUp(stepHandles, handle, "the SpGEMM descriptor");
   const ProductCall &call = operands.call;
-  std::tuple given(&operands.target.device, call.a, call.b, call.modeA,
-                   call.modeB, call.computeType);
+  Steps::Given given{&operands.target.device,   operands.a, operands.b,
+                     withoutArrays(operands.c), call.modeA, call.modeB,
+                     call.computeType};
   bool hasWork = operands.check();
   if (mayStart && (given != steps.given || steps.isEstimated))
     steps = {hasWork
@@ -192,6 +203,10 @@ size_t SparseProducts::takeStep(const void *handle, Step step,
         stepsFor(handle, operands, /*mayStart=*/step == Step::Estimate);
     size_t needed = 0;
     if (steps.backend) {
+      // The step may wait, and should not keep others from registering
+      // meanwhile.
+      if (!room.empty())
+        scheduler.synchronize(operands.target);
       submit(operands, {&room.begin, 1}, [&](backend::Stream stream) {
         needed = step == Step::Estimate ? steps.backend->estimate(room, stream)
                                         : steps.backend->compute(room, stream);
@@ -233,11 +248,6 @@ void SparseProducts::warmUpStructured() {
   structuredSparseOf(devices.current()).warmUp();
 }
 
-static Matrix withoutArrays(Matrix matrix) {
-  matrix.values = 0;
-  return matrix;
-}
-
 void SparseProducts::requirePruned(const Operands &operands,
                                    backend::StructuredPlan &plan) {
   void *stream = operands.call.stream;
@@ -256,6 +266,8 @@ void SparseProducts::requirePruned(const Operands &operands,
     plan.check(operands.a.values, addressOf(onDevice.get()), handle);
   });
   transfers.copy(&verdict, onDevice.get(), sizeof verdict, stream);
+  // The stack may have been registered, which makes the copy asynchronous.
+  scheduler.synchronize(operands.target);
   if (verdict != 0)
     refuse("the matrix is not 2:4, even after pruning");
 }
@@ -265,11 +277,11 @@ Buffers SparseProducts::planStructured(const ProductCall &call, int32_t prune) {
     if (prune < 0 || prune > 2)
       refuse("the pruning flag is ", prune, ", not 0, 1 or 2");
     Device &device = operands.target.device;
-    backend::StructuredSparse &sparse = structuredSparseOf(device);
     std::lock_guard lock(operands.a.planMutex);
     operands.a.planned = {
         &device, withoutArrays(operands.b), withoutArrays(operands.c),
-        operands.check() ? sparse.plan(operands.product()) : nullptr};
+        operands.check() ? structuredSparseOf(device).plan(operands.product())
+                         : nullptr};
     backend::StructuredPlan *plan = operands.a.planned.plan.get();
     if (!plan)
       return Buffers{};

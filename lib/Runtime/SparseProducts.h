@@ -66,10 +66,17 @@ private:
   };
 
   struct Steps {
+    /// What the first step was given, which the others must be too.
+    struct Given {
+      bool operator==(const Given &) const = default;
+
+      Device *device = nullptr;
+      backend::Matrix a, b, c;
+      int32_t modeA = 0, modeB = 0, computeType = 0;
+    };
+
     std::unique_ptr<backend::SparseSteps> backend;
-    /// What the steps so far were given.
-    std::tuple<Device *, const void *, const void *, int32_t, int32_t, int32_t>
-        given;
+    Given given;
     bool isEstimated = false;
     /// Of the result, once it is computed.
     std::optional<int64_t> entries;

@@ -6,6 +6,7 @@
 #include <llvm/Support/CommandLine.h>
 #include <llvm/Support/StringSaver.h>
 #include <mlir/Dialect/GPU/IR/GPUDialect.h>
+#include <mlir/Dialect/SparseTensor/IR/SparseTensor.h>
 #include <mlir/Pass/Pass.h>
 #include <mlir/Pass/PassManager.h>
 #include <mlir/Pass/PassRegistry.h>
@@ -67,17 +68,46 @@ static bool usesDialect(ModuleOp module, StringRef name) {
       .wasInterrupted();
 }
 
+/// The sparsifier asks the libraries for products of any type.
+static bool suitsSparseLibraries(ModuleOp module, const Target &target) {
+  auto suits = [&](Type type) {
+    auto encoding = sparse_tensor::getSparseTensorEncoding(type);
+    if (!encoding)
+      return true;
+    Type element = cast<TensorType>(type).getElementType();
+    bool isWide = element.isF32() || element.isF64();
+    if (target.backend == "cpu")
+      return isWide;
+    auto bits = [](unsigned width) { return width == 0 ? 64 : width; };
+    bool isStructured =
+        llvm::any_of(encoding.getLvlTypes(), sparse_tensor::isNOutOfMLT);
+    return isStructured ||
+           (isWide && bits(encoding.getPosWidth()) >= 32 &&
+            bits(encoding.getPosWidth()) == bits(encoding.getCrdWidth()));
+  };
+  return !module
+              .walk([&](Operation *op) {
+                return llvm::all_of(op->getOperandTypes(), suits)
+                           ? WalkResult::advance()
+                           : WalkResult::interrupt();
+              })
+              .wasInterrupted();
+}
+
 /// These are the steps of gpu-lower-to-nvvm-pipeline, which has no way to ask
 /// for redux or to fit the async dialect in.
 Lowering loweringPasses(ModuleOp module, const Target &target) {
   std::string redux = target.hasRedux ? "{has-redux=true}" : "";
   std::string passes;
-  // Without a triple, the sparsifier ignores enable-gpu-libgen.
-  if (usesDialect(module, "sparse_tensor"))
-    passes = "sparsifier{enable-gpu-libgen enable-runtime-library=false "
-             "gpu-triple=nvptx64-nvidia-cuda gpu-chip=" +
-             target.chip + " gpu-features=" + target.features +
-             " gpu-format=" + target.format + "},";
+  if (usesDialect(module, "sparse_tensor")) {
+    // Without a triple, the sparsifier ignores enable-gpu-libgen.
+    std::string libraries =
+        " enable-gpu-libgen gpu-triple=nvptx64-nvidia-cuda gpu-chip=" +
+        target.chip + " gpu-features=" + target.features +
+        " gpu-format=" + target.format;
+    passes = "sparsifier{enable-runtime-library=false" +
+             (suitsSparseLibraries(module, target) ? libraries : "") + "},";
+  }
   passes += "convert-nvgpu-to-nvvm,gpu-kernel-outlining,convert-vector-to-scf,";
   if (transforms::needsLegalizing(module, target.hasRedux))
     passes += "mgpu-legalize" + redux + ",";

@@ -57,7 +57,7 @@ CusparseDescriptor::CusparseDescriptor(const Matrix &matrix) {
   } else {
     // The cuSPARSE of CUDA 12.0 has all but this.
     static auto *createBsr =
-        Cusparse::get().library.require<decltype(cusparseCreateBsr)>(
+        library.library.require<decltype(cusparseCreateBsr)>(
             "cusparseCreateBsr");
     checkStatus(createBsr(&sparse, matrix.rows, matrix.columns, matrix.entries,
                           matrix.blockHeight, matrix.blockWidth, outer, inner,
@@ -68,7 +68,6 @@ CusparseDescriptor::CusparseDescriptor(const Matrix &matrix) {
 }
 
 CusparseDescriptor::~CusparseDescriptor() {
-  const Cusparse &library = Cusparse::get();
   if (vector)
     library.cusparseDestroyDnVec(vector);
   else if (dense)

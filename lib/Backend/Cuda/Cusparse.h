@@ -72,6 +72,7 @@ struct CusparseDescriptor final : Operand::Attachment {
   CusparseDescriptor(const CusparseDescriptor &) = delete;
   ~CusparseDescriptor() override;
 
+  const Cusparse &library = Cusparse::get();
   cusparseDnVecDescr_t vector = nullptr;
   cusparseDnMatDescr_t dense = nullptr;
   cusparseSpMatDescr_t sparse = nullptr;

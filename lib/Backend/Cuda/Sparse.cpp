@@ -84,7 +84,7 @@ public:
         type(product.computeType) {
     MGPU_CUSPARSE_CALL(cusparseSpGEMM_createDescr, &state);
   }
-  ~CudaSteps() override { Cusparse::get().cusparseSpGEMM_destroyDescr(state); }
+  ~CudaSteps() override { a.library.cusparseSpGEMM_destroyDescr(state); }
 
   size_t estimate(Range buffer, Stream stream) override {
     size_t bytes = buffer.size();

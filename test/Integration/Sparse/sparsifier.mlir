@@ -8,8 +8,9 @@
 // RUN: mlir-opt %s --sparsifier='%{options} enable-runtime-library=false' | %run | FileCheck %s
 // RUN: mgpu-run %t | FileCheck %s
 // RUN: mgpu-run %s | FileCheck %s
-// The CPU device has no f16 products, which shows that mgpu-run asks for them.
-// RUN: %if cpu %{ sed s/f32/f16/g %s | not mgpu-run 2>&1 | grep 'error in mgpuSpMM' %}
+// RUN: mgpu-run %s --verbose 2>&1 | grep enable-gpu-libgen
+// mgpu-run leaves types that a device may lack to loops on the host.
+// RUN: sed 's/f32/i32/g; s/\.0//g; s/mulf/muli/; s/addf/addi/' %s | mgpu-run | FileCheck %s
 
 // CALLS-DAG: call @mgpuCreateCoo(
 // CALLS-DAG: call @mgpuCreateCsc(

@@ -136,6 +136,7 @@ TEST_F(Cusparse, CallsInProgressNeverShareAHandle) {
   };
   std::vector<std::jthread> threads;
   std::latch allReady(threadCount), allDone(threadCount);
+  threads.reserve(threadCount);
   for (int i = 0; i < threadCount; ++i)
     threads.emplace_back([&] {
       Product product(SpMV, mgpuStreamCreate());

@@ -127,6 +127,31 @@ TEST_F(BadInput, SizesAndEnumsMustMakeSense) {
   problem.check(stream, /*times=*/0);
 }
 
+TEST_F(BadInput, TheStepsOfSpGEMMMustKeepTheirOperands) {
+  Problem problem({SpGEMM}, stream);
+  Problem wider({.operation = SpGEMM, .type = F64}, stream);
+  Problem other({.operation = SpGEMM, .seed = 2}, stream);
+  void *steps = mgpuSpGEMMCreateDescr(stream);
+  void *buffer = mgpuMemAlloc(1 << 24, stream, /*hostShared=*/0);
+  auto step = [&](auto function, void *a, void *c, void *room) {
+    return function(steps, Plain, Plain, a, problem.b.handle, c, F32,
+                    room ? 1 << 24 : 0, room, stream);
+  };
+  step(mgpuSpGEMMWorkEstimation, problem.a.handle, problem.c.handle, nullptr);
+  step(mgpuSpGEMMWorkEstimation, problem.a.handle, problem.c.handle, buffer);
+  EXPECT_REFUSED(
+      step(mgpuSpGEMMCompute, problem.a.handle, wider.c.handle, nullptr),
+      "not estimated with these");
+  EXPECT_REFUSED(
+      step(mgpuSpGEMMCompute, other.a.handle, problem.c.handle, nullptr),
+      "not estimated with these");
+  mgpuSetCsrPointers(problem.a.handle, buffer, buffer, buffer, stream);
+  EXPECT_REFUSED(
+      step(mgpuSpGEMMCompute, problem.a.handle, problem.c.handle, nullptr),
+      "not estimated with these");
+  mgpuSpGEMMDestroyDescr(steps, stream);
+}
+
 TEST_F(BadInput, TheStepsOfSpGEMMMustComeInOrder) {
   Problem problem({SpGEMM}, stream);
   EXPECT_REFUSED(problem.compute({}, stream), "not estimated");

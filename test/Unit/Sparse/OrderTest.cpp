@@ -97,6 +97,7 @@ TEST_F(Order, EightThreadsMayShareAMatrix) {
     mgpuStreamSynchronize(stream);
     std::latch start(threadCount);
     std::vector<std::jthread> threads;
+    threads.reserve(threadCount);
     for (int i = 0; i < threadCount; ++i)
       threads.emplace_back([&, i] {
         MgpuStream own = mgpuStreamCreate();

@@ -36,7 +36,7 @@ bool mustSucceed(const Case &given) {
   };
   switch (given.operation) {
   case SpMV:
-    return format != Bsr;
+    return format != Bsr || given.modeA == Plain;
   case SpMM:
     return format != Bsr || (given.modeA == Plain && !conjugates(given.modeB) &&
                              type != I8 && type != C16);

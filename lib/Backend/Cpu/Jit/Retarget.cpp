@@ -93,7 +93,7 @@ public:
     module.setTargetTriple(host.getTargetTriple());
     module.setDataLayout(host.createDataLayout());
 
-    std::vector<Function *> functions;
+    SmallVector<Function *> functions;
     for (const CompiledKernel &code : program.kernels)
       functions.push_back(code.refusal.empty() ? buildEntry(code) : nullptr);
     if (llvm::Error error =
