@@ -1,7 +1,6 @@
 # The library's code, which the unit tests also link by itself.
 add_library(mgpu-internals OBJECT
   Backend/Cpu/BlockRunner.cpp
-  Backend/Cpu/Engine.cpp
   Backend/Cpu/Guard.cpp
   Backend/Cpu/Kernel.cpp
   Backend/Cpu/Memory.cpp
@@ -40,11 +39,13 @@ add_library(mgpu-internals OBJECT
   Runtime/Scheduler.cpp
   Runtime/Settings.cpp
   Runtime/SparseProducts.cpp
+  Runtime/Staging.cpp
   Runtime/StreamPool.cpp
   Runtime/Streams.cpp
   Runtime/TensorMaps.cpp
   Runtime/Transfers.cpp
   Support/Address.cpp
+  Support/Engine.cpp
   Support/Text.cpp)
 target_include_directories(mgpu-internals PUBLIC ${CMAKE_CURRENT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/include)
 target_link_libraries(mgpu-internals

@@ -45,7 +45,8 @@ public:
   virtual ~Memory() = default;
 
   /// Device memory is aligned to 256 bytes. Managed memory of a page or more
-  /// is aligned to a page.
+  /// is aligned to a page. Pinned memory suits every device, and is never
+  /// freed.
   virtual Address allocate(size_t bytes, MemoryKind kind) = 0;
   /// Waits for the device.
   virtual void free(Address address) = 0;
@@ -61,6 +62,8 @@ public:
   /// been read on return; a copy to pageable memory, or from host to host, is
   /// complete.
   virtual void copy(const Copy &copy, Stream stream) = 0;
+  /// True if copies from and to pinned memory are the faster.
+  virtual bool prefersPinned() const = 0;
   virtual void fill(const Fill &fill, Stream stream) = 0;
   virtual void prefetch(Range managed, Side to, Stream stream) = 0;
 };

@@ -50,7 +50,8 @@ void Transfers::copy(void *destination, const void *source, size_t bytes,
     naming(
         [&] {
           scheduler.submit(target, work, [&] {
-            target.device.memory().copy(copy, target.handle);
+            if (!staging.tryCopy(copy, target))
+              target.device.memory().copy(copy, target.handle);
           });
         },
         [&] {

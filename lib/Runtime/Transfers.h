@@ -5,6 +5,7 @@
 
 #include "Runtime/Allocator.h"
 #include "Runtime/HostRegistry.h"
+#include "Runtime/Staging.h"
 #include "Runtime/Streams.h"
 
 namespace mgpu {
@@ -38,6 +39,7 @@ private:
   Streams &streams;
   Allocator &allocator;
   HostRegistry &hostRegistry;
+  Staging staging;
 };
 
 } // namespace mgpu

@@ -134,7 +134,7 @@ void addPatterns(std::vector<Benchmark> &benchmarks, const Options &options) {
        .makeLoop = with(loops::tensorMap, /*distinct=*/true),
        .minArchitecture = 90});
 
-  for (size_t size : {64 * kib, 4 * mib, 256 * mib})
+  for (size_t size : {64 * kib, mib, 2 * mib, 4 * mib, 32 * mib, 256 * mib})
     for (Direction direction : {Direction::ToDevice, Direction::ToHost}) {
       size_t bytes = std::min(size, maxBytes);
       bool toDevice = direction == Direction::ToDevice;
@@ -142,6 +142,9 @@ void addPatterns(std::vector<Benchmark> &benchmarks, const Options &options) {
            .description = "a pageable copy and a wait (floor: pinned)",
            .makeLoop = with(loops::pageableCopy, direction, bytes),
            .makeFloor = MGPU_FLOOR(pinnedCopy(direction, bytes)),
+           .targets = size == 4 * mib     ? Targets{.peer = 2}
+                      : size == 256 * mib ? Targets{.floor = 1 / 0.55}
+                                          : Targets{},
            .rounds = size > 4 * mib ? 12 : 36});
     }
 

@@ -40,7 +40,7 @@ void addPrograms(std::vector<Benchmark> &benchmarks) {
       {"spmv",
        "200 products through the sparsifier, with uploads",
        {.peer = 1.65}},
-      {"bulk_copy", "round trips of 256 MiB of pageable memory"},
+      {"bulk_copy", "round trips of 256 MiB of pageable memory", {.peer = 3}},
       {"big_matmul", "the control: the runtime should hardly matter"},
   };
   for (const Program &program : programs)

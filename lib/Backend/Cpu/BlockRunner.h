@@ -5,8 +5,8 @@
 #define MGPU_BACKEND_CPU_BLOCKRUNNER_H
 
 #include "Backend/Cpu/Abi.h"
-#include "Backend/Cpu/Engine.h"
 #include "Support/Address.h"
+#include "Support/Engine.h"
 
 namespace mgpu::backend::cpu {
 

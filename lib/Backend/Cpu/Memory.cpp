@@ -116,6 +116,8 @@ public:
       context.synchronize(stream);
   }
 
+  bool prefersPinned() const override { return false; }
+
   void fill(const Fill &fill, Stream stream) override {
     context.submit(stream, fill.elementBytes == 1   ? fillTask<uint8_t>(fill)
                            : fill.elementBytes == 2 ? fillTask<uint16_t>(fill)

@@ -5,7 +5,7 @@
 
 #include "Backend/Backend.h"
 #include "Backend/Cpu/Abi.h"
-#include "Backend/Cpu/Engine.h"
+#include "Support/Engine.h"
 
 #include <map>
 

@@ -40,6 +40,7 @@
   X(cuMemAllocManaged, 6000)                                                   \
   X(cuMemFree, 3020)                                                           \
   X(cuMemGetInfo, 3020)                                                        \
+  X(cuMemHostAlloc, 2020)                                                      \
   X(cuMemHostRegister, 6050)                                                   \
   X(cuMemHostUnregister, 4000)                                                 \
   X(cuMemPrefetchAsync, 8000)                                                  \

@@ -12,6 +12,12 @@ public:
   }
 
   Address allocate(size_t bytes, MemoryKind kind) override {
+    if (kind == MemoryKind::Pinned) {
+      void *pinned = nullptr;
+      MGPU_CUDA_CALL(context.enter(), cuMemHostAlloc, &pinned, bytes,
+                     CU_MEMHOSTALLOC_PORTABLE);
+      return addressOf(pinned);
+    }
     CUdeviceptr address = 0;
     if (kind == MemoryKind::Managed)
       MGPU_CUDA_CALL(context.enter(), cuMemAllocManaged, &address, bytes,
@@ -59,6 +65,8 @@ public:
                                   copy.destinationKind == MemoryKind::Pageable))
       MGPU_CUDA_CALL(context.enter(), cuStreamSynchronize, native(stream));
   }
+
+  bool prefersPinned() const override { return !copiesPageableInPlace; }
 
   void fill(const Fill &fill, Stream stream) override {
     if (fill.elementBytes == 1)

@@ -4,8 +4,8 @@
 #ifndef MGPU_TEST_UNIT_CONTRACT_ORDERFIXTURE_H
 #define MGPU_TEST_UNIT_CONTRACT_ORDERFIXTURE_H
 
-#include "Backend/Cpu/Engine.h"
 #include "Support/Driver.h"
+#include "Support/Engine.h"
 #include "Support/RuntimeFixture.h"
 
 #include <atomic>
@@ -82,8 +82,7 @@ protected:
   }
 
   static bool isBusy(MgpuStream stream) {
-    if (auto *queue = static_cast<backend::cpu::Queue *>(stream);
-        queue && onCpu())
+    if (auto *queue = static_cast<mgpu::Queue *>(stream); queue && onCpu())
       return queue->completed != queue->queued;
     return DRIVER(cuStreamQuery)(native(stream)) == CUDA_ERROR_NOT_READY;
   }

@@ -1,4 +1,4 @@
-#include "Backend/Cpu/Engine.h"
+#include "Support/Engine.h"
 
 #include "Support/Error.h"
 
@@ -8,7 +8,7 @@
 #include <sched.h>
 #include <utility>
 
-namespace mgpu::backend::cpu {
+namespace mgpu {
 
 /// Waking a thread costs tens of microseconds, so one stays up for longer than
 /// the gap between two launches.
@@ -331,4 +331,4 @@ void Engine::await(Marker marker) {
   }
 }
 
-} // namespace mgpu::backend::cpu
+} // namespace mgpu

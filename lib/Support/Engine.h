@@ -1,11 +1,11 @@
-// Runs the streams of the CPU devices on a pool of threads. Thread safe, and
-// never destroyed, since its threads outlive `main`.
+// Runs queues of tasks, such as the streams of the CPU devices, on a pool of
+// threads. Thread safe, and never destroyed, since its threads outlive `main`.
 //
 // The pool leaves one core to the host. A thread that waits for some work joins
 // in on that work, and on no other, which might be waiting for that thread.
 
-#ifndef MGPU_BACKEND_CPU_ENGINE_H
-#define MGPU_BACKEND_CPU_ENGINE_H
+#ifndef MGPU_SUPPORT_ENGINE_H
+#define MGPU_SUPPORT_ENGINE_H
 
 #include "Support/SpinLock.h"
 
@@ -16,7 +16,7 @@
 #include <string>
 #include <vector>
 
-namespace mgpu::backend::cpu {
+namespace mgpu {
 
 /// A device's first kernel fault, after which it runs nothing more.
 class Fault {
@@ -178,6 +178,6 @@ private:
   std::atomic<bool> severalBusy = false;
 };
 
-} // namespace mgpu::backend::cpu
+} // namespace mgpu
 
 #endif

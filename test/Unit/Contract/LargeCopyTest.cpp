@@ -1,0 +1,120 @@
+// Pageable copies that are large enough to go through mgpu's pinned chunks.
+
+#include "Unit/Contract/MemoryHelpers.h"
+
+#include <cstring>
+#include <random>
+#include <sched.h>
+#include <thread>
+
+using namespace mgpu::test;
+using namespace mgpu::test::memory;
+
+namespace {
+
+Bytes randomBytes(size_t size, uint64_t seed) {
+  // A prime period, so that a chunk in the wrong place shows.
+  Bytes period(65521), bytes(size);
+  std::ranges::generate(period, std::mt19937_64(seed));
+  for (size_t at = 0; at < size; at += period.size())
+    std::memcpy(&bytes[at], period.data(), std::min(period.size(), size - at));
+  return bytes;
+}
+
+/// The source is spoilt on return, and the download is on another stream.
+bool survivesRoundTrip(size_t size, size_t offset, uint64_t seed) {
+  MgpuStream up = mgpuStreamCreate(), down = mgpuStreamCreate();
+  uint8_t *block = allocate(offset + size, up);
+  Bytes source = randomBytes(size, seed);
+  mgpuMemcpy(block + offset, source.data(), size, up);
+  std::memset(source.data(), 0, size);
+  Bytes back(size + 2, 7);
+  mgpuMemcpy(&back[1], block + offset, size, down);
+  mgpuMemFree(block, down);
+  mgpuStreamDestroy(up);
+  mgpuStreamDestroy(down);
+  return back.front() == 7 && back.back() == 7 &&
+         std::memcmp(&back[1], randomBytes(size, seed).data(), size) == 0;
+}
+
+int coreCount() {
+  cpu_set_t cores{};
+  sched_getaffinity(0, sizeof cores, &cores);
+  return CPU_COUNT(&cores);
+}
+
+TEST(LargeCopy, KeepsEveryByteAtAnySizeAndOffset) {
+  std::mt19937_64 random(1);
+  for (size_t size : {2 * mebibyte - 1, 2 * mebibyte, 3 * mebibyte + 1,
+                      9 * mebibyte - 5, 45 * mebibyte + 4097})
+    EXPECT_TRUE(survivesRoundTrip(size, random() % 300, random())) << size;
+}
+
+TEST(LargeCopy, RunsInStreamOrder) {
+  constexpr size_t size = 4 * mebibyte;
+  MgpuStream stream = mgpuStreamCreate();
+  uint8_t *block = allocate(size, stream);
+  Bytes source = randomBytes(size, 2);
+  fillLate(stream, block, 0, 1);
+  mgpuMemcpy(block, source.data(), size, stream);
+  fillLate(stream, block + size - 4, 0x09090909, 1);
+  std::memset(&source[size - 4], 9, 4);
+  EXPECT_TRUE(downloadBytes(block, size, stream) == source);
+}
+
+TEST(LargeCopy, WorksFromSeveralThreadsAtOnce) {
+  std::vector<std::jthread> threads(4);
+  for (size_t i = 0; i < threads.size(); ++i)
+    threads[i] = std::jthread([i] {
+      for (size_t round = 0; round < 3; ++round)
+        EXPECT_TRUE(survivesRoundTrip(3 * mebibyte + i, round, 10 * i + round));
+    });
+}
+
+TEST(LargeCopy, PinsMemoryOnlyOnceItIsNeededAndNeverMoreThan64MiB) {
+  REQUIRE_SIMULATOR();
+  if (coreCount() == 1)
+    GTEST_SKIP() << "needs two cores";
+  uint8_t *block = allocate(64 * mebibyte);
+  uint64_t before = reservedBytes();
+  downloadBytes(block, mebibyte, nullptr);
+  EXPECT_EQ(reservedBytes(), before);
+  for (size_t size : {2, 64, 8, 48})
+    downloadBytes(block, size * mebibyte, nullptr);
+  EXPECT_GT(reservedBytes(), before);
+  EXPECT_LE(reservedBytes(), before + 64 * mebibyte);
+}
+
+TEST(LargeCopy, IsLeftToTheDriverOnOneCore) {
+  REQUIRE_SIMULATOR();
+  cpu_set_t one{};
+  CPU_SET(sched_getcpu(), &one);
+  ASSERT_EQ(sched_setaffinity(0, sizeof one, &one), 0);
+  EXPECT_TRUE(survivesRoundTrip(4 * mebibyte, 0, 3));
+  EXPECT_EQ(simulator()->calls("cuMemHostAlloc"), 0u);
+}
+
+TEST(LargeCopy, IsLeftToTheDriverIfNothingCanBePinned) {
+  REQUIRE_SIMULATOR();
+  simulator()->failCall("cuMemHostAlloc", 1, CUDA_ERROR_OUT_OF_MEMORY);
+  EXPECT_TRUE(survivesRoundTrip(4 * mebibyte, 0, 4));
+}
+
+TEST(LargeCopy, AFailureHalfWayIsReportedAndSpoilsNoLaterCopy) {
+  REQUIRE_SIMULATOR();
+  if (coreCount() == 1)
+    GTEST_SKIP() << "needs two cores";
+  MgpuStream stream = mgpuStreamCreate();
+  uint8_t *block = allocate(4 * mebibyte, stream);
+  Bytes source(4 * mebibyte);
+  for (const char *call :
+       {"cuMemcpyAsync", "cuEventRecord", "cuEventSynchronize"}) {
+    simulator()->failCall(call, 3, CUDA_ERROR_UNKNOWN);
+    expectError(
+        [&] { mgpuMemcpy(block, source.data(), source.size(), stream); },
+        MGPU_ERROR_DRIVER, {call});
+    EXPECT_TRUE(survivesRoundTrip(source.size(), 0, 5));
+  }
+}
+
+} // namespace
