@@ -45,6 +45,7 @@ add_library(mgpu-internals OBJECT
   Runtime/TensorMaps.cpp
   Runtime/Transfers.cpp
   Support/Address.cpp
+  Support/Caches.cpp
   Support/Engine.cpp
   Support/Text.cpp)
 target_include_directories(mgpu-internals PUBLIC ${CMAKE_CURRENT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/include)

@@ -1,17 +1,18 @@
 #include "Runtime/Staging.h"
 
+#include "Support/Caches.h"
+
 #include <algorithm>
 
 namespace mgpu {
 
 using backend::MemoryKind;
 
-/// Enough to fill the bus.
-static constexpr size_t maxThreads = 12;
-static constexpr size_t shortestShare = 64 * size_t{1024};
+static constexpr size_t partBytes = 64 * size_t{1024};
 /// Only the first or the last chunk's copy on the host is not hidden.
-static constexpr size_t chunksWanted = 8;
+static constexpr size_t chunksWanted = 4;
 static constexpr size_t shortestChunk = 512 * size_t{1024};
+static constexpr size_t longestSmallCopy = 32 * mebibyte;
 
 void Staging::Slot::start(const backend::Copy &copy, const Target &target) {
   backend::Queues &queues = target.device.queues();
@@ -30,26 +31,26 @@ void Staging::Slot::finish() {
 }
 
 bool Staging::Ring::pin(Device &device) {
-  return slots[0].memory != 0 || attempt([&] {
-           Address memory = device.memory().allocate(slots.size() * slotBytes,
-                                                     MemoryKind::Pinned);
-           for (size_t i = 0; i < slots.size(); ++i)
-             slots[i].memory = memory + i * slotBytes;
-         });
+  if (slots[0].memory != 0)
+    return true;
+  return attempt([&] {
+    Address memory =
+        device.memory().allocate(slots.size() * slotBytes, MemoryKind::Pinned);
+    for (size_t i = 0; i < slots.size(); ++i)
+      slots[i].memory = memory + i * slotBytes;
+  });
 }
 
-void Staging::copyOnThreads(Address to, Address from, size_t bytes) {
-  size_t threads = std::min(maxThreads, engine.cores);
-  size_t share = std::max(roundUp((bytes + threads - 1) / threads, pageSize()),
-                          shortestShare);
-  engine.submit(
-      queue,
-      {.partCount = (bytes + share - 1) / share, .run = [=](Parts &parts) {
-         for (uint64_t begin = 0, end = 0; parts.claim(begin, end);)
-           std::memcpy(pointerTo(to + begin * share),
-                       pointerTo(from + begin * share),
-                       std::min(end * share, bytes) - begin * share);
-       }});
+/// Calls `work` on several threads, with the offset and size of each piece.
+template <typename Work>
+void Staging::shareOut(size_t bytes, Work work) {
+  engine.submit(queue,
+                {.partCount = (bytes + partBytes - 1) / partBytes,
+                 .run = [&](Parts &parts) {
+                   for (uint64_t begin = 0, end = 0; parts.claim(begin, end);)
+                     work(begin * partBytes,
+                          std::min(end * partBytes, bytes) - begin * partBytes);
+                 }});
   engine.await(engine.mark(queue));
 }
 
@@ -59,7 +60,9 @@ void Staging::upload(const backend::Copy &copy, const Target &target,
     Slot &slot = ring.slotOf(at / chunkBytes);
     size_t bytes = std::min(chunkBytes, copy.bytes - at);
     slot.finish();
-    copyOnThreads(slot.memory, copy.source + at, bytes);
+    shareOut(bytes, [&](size_t offset, size_t size) {
+      copyPastCaches(slot.memory + offset, copy.source + at + offset, size);
+    });
     slot.start({copy.destination + at, slot.memory, bytes, copy.destinationKind,
                 MemoryKind::Pinned},
                target);
@@ -82,8 +85,14 @@ void Staging::download(const backend::Copy &copy, const Target &target,
     }
     Slot &slot = ring.slotOf(at / chunkBytes);
     slot.finish();
-    copyOnThreads(copy.destination + at, slot.memory,
-                  std::min(chunkBytes, copy.bytes - at));
+    shareOut(std::min(chunkBytes, copy.bytes - at),
+             [&](size_t offset, size_t size) {
+               std::memcpy(pointerTo(copy.destination + at + offset),
+                           pointerTo(slot.memory + offset), size);
+               // The large ring's slots push each other out.
+               if (&ring == &smallRing)
+                 evictFromCaches(slot.memory + offset, size);
+             });
   }
 }
 
@@ -103,7 +112,7 @@ bool Staging::tryCopy(const backend::Copy &copy, const Target &target) {
 
   size_t wanted =
       std::max(roundUp(copy.bytes / chunksWanted, pageSize()), shortestChunk);
-  Ring &ring = wanted <= 4 * smallRing.slotBytes ? smallRing : largeRing;
+  Ring &ring = copy.bytes <= longestSmallCopy ? smallRing : largeRing;
   std::unique_lock lock(mutex, std::try_to_lock);
   if (!lock || !ring.pin(target.device))
     return false;

@@ -46,9 +46,11 @@ private:
               size_t chunkBytes);
   void download(const backend::Copy &copy, const Target &target, Ring &ring,
                 size_t chunkBytes);
-  void copyOnThreads(Address to, Address from, size_t bytes);
+  template <typename Work>
+  void shareOut(size_t bytes, Work work);
 
-  Engine engine;
+  /// More would not fill the bus any better.
+  Engine engine{/*maxCores=*/16};
   Fault neverSet;
   Queue queue{neverSet};
 

@@ -142,7 +142,7 @@ static bool advance(Queue &queue) {
   return true;
 }
 
-Engine::Engine() : cores(countCores()) {}
+Engine::Engine(uint64_t maxCores) : cores(std::min(countCores(), maxCores)) {}
 
 void Engine::submit(Queue &queue, Task task) {
   Lock lock(mutex);

@@ -131,7 +131,7 @@ inline bool Marker::isReached() const {
 
 class Engine {
 public:
-  Engine();
+  explicit Engine(uint64_t maxCores);
 
   /// Waits first if the queue has a long backlog.
   void submit(Queue &queue, Task task);
@@ -142,7 +142,7 @@ public:
   /// Called from the running task of a queue, which may be stuck without one.
   void addThread(Queue &queue);
 
-  /// Those that the process may run on.
+  /// Those that the process may run on, up to the limit given.
   const uint64_t cores;
 
 private:

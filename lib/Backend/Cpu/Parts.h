@@ -15,7 +15,7 @@ namespace mgpu::backend::cpu {
 struct Host {
   /// Empty if the CPU was asked for.
   const std::string whyNoGpu;
-  Engine engine;
+  Engine engine{/*maxCores=*/UINT64_MAX};
 
   std::mutex mutex;
   /// By end address.

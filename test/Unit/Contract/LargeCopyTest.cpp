@@ -105,8 +105,8 @@ TEST(LargeCopy, AFailureHalfWayIsReportedAndSpoilsNoLaterCopy) {
   if (coreCount() == 1)
     GTEST_SKIP() << "needs two cores";
   MgpuStream stream = mgpuStreamCreate();
-  uint8_t *block = allocate(4 * mebibyte, stream);
-  Bytes source(4 * mebibyte);
+  uint8_t *block = allocate(8 * mebibyte, stream);
+  Bytes source(8 * mebibyte);
   for (const char *call :
        {"cuMemcpyAsync", "cuEventRecord", "cuEventSynchronize"}) {
     simulator()->failCall(call, 3, CUDA_ERROR_UNKNOWN);
