@@ -17,8 +17,8 @@ void mgpuMemFree(void *pointer, MgpuStream stream) {
   });
 }
 
-void mgpuMemcpy(void *destination, const void *source, size_t sizeBytes,
-                MgpuStream stream) {
+MGPU_HOT void mgpuMemcpy(void *destination, const void *source,
+                         size_t sizeBytes, MgpuStream stream) {
   ScopedContext(__func__).run([&](Runtime &runtime) {
     runtime.transfers.copy(destination, source, sizeBytes, stream);
   });

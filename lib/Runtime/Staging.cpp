@@ -96,14 +96,15 @@ void Staging::download(const backend::Copy &copy, const Target &target,
   }
 }
 
-bool Staging::tryCopy(const backend::Copy &copy, const Target &target) {
+MGPU_ASIDE bool Staging::tryLongCopy(const backend::Copy &copy,
+                                     const Target &target) {
   bool isUpload = copy.sourceKind == MemoryKind::Pageable &&
                   copy.destinationKind == MemoryKind::Device;
   bool isDownload = copy.sourceKind == MemoryKind::Device &&
                     copy.destinationKind == MemoryKind::Pageable;
   backend::Queues &queues = target.device.queues();
-  if (copy.bytes < shortestCopy || !(isUpload || isDownload) ||
-      engine.cores == 1 || !target.device.memory().prefersPinned() ||
+  if (!(isUpload || isDownload) || engine.cores == 1 ||
+      !target.device.memory().prefersPinned() ||
       queues.isCapturing(target.handle))
     return false;
   // Or else a slot could sit behind a kernel, and hold up other streams'

@@ -19,9 +19,13 @@ public:
 
   /// Does what Memory::copy would. False, with nothing done, if the copy is not
   /// of that kind or another one is using the pinned memory.
-  bool tryCopy(const backend::Copy &copy, const Target &target);
+  bool tryCopy(const backend::Copy &copy, const Target &target) {
+    return copy.bytes >= shortestCopy && tryLongCopy(copy, target);
+  }
 
 private:
+  bool tryLongCopy(const backend::Copy &copy, const Target &target);
+
   /// Pinned memory for one chunk.
   struct Slot {
     void start(const backend::Copy &copy, const Target &target);

@@ -59,8 +59,11 @@ public:
   }
 
   void copy(const Copy &copy, Stream stream) override {
-    MGPU_CUDA_CALL(context.enter(), cuMemcpyAsync, copy.destination,
-                   copy.source, copy.bytes, native(stream));
+    CUresult result = context.onStream(stream, [&] {
+      return context.driver.cuMemcpyAsync(copy.destination, copy.source,
+                                          copy.bytes, native(stream));
+    });
+    context.driver.check(result, "cuMemcpyAsync");
     if (copiesPageableInPlace && (copy.sourceKind == MemoryKind::Pageable ||
                                   copy.destinationKind == MemoryKind::Pageable))
       MGPU_CUDA_CALL(context.enter(), cuStreamSynchronize, native(stream));

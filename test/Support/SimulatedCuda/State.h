@@ -151,8 +151,8 @@ Device &useDevice(int owner = -1);
 
 /// A stream, or the null stream, whose context is current.
 std::shared_ptr<Stream> useStream(CUstream handle);
-/// The same for a launch or a wait, which take their context from the stream
-/// from CUDA 13 on. Before that they fail, which is no misuse.
+/// The same for a launch, a copy or a wait, which take their context from the
+/// stream from CUDA 13 on. Before that they fail, which is no misuse.
 std::shared_ptr<Stream> useStreamInAnyContext(CUstream handle);
 /// Queues work, unless the stream is capturing.
 void submit(const Stream &stream, Work work, size_t heldBytes = 0);

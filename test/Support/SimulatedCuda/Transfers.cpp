@@ -26,7 +26,7 @@ static void *resolve(CUdeviceptr begin, size_t size, bool pageable = false) {
 
 DRIVER_CALL(void, cuMemcpyAsync, 4000, CUdeviceptr to, CUdeviceptr from,
             size_t size, CUstream handle) {
-  std::shared_ptr<Stream> stream = useStream(handle);
+  std::shared_ptr<Stream> stream = useStreamInAnyContext(handle);
   if (!size)
     return;
   const Region *target = classify(to, size), *source = classify(from, size);

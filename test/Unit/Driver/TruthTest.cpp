@@ -28,16 +28,17 @@ TEST_F(DriverTruth, KernelsOnTwoStreamsRunAtOnce) {
   EXPECT_EQ(met[0] + met[1], 2u);
 }
 
-TEST_F(DriverTruth, ALaunchAndAWaitTakeTheContextFromTheStream) {
+TEST_F(DriverTruth, ALaunchACopyAndAWaitTakeTheContextFromTheStream) {
   int version = 0;
   ASSERT_CUDA(DRIVER(cuDriverGetVersion)(&version));
   if (version < 13000)
     GTEST_SKIP() << "an older driver may refuse";
-  uint32_t *word = pinnedMemory();
+  uint32_t *word = deviceMemory(), seen = 0;
   CUfunction fill = kernel("fill");
   ASSERT_CUDA(DRIVER(cuCtxSetCurrent)(nullptr));
   EXPECT_CUDA(run(fill, word, 7u, 1u));
-  EXPECT_EQ(*word, 7u);
+  EXPECT_CUDA(copy(&seen, word));
+  EXPECT_EQ(seen, 7u);
 }
 
 TEST_F(DriverTruth, AWaitOutlivesItsEvent) {
