@@ -45,6 +45,7 @@ set_source_files_properties(TestKernels.cpp PROPERTIES
 
 target_sources(mgpu-test-support PRIVATE Driver.cpp TestKernels.cpp)
 target_link_libraries(mgpu-test-support PUBLIC mgpu-cuda-headers)
+target_compile_definitions(mgpu-test-support PUBLIC MGPU_TEST_HAS_PTX)
 add_dependencies(mgpu-test-support mgpu-simulated-cuda)
 
 if(MGPU_CUSPARSE_HEADER)

@@ -180,7 +180,7 @@ TEST(ImageSummaries, WhatIsNotForCudaIsRefused) {
 }
 
 // The test kernels are built only with a CUDA toolkit.
-#if __has_include(<cuda.h>)
+#ifdef MGPU_TEST_HAS_PTX
 
 using test::bumpModule;
 using test::statelessModule;
