@@ -1,3 +1,5 @@
+add_subdirectory(Kernels)
+
 # The library's code, which the unit tests also link by itself.
 add_library(mgpu-internals OBJECT
   Backend/Cpu/BlockRunner.cpp
@@ -17,6 +19,7 @@ add_library(mgpu-internals OBJECT
   ExecutionEngine/Error.cpp
   ExecutionEngine/Launch.cpp
   ExecutionEngine/Matrix.cpp
+  ExecutionEngine/MemRef.cpp
   ExecutionEngine/Memory.cpp
   ExecutionEngine/Module.cpp
   ExecutionEngine/ScopedContext.cpp
@@ -24,15 +27,25 @@ add_library(mgpu-internals OBJECT
   ExecutionEngine/Stream.cpp
   ExecutionEngine/TensorMap.cpp
   Runtime/Allocator.cpp
+  Runtime/BadIndices.cpp
   Runtime/Devices.cpp
   Runtime/ErrorReport.cpp
   Runtime/EventPool.cpp
   Runtime/Heap.cpp
   Runtime/HostRegistry.cpp
+  Runtime/HostView.cpp
   Runtime/LaunchLimits.cpp
   Runtime/Launcher.cpp
   Runtime/Matrices.cpp
   Runtime/MemRef.cpp
+  Runtime/MemRefs/Batches.cpp
+  Runtime/MemRefs/Executor.cpp
+  Runtime/MemRefs/Layout.cpp
+  Runtime/MemRefs/Operands.cpp
+  Runtime/MemRefs/Operations.cpp
+  Runtime/MemRefs/Overlap.cpp
+  Runtime/MemRefs/OwnKernels.cpp
+  Runtime/MemRefs/Planner.cpp
   Runtime/Module.cpp
   Runtime/Modules.cpp
   Runtime/Runtime.cpp
@@ -42,6 +55,7 @@ add_library(mgpu-internals OBJECT
   Runtime/Staging.cpp
   Runtime/StreamPool.cpp
   Runtime/Streams.cpp
+  Runtime/Temporaries.cpp
   Runtime/TensorMaps.cpp
   Runtime/Transfers.cpp
   Support/Address.cpp
@@ -50,7 +64,8 @@ add_library(mgpu-internals OBJECT
   Support/Text.cpp)
 target_include_directories(mgpu-internals PUBLIC ${CMAKE_CURRENT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/include)
 target_link_libraries(mgpu-internals
-                      PUBLIC absl::btree Threads::Threads ${CMAKE_DL_LIBS})
+                      PUBLIC mgpu-kernels absl::btree absl::inlined_vector
+                             Threads::Threads ${CMAKE_DL_LIBS})
 
 if(CUDAToolkit_FOUND)
   target_sources(mgpu-internals PRIVATE

@@ -6,6 +6,7 @@
 #include "mgpu/Device.h"
 #include "mgpu/Error.h"
 #include "mgpu/Launch.h"
+#include "mgpu/MemRef.h"
 #include "mgpu/Memory.h"
 #include "mgpu/Module.h"
 #include "mgpu/Sparse.h"

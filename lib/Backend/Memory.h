@@ -18,7 +18,7 @@ constexpr bool isOnHost(MemoryKind kind) {
 struct PointerInfo {
   MemoryKind kind = MemoryKind::Pageable;
   int device = 0;
-  /// For device and managed memory.
+  /// Empty for pageable memory.
   Range allocation;
 };
 

@@ -16,6 +16,6 @@ const MgpuDeviceInfo *mgpuGetDeviceInfo() {
 
 void mgpuDeviceSynchronize() {
   ScopedContext(__func__, ScopedContext::Wait).run([](Runtime &runtime) {
-    runtime.scheduler.synchronize(runtime.devices.current());
+    runtime.streams.synchronizeDevice();
   });
 }

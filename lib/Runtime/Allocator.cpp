@@ -152,8 +152,11 @@ void Allocator::free(void *pointer, void *stream) {
   if (!pointer)
     return;
   scheduler.barrier();
+  release(addressOf(pointer), stream);
+}
 
-  Address address = addressOf(pointer);
+void Allocator::release(Address address, void *stream) {
+  void *pointer = pointerTo(address);
   std::unique_lock lock(mutex);
   std::optional<Heap::Segment> found = find(address);
   if (!found) {

@@ -27,6 +27,8 @@ public:
   /// `bytes` is not 0.
   void *allocate(size_t bytes, const Target &target, bool managed);
   void free(void *pointer, void *stream);
+  /// Frees a block with no barrier, so no work may be using it.
+  void release(Address address, void *stream = nullptr);
   /// Device memory that is never freed, at an address that no block has now.
   Address allocateForGood(Device &device, size_t bytes);
   /// Gives every empty slab back to the driver. Says if there was one.

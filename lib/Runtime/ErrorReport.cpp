@@ -50,6 +50,7 @@ MgpuErrorCode codeOf(Failure failure) {
   case Failure::Forked:
     return MGPU_ERROR_UNAVAILABLE;
   case Failure::OutOfMemory:
+  case Failure::OutOfMemoryMidway:
     return MGPU_ERROR_OUT_OF_MEMORY;
   case Failure::InvalidImage:
     return MGPU_ERROR_INVALID_IMAGE;

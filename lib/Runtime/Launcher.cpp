@@ -55,10 +55,9 @@ bool Launcher::examineArguments(const backend::Kernel &kernel,
   return onDevice;
 }
 
-void Launcher::launch(const void *function, const backend::Launch &launch,
-                      void *stream, size_t paramCount) {
-  requireNonNull(function, "the function");
-  Target target = streams.resolve(stream);
+template <typename Issue>
+void Launcher::withKernel(const void *function, const backend::Launch &launch,
+                          const Target &target, Issue issue) {
   Modules::Kernel kernel = modules.kernel(function, target.device);
   auto subject = [&] {
     return concat("kernel '", kernel.function.name, "' on device ",
@@ -66,22 +65,35 @@ void Launcher::launch(const void *function, const backend::Launch &launch,
   };
   if (debug)
     std::fprintf(stderr, "mgpu: launch %s\n", subject().c_str());
+  naming([&] { issue(kernel); }, [&] { return "cannot launch " + subject(); });
+}
 
-  naming(
-      [&] {
-        checkLaunch(launch, paramCount, kernel.code, target.device.info);
-        if (isEmpty(launch))
-          return;
-        HostRegistry::Hold hold = hostRegistry.hold();
-        // While any registered or managed memory exists, a pointer to it may be
-        // stored anywhere.
-        bool unseen = examineArguments(kernel.code, launch, target) && !hold &&
-                      !kernel.function.module.mayPrint &&
-                      !tensorMaps.reachOutside();
-        scheduler.submit(target, {.hostVisible = !unseen, .kernel = function},
-                         [&] { kernel.code.launch(launch, target.handle); });
-      },
-      [&] { return "cannot launch " + subject(); });
+void Launcher::launch(const void *function, const backend::Launch &launch,
+                      void *stream, size_t paramCount) {
+  requireNonNull(function, "the function");
+  Target target = streams.resolve(stream);
+  withKernel(function, launch, target, [&](Modules::Kernel kernel) {
+    checkLaunch(launch, paramCount, kernel.code, target.device.info);
+    if (isEmpty(launch))
+      return;
+    HostRegistry::Hold hold = hostRegistry.hold();
+    // While any registered or managed memory exists, a pointer to it may be
+    // stored anywhere.
+    bool unseen = examineArguments(kernel.code, launch, target) && !hold &&
+                  !kernel.function.module.mayPrint &&
+                  !tensorMaps.reachOutside();
+    scheduler.submit(target, {.hostVisible = !unseen, .kernel = function},
+                     [&] { kernel.code.launch(launch, target.handle); });
+  });
+}
+
+void Launcher::launchOwn(const void *function, const backend::Launch &launch,
+                         const Target &target, Work work) {
+  work.kernel = function;
+  withKernel(function, launch, target, [&](Modules::Kernel kernel) {
+    scheduler.submit(target, work,
+                     [&] { kernel.code.launch(launch, target.handle); });
+  });
 }
 
 std::string Launcher::describeSuspects() {

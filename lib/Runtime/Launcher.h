@@ -23,6 +23,10 @@ public:
   void launch(const void *function, const backend::Launch &launch, void *stream,
               size_t paramCount = 0);
 
+  /// For one of the runtime's own kernels, whose launch needs no check.
+  void launchOwn(const void *function, const backend::Launch &launch,
+                 const Target &target, Work work);
+
   /// Which kernels a fault may have come from, as the end of a message.
   std::string describeSuspects();
 
@@ -31,6 +35,10 @@ private:
   /// known to lead to our own device memory.
   bool examineArguments(const backend::Kernel &kernel,
                         const backend::Launch &launch, const Target &target);
+
+  template <typename Issue>
+  void withKernel(const void *function, const backend::Launch &launch,
+                  const Target &target, Issue issue);
 
   const bool debug;
   Scheduler &scheduler;

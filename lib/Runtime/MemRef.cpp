@@ -27,8 +27,8 @@ MemRef::MemRef(int64_t rank, const MgpuMemRef *descriptor, int64_t elementBytes)
   strides = {shape + rank, shape + 2 * rank};
   if (std::ranges::any_of(sizes, [](int64_t size) { return size < 0; }))
     refuse("the memref has a negative size: ", join(sizes, " x "));
-  first = multiplyAdd(descriptor->offset, elementBytes,
-                      addressOf(descriptor->aligned));
+  base = addressOf(descriptor->aligned);
+  first = multiplyAdd(descriptor->offset, elementBytes, base);
 }
 
 int64_t MemRef::strideBytes(size_t dimension) const {
@@ -38,8 +38,11 @@ int64_t MemRef::strideBytes(size_t dimension) const {
 Range MemRef::span() const {
   if (std::ranges::count(sizes, 0) != 0)
     return {first, first};
-  Range span{first, first + elementBytes};
+  Range span{first, Address(multiplyAdd(1, elementBytes, first))};
   for (size_t i = 0; i < sizes.size(); ++i) {
+    // The stride of a size of 1 may be anything.
+    if (sizes[i] == 1)
+      continue;
     Address &edge = strides[i] < 0 ? span.begin : span.end;
     edge = multiplyAdd(sizes[i] - 1, strideBytes(i), edge);
   }

@@ -19,6 +19,8 @@ struct MemRef {
   Range span() const;
   int64_t strideBytes(size_t dimension) const;
 
+  /// The pointer that the offset counts from.
+  Address base;
   /// The element whose indices are all 0.
   Address first;
   int64_t elementBytes;

@@ -31,9 +31,10 @@ MGPU_ASIDE void Runtime::refuseAllCalls() const {
        "(in Python, use the 'spawn' start method)");
 }
 
-bool Runtime::trimCaches() {
-  bool anyModule = modules.trim();
-  return allocator.trim() || anyModule;
+MGPU_ASIDE bool Runtime::trimCaches() {
+  bool any = modules.trim();
+  any |= temporaries.trim();
+  return allocator.trim() || any;
 }
 
 void Runtime::afterFork() {
@@ -47,6 +48,7 @@ void Runtime::atExit() {
     return;
   try {
     scheduler.drain();
+    badIndices.report();
   } catch (const Error &error) {
     reportErrorAtExit(error.failure, explain(error).c_str());
   }

@@ -5,6 +5,8 @@
 #define MGPU_RUNTIME_RUNTIME_H
 
 #include "Runtime/Launcher.h"
+#include "Runtime/MemRefs/Batches.h"
+#include "Runtime/MemRefs/Operations.h"
 #include "Runtime/SparseProducts.h"
 
 namespace mgpu {
@@ -41,7 +43,8 @@ public:
   const Settings &settings;
   Devices devices;
   Scheduler scheduler;
-  Streams streams{devices, scheduler};
+  BadIndices badIndices;
+  Streams streams{devices, scheduler, badIndices};
   Allocator allocator{settings, devices, scheduler, streams};
   HostRegistry hostRegistry{devices, scheduler};
   Transfers transfers{devices, scheduler, streams, allocator, hostRegistry};
@@ -49,6 +52,21 @@ public:
   TensorMaps tensorMaps{settings, devices, scheduler, streams, allocator};
   Launcher launcher{settings,     scheduler, streams,   allocator,
                     hostRegistry, modules,   tensorMaps};
+  Temporaries temporaries{allocator};
+  memrefs::OwnKernels ownKernels{modules, launcher};
+  memrefs::Executor executor{scheduler,   allocator,  transfers,
+                             temporaries, badIndices, ownKernels};
+  memrefs::Operations memRefOperations{
+      {devices, allocator, hostRegistry, transfers},
+      streams,
+      badIndices,
+      executor};
+  memrefs::Batches batches{{devices, allocator, hostRegistry, transfers},
+                           scheduler,
+                           streams,
+                           temporaries,
+                           ownKernels,
+                           executor};
   Matrices matrices{allocator};
   SparseProducts sparse{devices,      scheduler, streams, allocator,
                         hostRegistry, transfers, matrices};

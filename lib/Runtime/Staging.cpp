@@ -54,14 +54,26 @@ void Staging::shareOut(size_t bytes, Work work) {
   engine.await(engine.mark(queue));
 }
 
-void Staging::upload(const backend::Copy &copy, const Target &target,
-                     Ring &ring, size_t chunkBytes) {
+static void packPastCaches(Address to, const HostView &view, size_t offset,
+                           size_t bytes) {
+  if (view.isContiguous())
+    return copyPastCaches(to, view.first + offset, bytes);
+  std::array<char, 16384> packed;
+  for (size_t at = 0; at < bytes; at += packed.size()) {
+    size_t size = std::min(packed.size(), bytes - at);
+    view.pack(packed.data(), offset + at, size);
+    copyPastCaches(to + at, addressOf(packed.data()), size);
+  }
+}
+
+void Staging::upload(const backend::Copy &copy, const HostView &view,
+                     const Target &target, Ring &ring, size_t chunkBytes) {
   for (size_t at = 0; at < copy.bytes; at += chunkBytes) {
     Slot &slot = ring.slotOf(at / chunkBytes);
     size_t bytes = std::min(chunkBytes, copy.bytes - at);
     slot.finish();
     shareOut(bytes, [&](size_t offset, size_t size) {
-      copyPastCaches(slot.memory + offset, copy.source + at + offset, size);
+      packPastCaches(slot.memory + offset, view, at + offset, size);
     });
     slot.start({copy.destination + at, slot.memory, bytes, copy.destinationKind,
                 MemoryKind::Pinned},
@@ -69,8 +81,8 @@ void Staging::upload(const backend::Copy &copy, const Target &target,
   }
 }
 
-void Staging::download(const backend::Copy &copy, const Target &target,
-                       Ring &ring, size_t chunkBytes) {
+void Staging::download(const backend::Copy &copy, const HostView &view,
+                       const Target &target, Ring &ring, size_t chunkBytes) {
   size_t requested = 0;
   for (size_t at = 0; at < copy.bytes; at += chunkBytes) {
     for (;
@@ -87,8 +99,7 @@ void Staging::download(const backend::Copy &copy, const Target &target,
     slot.finish();
     shareOut(std::min(chunkBytes, copy.bytes - at),
              [&](size_t offset, size_t size) {
-               std::memcpy(pointerTo(copy.destination + at + offset),
-                           pointerTo(slot.memory + offset), size);
+               view.unpack(pointerTo(slot.memory + offset), at + offset, size);
                // The large ring's slots push each other out.
                if (&ring == &smallRing)
                  evictFromCaches(slot.memory + offset, size);
@@ -97,6 +108,7 @@ void Staging::download(const backend::Copy &copy, const Target &target,
 }
 
 MGPU_ASIDE bool Staging::tryLongCopy(const backend::Copy &copy,
+                                     const HostView *view,
                                      const Target &target) {
   bool isUpload = copy.sourceKind == MemoryKind::Pageable &&
                   copy.destinationKind == MemoryKind::Device;
@@ -117,11 +129,13 @@ MGPU_ASIDE bool Staging::tryLongCopy(const backend::Copy &copy,
   std::unique_lock lock(mutex, std::try_to_lock);
   if (!lock || !ring.pin(target.device))
     return false;
+  HostView whole(isUpload ? copy.source : copy.destination, copy.bytes);
+  const HostView &host = view ? *view : whole;
   try {
     if (isUpload)
-      upload(copy, target, ring, std::min(wanted, ring.slotBytes));
+      upload(copy, host, target, ring, std::min(wanted, ring.slotBytes));
     else
-      download(copy, target, ring, std::min(wanted, ring.slotBytes));
+      download(copy, host, target, ring, std::min(wanted, ring.slotBytes));
   } catch (const Error &) {
     // A chunk may have started with no event behind it.
     attempt([&] { queues.synchronize(target.handle); });

@@ -7,6 +7,7 @@
 #ifndef MGPU_RUNTIME_STAGING_H
 #define MGPU_RUNTIME_STAGING_H
 
+#include "Runtime/HostView.h"
 #include "Runtime/Lane.h"
 #include "Support/Engine.h"
 
@@ -17,14 +18,17 @@ public:
   /// A shorter copy would not pay for waking the threads.
   static constexpr size_t shortestCopy = 2 * mebibyte;
 
-  /// Does what Memory::copy would. False, with nothing done, if the copy is not
-  /// of that kind or another one is using the pinned memory.
-  bool tryCopy(const backend::Copy &copy, const Target &target) {
-    return copy.bytes >= shortestCopy && tryLongCopy(copy, target);
+  /// Does what Memory::copy would; a view stands for its pageable side. False,
+  /// with nothing done, if the copy is not of that kind or another one is using
+  /// the pinned memory.
+  bool tryCopy(const backend::Copy &copy, const HostView *view,
+               const Target &target) {
+    return copy.bytes >= shortestCopy && tryLongCopy(copy, view, target);
   }
 
 private:
-  bool tryLongCopy(const backend::Copy &copy, const Target &target);
+  bool tryLongCopy(const backend::Copy &copy, const HostView *view,
+                   const Target &target);
 
   /// Pinned memory for one chunk.
   struct Slot {
@@ -46,10 +50,10 @@ private:
     std::array<Slot, 4> slots{};
   };
 
-  void upload(const backend::Copy &copy, const Target &target, Ring &ring,
-              size_t chunkBytes);
-  void download(const backend::Copy &copy, const Target &target, Ring &ring,
-                size_t chunkBytes);
+  void upload(const backend::Copy &copy, const HostView &view,
+              const Target &target, Ring &ring, size_t chunkBytes);
+  void download(const backend::Copy &copy, const HostView &view,
+                const Target &target, Ring &ring, size_t chunkBytes);
   template <typename Work>
   void shareOut(size_t bytes, Work work);
 

@@ -40,15 +40,22 @@ void Streams::synchronizeDevices() {
 
 void Streams::synchronizeStream(void *stream) {
   scheduler.synchronize(resolve(stream));
+  badIndices.report();
+}
+
+void Streams::synchronizeDevice() {
+  scheduler.synchronize(devices.current());
+  badIndices.report();
 }
 
 void Streams::synchronizeEvent(void *event) {
   if (isKnownStream(event))
-    synchronizeStream(event);
+    scheduler.synchronize(resolve(event));
   else if (Device *device = events.deviceOf(event))
     device->queues().synchronize(static_cast<backend::Event>(event));
   else
     synchronizeDevices();
+  badIndices.report();
 }
 
 void Streams::record(backend::Event event, const Target &target) {

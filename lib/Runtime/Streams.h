@@ -4,6 +4,7 @@
 #ifndef MGPU_RUNTIME_STREAMS_H
 #define MGPU_RUNTIME_STREAMS_H
 
+#include "Runtime/BadIndices.h"
 #include "Runtime/EventPool.h"
 #include "Runtime/StreamPool.h"
 
@@ -11,8 +12,9 @@ namespace mgpu {
 
 class Streams {
 public:
-  Streams(Devices &devices, Scheduler &scheduler)
-      : devices(devices), scheduler(scheduler), pool(scheduler) {}
+  Streams(Devices &devices, Scheduler &scheduler, BadIndices &badIndices)
+      : devices(devices), scheduler(scheduler), badIndices(badIndices),
+        pool(scheduler) {}
 
   Target resolve(void *stream) {
     Lane *lane = pool.find(stream);
@@ -32,8 +34,10 @@ public:
   /// Takes a stream or an event. Those made elsewhere are left alone.
   void destroy(void *handle);
 
+  /// These three report a bad index of an earlier gather or scatter.
   void synchronizeStream(void *stream);
   void synchronizeEvent(void *event);
+  void synchronizeDevice();
   void record(void *event, void *stream);
   void wait(void *stream, void *event);
 
@@ -56,6 +60,7 @@ private:
 
   Devices &devices;
   Scheduler &scheduler;
+  BadIndices &badIndices;
   StreamPool pool;
   EventPool events;
 };

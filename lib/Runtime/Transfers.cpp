@@ -13,7 +13,7 @@ Transfers::Piece Transfers::firstPiece(const HostRegistry::Hold &hold,
   auto classify = [&]() -> Piece {
     if (auto block = allocator.locate(begin, bytes))
       return {block->kind, bytes, block->kind == MemoryKind::Managed,
-              block->device};
+              block->device, block->allocation};
     if (bytes > INTPTR_MAX)
       refuse(bytes, " bytes do not fit in the address space");
     HostRegistry::Run run = hostRegistry.firstRun(hold, begin, bytes);
@@ -24,10 +24,42 @@ Transfers::Piece Transfers::firstPiece(const HostRegistry::Hold &hold,
         !isReadable(begin))
       refuse(formatAddress(begin), " is in no block: it was freed");
     if (isOnHost(info.kind))
-      return {info.kind, run.bytes, info.kind == MemoryKind::Pinned};
-    return {info.kind, bytes, /*hostVisible=*/true, info.device};
+      return {info.kind, run.bytes, info.kind == MemoryKind::Pinned,
+              /*device=*/std::nullopt, info.allocation};
+    return {info.kind, bytes, /*hostVisible=*/true, info.device,
+            info.allocation};
   };
   return naming(classify, [&] { return concat(side, " is out of bounds"); });
+}
+
+MGPU_ASIDE static void copyPacked(const backend::Copy &copy,
+                                  const HostView &view, const Target &target) {
+  const size_t chunkBytes = std::min(copy.bytes, mebibyte);
+  auto packed = std::make_unique_for_overwrite<char[]>(chunkBytes);
+  bool isUpload = copy.sourceKind == MemoryKind::Pageable;
+  for (size_t at = 0; at < copy.bytes; at += chunkBytes) {
+    backend::Copy chunk{copy.destination + at, copy.source + at,
+                        std::min(chunkBytes, copy.bytes - at),
+                        copy.destinationKind, copy.sourceKind};
+    (isUpload ? chunk.source : chunk.destination) = addressOf(packed.get());
+    if (isUpload)
+      view.pack(packed.get(), at, chunk.bytes);
+    target.device.memory().copy(chunk, target.handle);
+    if (!isUpload)
+      view.unpack(packed.get(), at, chunk.bytes);
+  }
+}
+
+void Transfers::submit(const backend::Copy &copy, const HostView *view,
+                       const Target &target, const Work &work) {
+  scheduler.submit(target, work, [&] {
+    if (staging.tryCopy(copy, view, target))
+      return;
+    if (view)
+      copyPacked(copy, *view, target);
+    else
+      target.device.memory().copy(copy, target.handle);
+  });
 }
 
 void Transfers::copy(void *destination, const void *source, size_t bytes,
@@ -47,17 +79,11 @@ void Transfers::copy(void *destination, const void *source, size_t bytes,
     Work work{.hostVisible = written.hostVisible || read.hostVisible,
               .upload =
                   read.kind == MemoryKind::Pageable && !isOnHost(written.kind)};
-    naming(
-        [&] {
-          scheduler.submit(target, work, [&] {
-            if (!staging.tryCopy(copy, target))
-              target.device.memory().copy(copy, target.handle);
-          });
-        },
-        [&] {
-          return concat("cannot copy ", formatBytes(bytes), " from ", source,
-                        " to ", destination);
-        });
+    naming([&] { submit(copy, /*view=*/nullptr, target, work); },
+           [&] {
+             return concat("cannot copy ", formatBytes(bytes), " from ", source,
+                           " to ", destination);
+           });
     partlyPageable |=
         copy.bytes != bytes && (read.kind == MemoryKind::Pageable ||
                                 written.kind == MemoryKind::Pageable);

@@ -17,10 +17,6 @@ public:
       : devices(devices), scheduler(scheduler), streams(streams),
         allocator(allocator), hostRegistry(hostRegistry) {}
 
-  void copy(void *destination, const void *source, size_t bytes, void *stream);
-  void fill(const backend::Fill &fill, void *stream);
-
-private:
   /// The start of a range that the driver can take in one call.
   struct Piece {
     backend::MemoryKind kind;
@@ -29,11 +25,22 @@ private:
     bool hostVisible;
     /// None for host memory.
     std::optional<int> device;
+    /// The block, or the driver's allocation, that it starts in; else empty.
+    Range allocation;
   };
 
+  void copy(void *destination, const void *source, size_t bytes, void *stream);
+  void fill(const backend::Fill &fill, void *stream);
+
+  /// `side` names the range in messages.
   Piece firstPiece(const HostRegistry::Hold &hold, const char *side,
                    Address begin, size_t bytes);
+  /// Queues a copy of one piece. A view stands for its pageable side, and the
+  /// driver then never sees that memory.
+  void submit(const backend::Copy &copy, const HostView *view,
+              const Target &target, const Work &work);
 
+private:
   Devices &devices;
   Scheduler &scheduler;
   Streams &streams;

@@ -42,6 +42,12 @@ struct Range {
 
   size_t size() const { return end - begin; }
   bool empty() const { return begin >= end; }
+  bool contains(Range inner) const {
+    return begin <= inner.begin && inner.end <= end;
+  }
+  bool intersects(Range other) const {
+    return begin < other.end && other.begin < end;
+  }
   bool operator==(const Range &) const = default;
 };
 

@@ -21,6 +21,8 @@ enum class Failure {
   DriverGone,
   Forked,
   OutOfMemory,
+  /// The call has had effects that must not be repeated.
+  OutOfMemoryMidway,
   InvalidImage,
   KernelFault,
   Driver,

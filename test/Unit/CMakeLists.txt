@@ -46,6 +46,25 @@ if(NOT CUDAToolkit_FOUND)
   return()
 endif()
 
+# MemRefs/ tests the memref operations against plain loops.
+file(GLOB memref_tests CONFIGURE_DEPENDS MemRefs/*.cpp)
+add_executable(mgpu-memref-tests ${memref_tests})
+target_link_libraries(mgpu-memref-tests
+                      PRIVATE mgpu mgpu-test-support GTest::gmock)
+target_precompile_headers(mgpu-memref-tests REUSE_FROM mgpu-internal-tests)
+if(TARGET mgpu-cpu)
+  add_dependencies(mgpu-memref-tests mgpu-cpu)
+  # A sanitizer's shadow would multiply the gibibytes of the huge tests.
+  add_test(NAME unit-memref-cpu COMMAND mgpu-memref-tests
+    --gtest_filter=$<IF:$<BOOL:${MGPU_SANITIZE}>,-MemRefHuge.*,*>)
+  set_tests_properties(unit-memref-cpu PROPERTIES
+    ENVIRONMENT "MGPU_BACKEND=cpu;MGPU_CPU_DEVICES=2")
+endif()
+if(MGPU_TEST_GPU)
+  add_test(NAME unit-memref-gpu COMMAND mgpu-memref-tests)
+  set_tests_properties(unit-memref-gpu PROPERTIES ENVIRONMENT MGPU_BACKEND=cuda)
+endif()
+
 # Contract/ tests the C API, and Driver/ what it assumes of the driver.
 file(GLOB contract_tests CONFIGURE_DEPENDS Contract/*.cpp Driver/*.cpp)
 add_executable(mgpu-contract-tests ${contract_tests})

@@ -107,8 +107,9 @@ public:
     if (isManaged || type == CU_MEMORYTYPE_DEVICE)
       return {isManaged ? MemoryKind::Managed : MemoryKind::Device, device,
               Range{start, start + size}};
-    return {type == CU_MEMORYTYPE_HOST ? MemoryKind::Pinned
-                                       : MemoryKind::Pageable};
+    if (type == CU_MEMORYTYPE_HOST)
+      return {MemoryKind::Pinned, /*device=*/0, Range{start, start + size}};
+    return {};
   }
 
   void restoreThread() noexcept override { restoreCurrent(driver); }

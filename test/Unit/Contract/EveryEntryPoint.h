@@ -5,6 +5,7 @@
 #define MGPU_TEST_UNIT_CONTRACT_EVERYENTRYPOINT_H
 
 #include "Support/RuntimeFixture.h"
+#include "Support/View.h"
 
 #include <functional>
 
@@ -79,6 +80,21 @@ inline void useEveryEntryPoint(const StepRunner &step = runPlainly) {
   STEP(mgpuStreamSynchronize(nullptr));
   EXPECT_EQ(registered, expected);
   STEP(mgpuEventSynchronize(event));
+
+  // The simulated driver does not run these kernels, so nothing checks them.
+  uint32_t row = 1;
+  Descriptors evens(data, {8, {4}, {2}}), odds(data, {9, {4}, {2}});
+  Descriptors onHost(expected.data(), {0, {4}, {3}}), index(&row, {});
+  Descriptors one(data, {20});
+  STEP(mgpuMemRefCopy(1, evens, 1, onHost, 4, first));
+  STEP(mgpuMemRefCopyBatch(1, 1, onHost, odds, 4, first));
+  STEP(mgpuMemRefFill(1, odds, &row, 4, first));
+  STEP(mgpuMemRefGather(0, one, 1, odds, 0, index, 4, 4, first));
+  STEP(mgpuMemRefScatter(1, onHost, 0, one, 0, index, 4, 4, first));
+  STEP(mgpuMemRefReduce(1, odds, 1, evens, MGPU_TYPE_I32, MGPU_REDUCE_ADD,
+                        first));
+  STEP(mgpuMemRefScatterReduce(1, odds, 0, one, 0, index, MGPU_TYPE_I32,
+                               MGPU_REDUCE_ADD, 4, first));
 
   constexpr int32_t uint32Type = 2;
   alignas(64) char hostMap[128];

@@ -77,9 +77,9 @@ protected:
       const char *failed = runFailing(nth);
       SCOPED_TRACE(failed ? failed : "no call");
       LiveObjects live = held();
-      EXPECT_EQ(live.allocations, 1u) << "only tensor maps are kept";
+      EXPECT_EQ(live.allocations, 2u) << "tensor maps, and bad indices";
       EXPECT_EQ(live.registrations, 0u);
-      EXPECT_EQ(live.modules, 0u);
+      EXPECT_EQ(live.modules, 6u) << "only the runtime's own kernels";
       EXPECT_EQ(live.contexts, 1u);
       // Not _exit, so that a sanitizer looks for leaks of host memory.
       std::exit(HasFailure() ? 1 : failed ? 0 : notReached);
@@ -149,6 +149,23 @@ TEST_P(RepeatedDriverFailure, KernelNeverRunsTwice) {
     uint32_t runs = download(counter, 1, nullptr)[0];
     EXPECT_TRUE(runs == 1 || runs == atLeast)
         << runs << " runs after a failure of " << failed;
+    if (!failed)
+      break;
+  }
+}
+
+TEST_P(RepeatedDriverFailure, AReductionNeverRunsTwice) {
+  Words sums(8);
+  Descriptors to(sums.data(), {0, {4}, {2}});
+  Descriptors from(deviceWords(4), View::dense({4}));
+  for (uint64_t nth = 1;; ++nth) {
+    mgpuMemFree(deviceWords(size_t{16} << 20), nullptr);
+    uint64_t before = simulator()->calls("cuLaunchKernel");
+    simulator()->failCall(nullptr, nth, GetParam().result);
+    mgpuMemRefReduce(1, to, 1, from, MGPU_TYPE_I32, MGPU_REDUCE_ADD, nullptr);
+    const char *failed = simulator()->failedCall();
+    simulator()->failCall(nullptr, 0, CUDA_SUCCESS);
+    EXPECT_LE(simulator()->calls("cuLaunchKernel") - before, 1u) << failed;
     if (!failed)
       break;
   }

@@ -1,5 +1,6 @@
 // Pageable copies that are large enough to go through mgpu's pinned chunks.
 
+#include "Support/View.h"
 #include "Unit/Contract/MemoryHelpers.h"
 
 #include <cstring>
@@ -48,6 +49,25 @@ TEST(LargeCopy, KeepsEveryByteAtAnySizeAndOffset) {
   for (size_t size : {2 * mebibyte - 1, 2 * mebibyte, 3 * mebibyte + 1,
                       9 * mebibyte - 5, 45 * mebibyte + 4097})
     EXPECT_TRUE(survivesRoundTrip(size, random() % 300, random())) << size;
+}
+
+// The other side is dense in the same order, so this needs no kernel.
+TEST(LargeCopy, PacksAStridedViewIntoTheChunks) {
+  constexpr int64_t rows = 5003, columns = 1001, pitch = 1010;
+  MgpuStream stream = mgpuStreamCreate();
+  uint8_t *block = allocate(rows * columns, stream);
+  Bytes source = randomBytes(rows * pitch, 3), back(source.size()), dense;
+  View strided{0, {rows, columns}, {pitch, 1}};
+  Descriptors onDevice(block, View::dense(strided.sizes));
+  mgpuMemRefCopy(2, onDevice, 2, Descriptors(source.data(), strided), 1,
+                 stream);
+  mgpuMemRefCopy(2, Descriptors(back.data(), strided), 2, onDevice, 1, stream);
+  for (auto row = source.begin(); row != source.end(); row += pitch) {
+    dense.insert(dense.end(), row, row + columns);
+    std::fill(row + columns, row + pitch, 0);
+  }
+  EXPECT_TRUE(downloadBytes(block, dense.size(), stream) == dense);
+  EXPECT_TRUE(back == source);
 }
 
 TEST(LargeCopy, RunsInStreamOrder) {

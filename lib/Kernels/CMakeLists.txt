@@ -1,0 +1,56 @@
+# Each kernel is compiled to bitcode for the CPU device, and from that to PTX.
+# That is old enough for every CUDA 12 driver, and compiles for any later GPU.
+set(target --target=nvptx64-nvidia-cuda -march=sm_70 --cuda-feature=+ptx70)
+set(images "")
+set(list "")
+
+function(add_kernels family)
+  foreach(variant IN LISTS ARGN)
+    set(name ${family}${variant})
+    set(bitcode ${name}.bc)
+    add_custom_command(OUTPUT ${bitcode}
+      COMMAND ${MGPU_CLANG} ${target} @${CMAKE_CURRENT_SOURCE_DIR}/compile_flags.txt
+              -I${PROJECT_SOURCE_DIR}/lib $<$<BOOL:${MGPU_WERROR}>:-Werror>
+              -DMGPU_FAMILY=${family} -DMGPU_VARIANT=${variant}
+              -DMGPU_KERNEL=mgpu${name} -emit-llvm -c
+              ${CMAKE_CURRENT_SOURCE_DIR}/Entry.cpp -o ${bitcode}
+      DEPENDS Arguments.h Copy.h Entry.cpp Reduce.h Transpose.h Walk.h
+              compile_flags.txt
+      COMMAND_EXPAND_LISTS VERBATIM)
+    if(CUDAToolkit_FOUND)
+      set(ptx ${name}.ptx)
+      add_custom_command(OUTPUT ${ptx}
+        COMMAND ${MGPU_CLANG} ${target} -O3 -S ${bitcode} -o ${ptx}
+        DEPENDS ${CMAKE_CURRENT_BINARY_DIR}/${bitcode}
+        VERBATIM)
+    endif()
+    list(APPEND images ${bitcode} ${ptx})
+    string(APPEND list
+           "MGPU_IMAGES(${family}, ${variant}, \"${bitcode}\", \"${ptx}\")\n")
+  endforeach()
+  return(PROPAGATE images list)
+endfunction()
+
+find_program(MGPU_CLANG clang PATHS ${MGPU_LLVM_DIR}/bin NO_DEFAULT_PATH)
+if(MGPU_CLANG)
+  foreach(family Copy CopyRows Gather Scatter Fill Transpose)
+    add_kernels(${family} 1 2 4 8 16)
+  endforeach()
+  add_kernels(CopyBatch 0)
+  add_kernels(TransposePacked 1 2)
+  foreach(family Reduce ReduceVectors ReduceAtomic)
+    add_kernels(${family} 0 1 2 3 4 5 6 7)
+  endforeach()
+else()
+  message(NOTICE "mgpu: clang 22 was not found in ${MGPU_LLVM_DIR} "
+                 "(MGPU_LLVM_DIR), so this build has no kernels for memref operations")
+endif()
+
+file(CONFIGURE OUTPUT KernelList.inc CONTENT "${list}")
+list(TRANSFORM images PREPEND ${CMAKE_CURRENT_BINARY_DIR}/)
+add_library(mgpu-kernels STATIC Images.cpp)
+set_source_files_properties(Images.cpp PROPERTIES OBJECT_DEPENDS "${images}")
+target_include_directories(mgpu-kernels PRIVATE ${PROJECT_SOURCE_DIR}/lib
+                                                ${CMAKE_CURRENT_BINARY_DIR})
+target_compile_options(mgpu-kernels PRIVATE -Wa,-I${CMAKE_CURRENT_BINARY_DIR})
+set_target_properties(mgpu-kernels PROPERTIES CXX_VISIBILITY_PRESET hidden)

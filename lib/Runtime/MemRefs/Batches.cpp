@@ -1,0 +1,281 @@
+#include "Runtime/MemRefs/Batches.h"
+
+#include "Runtime/MemRefs/Overlap.h"
+
+#include <algorithm>
+#include <cstring>
+
+namespace mgpu::memrefs {
+
+using backend::MemoryKind;
+
+/// A longer copy pays for a launch of its own.
+static constexpr size_t longestBatched = mebibyte;
+/// These bound the table and the temporaries of one launch.
+static constexpr size_t launchBytesLimit = 256 * mebibyte;
+static constexpr size_t launchCopiesLimit = 65536;
+
+/// One copy that is not empty. Each array is by role.
+struct Batches::Item {
+  Job job() const {
+    return {.layout = layOutCopy(memrefs[Destination], memrefs[Source]),
+            .residences = {residences[Destination], residences[Source]}};
+  }
+
+  int64_t number;
+  std::array<MemRef, 2> memrefs;
+  std::array<Range, 2> spans;
+  std::array<Residence, 2> residences;
+  size_t bytes;
+  /// It has the sizes and strides of the one before it.
+  bool isAlike;
+  /// It is not for the table.
+  bool goesAlone;
+};
+
+namespace {
+
+struct Span {
+  Range range;
+  Role role;
+  int64_t number;
+  const MemRef *memref;
+};
+
+/// Each view is compared with those before it that reach furthest. That finds
+/// every overlap of contiguous views, without trying all pairs.
+void checkIndependent(std::array<std::vector<Span>, 2> &spans) {
+  auto start = [](const Span &span) { return span.range.begin; };
+  for (std::vector<Span> &side : spans)
+    if (!std::ranges::is_sorted(side, {}, start))
+      std::ranges::sort(side, {}, start);
+  auto written = spans[Destination].begin(), read = spans[Source].begin();
+  std::array<const Span *, 2> furthest{};
+  for (size_t left = 2 * spans[Destination].size(); left != 0; --left) {
+    const Span &next =
+        read == spans[Source].end() || (written != spans[Destination].end() &&
+                                        start(*written) < start(*read))
+            ? *written++
+            : *read++;
+    for (const Span *earlier : furthest)
+      if (earlier && earlier->range.end > next.range.begin &&
+          (earlier->role == Destination || next.role == Destination) &&
+          overlap(*earlier->memref, *next.memref))
+        refuse(nameOf(next.role), " of copy ", next.number, " overlaps ",
+               nameOf(earlier->role), " of copy ", earlier->number);
+    if (const Span *&known = furthest[next.role];
+        !known || next.range.end >= known->range.end)
+      known = &next;
+  }
+}
+
+/// What the kernel reads: an entry for each block, and then the walks.
+class Table {
+public:
+  /// `layout` is null for a copy that is laid out and aligned like the last.
+  void add(Address to, Address from, const Layout *layout) {
+    if (layout) {
+      kernels::Walk walk = planBatchCopy(*layout);
+      shifts = {layout->first[Destination] - to, layout->first[Source] - from};
+      placeCount = walk.count;
+      latestWalk = walks.size();
+      walks.append(reinterpret_cast<const char *>(&walk),
+                   offsetof(kernels::Walk, axes) +
+                       walk.rank * sizeof(kernels::Axis));
+    }
+    for (uint32_t place = 0; place < placeCount; place += kernels::blockThreads)
+      entries.push_back({{to + shifts[Destination], from + shifts[Source]},
+                         place,
+                         latestWalk});
+  }
+
+  uint32_t blocks() const { return entries.size(); }
+
+  std::string finish() {
+    size_t entryBytes = entries.size() * sizeof(kernels::BatchEntry);
+    for (kernels::BatchEntry &entry : entries)
+      entry.walkOffset += entryBytes;
+    std::string bytes;
+    bytes.reserve(entryBytes + walks.size());
+    bytes.append(reinterpret_cast<const char *>(entries.data()), entryBytes);
+    bytes += walks;
+    return bytes;
+  }
+
+private:
+  std::vector<kernels::BatchEntry> entries;
+  std::string walks;
+  /// From a copy's first element to where its walk starts.
+  std::array<Address, 2> shifts{};
+  uint32_t placeCount = 0;
+  uint32_t latestWalk = 0;
+};
+
+} // namespace
+
+void Batches::launch(std::span<const Item> items, const Target &target) {
+  // The pageable sides travel together, each way in one copy.
+  std::array<size_t, 2> stagedBytes{};
+  Work work;
+  bool anyPartlyPinned = false;
+  for (const Item &item : items)
+    for (Role role : {Destination, Source}) {
+      const Residence &residence = item.residences[role];
+      if (residence.isPageable())
+        stagedBytes[role] += roundUp(item.bytes, kernels::widestUnit);
+      work.hostVisible |= residence.hostVisible;
+      anyPartlyPinned |= residence.isPartlyPinned;
+    }
+  work.upload = stagedBytes[Source] != 0;
+  if (anyPartlyPinned)
+    scheduler.synchronize(target);
+  std::array<std::optional<Temporaries::Block>, 2> blocks;
+  std::array<Address, 2> onDevice{};
+  std::array<std::vector<char>, 2> onHost;
+  for (Role role : {Destination, Source})
+    if (size_t bytes = stagedBytes[role]) {
+      onDevice[role] = blocks[role].emplace(temporaries, target, bytes).address;
+      onHost[role].reserve(bytes);
+    }
+
+  Table table;
+  std::vector<std::pair<HostView, size_t>> downloads;
+  std::optional<Address> lastAlignment;
+  for (const Item &item : items) {
+    Address to = item.memrefs[Destination].first;
+    Address from = item.memrefs[Source].first;
+    Address alignment = to % kernels::widestUnit * kernels::widestUnit +
+                        from % kernels::widestUnit;
+    Role staged = item.residences[Source].isPageable() ? Source : Destination;
+    bool isStaged = item.residences[staged].isPageable();
+    if (item.isAlike && !isStaged && alignment == lastAlignment) {
+      table.add(to, from, /*layout=*/nullptr);
+      continue;
+    }
+    lastAlignment = isStaged ? std::nullopt : std::optional(alignment);
+    Layout layout = layOutCopy(item.memrefs[Destination], item.memrefs[Source]);
+    if (isStaged) {
+      HostView view = densify(layout, staged, layout.dimensions[0].size);
+      size_t at = onHost[staged].size();
+      onHost[staged].resize(at + roundUp(view.bytes(), kernels::widestUnit));
+      layout.first[staged] += onDevice[staged] + at;
+      layout.simplify();
+      if (staged == Source)
+        view.pack(&onHost[Source][at], /*offset=*/0, view.bytes());
+      else
+        downloads.emplace_back(view, at);
+    }
+    table.add(to, from, &layout);
+  }
+
+  auto upload = [&](Address to, std::span<const char> bytes) {
+    parts.transfers.submit({to, addressOf(bytes.data()), bytes.size(),
+                            MemoryKind::Device, MemoryKind::Pageable},
+                           /*view=*/nullptr, target, Work{});
+  };
+  if (!onHost[Source].empty())
+    upload(onDevice[Source], onHost[Source]);
+  std::string tableBytes = table.finish();
+  Temporaries::Block tableBlock(temporaries, target, tableBytes.size());
+  upload(tableBlock.address, tableBytes);
+  ownKernels.launch({kernels::Family::CopyBatch,
+                     /*variant=*/0,
+                     table.blocks(),
+                     {.first = {0, tableBlock.address}}},
+                    target, work);
+  if (downloads.empty())
+    return;
+  std::vector<char> &results = onHost[Destination];
+  parts.transfers.submit({addressOf(results.data()), onDevice[Destination],
+                          results.size(), MemoryKind::Pageable,
+                          MemoryKind::Device},
+                         /*view=*/nullptr, target, Work{});
+  for (const auto &[view, at] : downloads)
+    view.unpack(&results[at], /*offset=*/0, view.bytes());
+}
+
+void Batches::copy(int64_t count, int64_t rank, const MgpuMemRef *destinations,
+                   const MgpuMemRef *sources, int64_t elementBytes,
+                   void *stream) {
+  if (count < 0)
+    refuse("the count of copies is ", count);
+  Locator locator(parts);
+  std::vector<Item> items;
+  items.reserve(std::min<size_t>(count, launchCopiesLimit));
+  auto read = [&](Role role, int64_t number) {
+    const MgpuMemRef *array = role == Source ? sources : destinations;
+    size_t words = 3 + 2 * size_t(rank);
+    return readMemRef(role, rank,
+                      static_cast<const MgpuMemRef *>(pointerTo(
+                          addressOf(array) + number * words * sizeof(int64_t))),
+                      elementBytes);
+  };
+  auto add = [&](int64_t number) {
+    Item item{number, {read(Destination, number), read(Source, number)}};
+    const auto &[to, from] = item.memrefs;
+    if (!checkShapes(to.sizes, from.sizes, elementBytes))
+      return;
+    item.bytes = elementBytes;
+    for (int64_t size : to.sizes)
+      item.bytes *= size;
+    item.isAlike = !items.empty();
+    item.goesAlone = item.bytes > longestBatched;
+    for (Role role : {Destination, Source}) {
+      const MemRef &memref = item.memrefs[role];
+      item.spans[role] = memref.span();
+      item.residences[role] = locator.locate(role, memref, item.spans[role]);
+      item.goesAlone |= item.spans[role].size() > kernelLimit;
+      item.isAlike =
+          item.isAlike &&
+          std::ranges::equal(memref.sizes, items.back().memrefs[role].sizes) &&
+          std::ranges::equal(memref.strides,
+                             items.back().memrefs[role].strides);
+    }
+    item.goesAlone |= isOnHost(item.residences[Destination].kind) &&
+                      isOnHost(item.residences[Source].kind);
+    if (!item.isAlike)
+      checkDestination(to);
+    if (item.spans[Destination].intersects(item.spans[Source]))
+      checkApart(to, from, Source);
+    items.push_back(item);
+  };
+  for (int64_t number = 0; number < count; ++number)
+    naming([&] { add(number); }, [&] { return concat("copy ", number); });
+  if (items.empty())
+    return;
+
+  Target target = streams.resolve(stream, items[0].residences[Source].device,
+                                  items[0].residences[Destination].device);
+  requireRunning(target, "a batch");
+  std::array<std::vector<Span>, 2> spans;
+  for (Role role : {Destination, Source}) {
+    spans[role].reserve(items.size());
+    for (Item &item : items) {
+      spans[role].push_back(
+          {item.spans[role], role, item.number, &item.memrefs[role]});
+      item.goesAlone |= item.residences[role].isOutOfReach(target.device);
+    }
+  }
+  checkIndependent(spans);
+  for (const Item &item : items)
+    if (item.goesAlone)
+      naming([&] { Executor::check(item.job(), target); },
+             [&] { return concat("copy ", item.number); });
+
+  size_t kept = 0;
+  for (bool followsKept = false; Item &item : items) {
+    item.isAlike &= std::exchange(followsKept, !item.goesAlone);
+    if (item.goesAlone)
+      executor.run(item.job(), target);
+    else if (&item != &items[kept++])
+      items[kept - 1] = item;
+  }
+  for (size_t begin = 0, end = 0; begin < kept; begin = end) {
+    for (size_t bytes = 0; end < kept && end - begin < launchCopiesLimit &&
+                           bytes < launchBytesLimit;)
+      bytes += items[end++].bytes;
+    launch(std::span(items).subspan(begin, end - begin), target);
+  }
+}
+
+} // namespace mgpu::memrefs

@@ -1,0 +1,263 @@
+#include "Runtime/MemRefs/Executor.h"
+
+#include <algorithm>
+#include <cstring>
+#include <unordered_map>
+
+namespace mgpu::memrefs {
+
+using backend::MemoryKind;
+
+/// These bound the temporaries. An index may take more room than its row.
+static constexpr int64_t stagedLimit = 256 * mebibyte;
+static constexpr int64_t stagedLimitWithIndices = 32 * mebibyte;
+
+bool Job::isOnHost() const {
+  return operation.kind == Operation::Copy && !operation.hasIndices() &&
+         backend::isOnHost(residences[Destination].kind) &&
+         backend::isOnHost(residences[Source].kind);
+}
+
+bool Job::anyPageable() const {
+  return std::ranges::any_of(residences, &Residence::isPageable);
+}
+
+Work Job::work() const {
+  return {.hostVisible =
+              std::ranges::any_of(residences, &Residence::hostVisible),
+          .upload = residences[Source].isPageable() &&
+                    !backend::isOnHost(residences[Destination].kind)};
+}
+
+HostView densify(Layout &layout, Role role, size_t runBytes) {
+  absl::InlinedVector<Dimension *, kernels::maxAxes> moving;
+  for (Dimension &dimension : std::span(layout.dimensions).subspan(1))
+    if (dimension.strides[role] != 0)
+      moving.push_back(&dimension);
+  std::ranges::sort(moving, {}, [&](const Dimension *one) {
+    return std::abs(one->strides[role]);
+  });
+  HostView view(std::exchange(layout.first[role], 0), runBytes);
+  for (Dimension *dimension : moving) {
+    int64_t &stride = dimension->strides[role];
+    int64_t dense = view.bytes();
+    view.repeat(dimension->size, std::abs(stride));
+    if (stride < 0) {
+      view.first += (dimension->size - 1) * stride;
+      layout.first[role] += (dimension->size - 1) * dense;
+    }
+    stride = stride < 0 ? -dense : dense;
+  }
+  return view;
+}
+
+void requireRunning(const Target &target, const char *what) {
+  if (!target.lane && target.device.queues().isCapturing(target.handle))
+    refuse("the stream is capturing a graph, which cannot hold ", what);
+}
+
+void Executor::check(const Job &job, const Target &target) {
+  if (job.isOnHost() || job.anyPageable())
+    requireRunning(target, "work on pageable memory or from host to host");
+  if (job.operation.kind == Operation::Copy &&
+      suitsDriver(job.operation, job.layout))
+    return;
+  for (Role role : {Destination, Source, Indices})
+    if (job.residences[role].isOutOfReach(target.device))
+      refuse(nameOf(role), " is on device ",
+             job.residences[role].device.value_or(0),
+             ", but the stream is of device ", target.device.info.ordinal,
+             "; only a contiguous copy can cross devices");
+}
+
+void Executor::run(const Job &job, const Target &target) {
+  if (job.isOnHost())
+    return runOnHost(job.layout, target);
+  if (!job.anyPageable())
+    return runOnDevice(job, job.work(), target);
+
+  if (std::ranges::any_of(job.residences, &Residence::isPartlyPinned))
+    scheduler.synchronize(target);
+  bool writesHost = job.residences[Destination].isPageable();
+  std::unique_lock lock(stagedAtomics, std::defer_lock);
+  if (job.operation.isAtomic && writesHost) {
+    // Or else other threads would wait for this stream's earlier work.
+    scheduler.synchronize(target);
+    lock.lock();
+  }
+  bool hasIndices = job.operation.hasIndices();
+  splitBySize(job.layout,
+              hasIndices   ? Indices
+              : writesHost ? Destination
+                           : Source,
+              hasIndices ? stagedLimitWithIndices : stagedLimit,
+              [&](const Layout &piece) {
+                runStaged({job.operation, piece, job.residences}, target);
+              });
+}
+
+void Executor::runOnHost(const Layout &layout, const Target &target) {
+  auto viewOf = [&](Role role) {
+    HostView view(layout.first[role], layout.dimensions[0].size);
+    for (const Dimension &outer : std::span(layout.dimensions).subspan(1))
+      view.repeat(outer.size, outer.strides[role]);
+    return view;
+  };
+  HostView to = viewOf(Destination), from = viewOf(Source);
+  size_t bytes = layout.bytes();
+  scheduler.synchronize(target);
+  if (to.isContiguous())
+    return from.pack(pointerTo(to.first), /*offset=*/0, bytes);
+  if (from.isContiguous())
+    return to.unpack(pointerTo(from.first), /*offset=*/0, bytes);
+  std::array<char, 16384> packed;
+  for (size_t at = 0; at < bytes; at += packed.size()) {
+    size_t size = std::min(packed.size(), bytes - at);
+    from.pack(packed.data(), at, size);
+    to.unpack(packed.data(), at, size);
+  }
+}
+
+void Executor::runOnDevice(const Job &job, const Work &work,
+                           const Target &target) {
+  const auto &[operation, layout, residences] = job;
+  Address to = layout.first[Destination];
+  size_t bytes = layout.bytes();
+  if (!suitsDriver(operation, layout)) {
+    if (allocator.hasManagedBlocks())
+      allocator.prefetch(layout.first, target);
+    splitForKernels(layout, [&](const Layout &piece) {
+      ownKernels.launch(planKernel(job.operation, piece), target, work);
+    });
+  } else if (operation.kind == Operation::Copy) {
+    transfers.submit({to, layout.first[Source], bytes,
+                      residences[Destination].kind, residences[Source].kind},
+                     /*view=*/nullptr, target, work);
+  } else {
+    backend::Fill fill{to, /*value=*/0, operation.period,
+                       bytes / operation.period};
+    std::memcpy(&fill.value, operation.pattern.data(), operation.period);
+    scheduler.submit(target, work,
+                     [&] { target.device.memory().fill(fill, target.handle); });
+  }
+}
+
+/// Reads the indices, and has the job use `indices` instead, which number only
+/// the rows that are touched. Gives the offsets of those rows.
+std::vector<int64_t> Executor::renumberRows(Job &job,
+                                            std::vector<int64_t> &indices,
+                                            const Target &target) {
+  kernels::Indexing &indexing = job.operation.indexing;
+  const int64_t width = indexing.indexBytes;
+  Job reading{.layout = {{0, job.layout.first[Indices]}, {{width, {1, 1, 0}}}},
+              .residences = {pageable, job.residences[Indices]}};
+  int64_t count = 1;
+  for (auto &[size, strides] : job.layout.dimensions) {
+    if (strides[Indices] == 0)
+      continue;
+    reading.layout.dimensions.push_back(
+        {size, {count * width, strides[Indices], 0}});
+    strides[Indices] = count * int64_t{sizeof(int64_t)};
+    count *= size;
+  }
+  std::vector<char> given(count * width);
+  reading.layout.first[Destination] = addressOf(given.data());
+  reading.layout.simplify();
+  run(reading, target);
+
+  std::vector<int64_t> offsets;
+  std::unordered_map<int64_t, int64_t> numbers;
+  indices.assign(count, -1);
+  for (int64_t i = 0; i < count; ++i) {
+    int64_t row = width == 4 ? reinterpret_cast<int32_t *>(given.data())[i]
+                             : reinterpret_cast<int64_t *>(given.data())[i];
+    if (row < 0 || row >= indexing.rowCount) {
+      BadIndices::note(indexing.report, row, indexing.rowCount);
+      continue;
+    }
+    // Only in a reduction must those that repeat meet in one row.
+    indices[i] = job.operation.kind == Operation::Reduce
+                     ? numbers.try_emplace(row, offsets.size()).first->second
+                     : int64_t(offsets.size());
+    if (size_t(indices[i]) == offsets.size())
+      offsets.push_back(row * indexing.rowStride);
+  }
+  indexing = {.indexBytes = sizeof(int64_t),
+              .rowCount = int64_t(offsets.size()),
+              .report = badIndices.slot(BadIndices::Ignored, target.device)};
+  job.layout.first[Indices] = addressOf(indices.data());
+  job.residences[Indices] = pageable;
+  return offsets;
+}
+
+/// The view gives the copy its size and its pageable side.
+void Executor::moveView(backend::Copy copy, const HostView &view,
+                        const Residence &residence, const Work &work,
+                        const Target &target) {
+  (copy.sourceKind == MemoryKind::Pageable ? copy.source : copy.destination) =
+      view.first;
+  copy.bytes = view.bytes();
+  bool isPlain = view.isContiguous() && !residence.isPartlyPinned;
+  transfers.submit(copy, isPlain ? nullptr : &view, target, work);
+}
+
+void Executor::runStaged(Job job, const Target &target) {
+  auto &[operation, layout, residences] = job;
+  const Work work = job.work();
+  std::vector<int64_t> indices, rowOffsets;
+  if (operation.hasIndices() && residences[operation.indexed].isPageable()) {
+    rowOffsets = renumberRows(job, indices, target);
+    if (rowOffsets.empty())
+      return;
+  }
+  const PerRole<Residence> given = residences;
+  PerRole<std::optional<HostView>> views;
+  for (Role role : {Destination, Source, Indices}) {
+    if (!given[role].isPageable())
+      continue;
+    HostView &view = views[role].emplace(
+        densify(layout, role,
+                role == Indices ? operation.indexing.indexBytes
+                                : layout.dimensions[0].size));
+    if (role == operation.indexed) {
+      operation.indexing.rowStride = view.bytes();
+      view.repeatAt(std::exchange(rowOffsets, {}));
+    }
+    residences[role] = {};
+  }
+  layout.simplify();
+
+  auto move = [&](Role role, bool isUpload, Address dense, MemoryKind kind,
+                  const Work &asWork) {
+    if (const std::optional<HostView> &view = views[role])
+      moveView({dense, dense, /*bytes=*/0,
+                isUpload ? kind : MemoryKind::Pageable,
+                isUpload ? MemoryKind::Pageable : kind},
+               *view, given[role], asWork, target);
+  };
+  // The other side may be dense in the same order already.
+  if (suitsDriver(operation, layout)) {
+    move(Source, /*isUpload=*/true, layout.first[Destination],
+         given[Destination].kind, work);
+    return move(Destination, /*isUpload=*/false, layout.first[Source],
+                given[Source].kind, work);
+  }
+  PerRole<std::optional<Temporaries::Block>> blocks;
+  PerRole<Address> dense{};
+  for (Role role : {Destination, Source, Indices})
+    if (const std::optional<HostView> &view = views[role])
+      dense[role] =
+          blocks[role].emplace(temporaries, target, view->bytes()).address;
+  for (Role role : {Destination, Source, Indices}) {
+    layout.first[role] += dense[role];
+    // A gather leaves the rows of bad indices as they were.
+    if (role != Destination || operation.kind == Operation::Reduce ||
+        operation.indexed == Source)
+      move(role, /*isUpload=*/true, dense[role], MemoryKind::Device, Work{});
+  }
+  runOnDevice(job, work, target);
+  move(Destination, /*isUpload=*/false, dense[Destination], MemoryKind::Device,
+       Work{});
+}
+
+} // namespace mgpu::memrefs

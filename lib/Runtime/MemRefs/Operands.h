@@ -1,0 +1,78 @@
+// Checks the memrefs that a call was given, and finds where they lie.
+
+#ifndef MGPU_RUNTIME_MEMREFS_OPERANDS_H
+#define MGPU_RUNTIME_MEMREFS_OPERANDS_H
+
+#include "Runtime/MemRef.h"
+#include "Runtime/MemRefs/Layout.h"
+#include "Runtime/Transfers.h"
+
+namespace mgpu::memrefs {
+
+constexpr int64_t maxRank = kernels::maxAxes - 1;
+
+/// Where all of an operand lies.
+struct Residence {
+  bool isPageable() const { return kind == backend::MemoryKind::Pageable; }
+  bool isOutOfReach(const Device &from) const {
+    return kind == backend::MemoryKind::Device && device &&
+           device != from.info.ordinal;
+  }
+
+  /// Memory that is not all in one pin counts as pageable.
+  backend::MemoryKind kind = backend::MemoryKind::Device;
+  /// None for host memory.
+  std::optional<int> device;
+  bool hostVisible = false;
+  /// Queued work may be using it, and the driver must not be given it.
+  bool isPartlyPinned = false;
+};
+
+constexpr Residence pageable{backend::MemoryKind::Pageable};
+
+/// "the destination", and so on.
+const char *nameOf(Role role);
+
+MemRef readMemRef(Role role, int64_t rank, const MgpuMemRef *descriptor,
+                  int64_t elementBytes);
+
+/// Fails unless the sizes are equal. False if one of them is 0.
+bool checkShapes(std::span<const int64_t> written,
+                 std::span<const int64_t> read, int64_t elementBytes);
+
+/// Fails if the destination overlaps itself or that operand.
+void checkDestination(const MemRef &destination);
+void checkApart(const MemRef &destination, const MemRef &other, Role role);
+
+/// The simplified layout of a copy.
+Layout layOutCopy(const MemRef &destination, const MemRef &source);
+
+/// Lasts for one call, during which no pin moves.
+class Locator {
+public:
+  struct Parts {
+    Devices &devices;
+    Allocator &allocator;
+    HostRegistry &hostRegistry;
+    Transfers &transfers;
+  };
+
+  explicit Locator(const Parts &parts)
+      : parts(parts), hold(parts.hostRegistry.hold()) {}
+
+  /// Fails if the memref, which is not empty, leaves its block.
+  Residence locate(Role role, const MemRef &memref, Range span);
+
+private:
+  void checkBlock(const MemRef &memref, Range span,
+                  const Transfers::Piece &piece);
+
+  const Parts &parts;
+  HostRegistry::Hold hold;
+  /// The copies of a batch often share their blocks.
+  PerRole<std::pair<Range, Residence>> latest{};
+};
+
+} // namespace mgpu::memrefs
+
+#endif

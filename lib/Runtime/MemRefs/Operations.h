@@ -1,0 +1,46 @@
+// Turns a call of the C API into a checked job, and runs it. Thread safe.
+
+#ifndef MGPU_RUNTIME_MEMREFS_OPERATIONS_H
+#define MGPU_RUNTIME_MEMREFS_OPERATIONS_H
+
+#include "Runtime/MemRefs/Executor.h"
+
+namespace mgpu::memrefs {
+
+/// An operation as the C API gives it.
+struct Call {
+  struct Unranked {
+    int64_t rank;
+    const MgpuMemRef *descriptor;
+  };
+
+  Operation::Kind kind;
+  Role indexed = RoleCount;
+  Unranked destination, source, indices;
+  int64_t elementBytes;
+  int64_t indexBytes;
+  const void *pattern;
+  int32_t type;
+  int32_t reduction;
+  void *stream;
+};
+
+class Operations {
+public:
+  Operations(Locator::Parts parts, Streams &streams, BadIndices &badIndices,
+             Executor &executor)
+      : parts(parts), streams(streams), badIndices(badIndices),
+        executor(executor) {}
+
+  void perform(const Call &call);
+
+private:
+  Locator::Parts parts;
+  Streams &streams;
+  BadIndices &badIndices;
+  Executor &executor;
+};
+
+} // namespace mgpu::memrefs
+
+#endif

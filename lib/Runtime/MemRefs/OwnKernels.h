@@ -1,0 +1,37 @@
+// Launches the runtime's own kernels, each of which is loaded when it is first
+// used. Thread safe.
+
+#ifndef MGPU_RUNTIME_MEMREFS_OWNKERNELS_H
+#define MGPU_RUNTIME_MEMREFS_OWNKERNELS_H
+
+#include "Kernels/Images.h"
+#include "Runtime/Launcher.h"
+#include "Runtime/MemRefs/Planner.h"
+
+namespace mgpu::memrefs {
+
+class OwnKernels {
+public:
+  OwnKernels(Modules &modules, Launcher &launcher)
+      : modules(modules), launcher(launcher) {}
+
+  void launch(Plan plan, const Target &target, const Work &work);
+
+private:
+  struct Loaded {
+    void *module = nullptr;
+    std::atomic<void *> function = nullptr;
+  };
+
+  void *functionOf(const Plan &plan, const Device &device);
+
+  Modules &modules;
+  Launcher &launcher;
+  std::mutex mutex;
+  std::array<std::array<Loaded, kernels::widestUnit + 1>, kernels::familyCount>
+      loaded;
+};
+
+} // namespace mgpu::memrefs
+
+#endif
