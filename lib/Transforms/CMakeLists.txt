@@ -2,6 +2,8 @@
 add_library(mgpu-passes SHARED
   DynamicShared.cpp
   Legalize.cpp
+  RuntimeCalls.cpp
+  Stack.cpp
   Subgroups.cpp
   Tokens.cpp
   VectorTransfers.cpp)

@@ -3,6 +3,7 @@
 #include "Transforms/Rewrites.h"
 
 #include <mlir/Dialect/Arith/IR/Arith.h>
+#include <mlir/Dialect/Func/IR/FuncOps.h>
 #include <mlir/Dialect/LLVMIR/NVVMDialect.h>
 #include <mlir/Dialect/MemRef/IR/MemRef.h>
 #include <mlir/Dialect/Vector/IR/VectorOps.h>
@@ -23,19 +24,26 @@ public:
 
   StringRef getArgument() const override { return "mgpu-legalize"; }
   StringRef getDescription() const override {
-    return "Rewrite gpu-dialect code that MLIR's own passes cannot lower";
+    return "Rewrite gpu-dialect code that MLIR's own passes lower wrongly or "
+           "not at all";
   }
 
   void getDependentDialects(DialectRegistry &registry) const override {
     registry
-        .insert<arith::ArithDialect, memref::MemRefDialect, LLVM::LLVMDialect,
-                NVVM::NVVMDialect, vector::VectorDialect>();
+        .insert<arith::ArithDialect, func::FuncDialect, memref::MemRefDialect,
+                LLVM::LLVMDialect, NVVM::NVVMDialect, vector::VectorDialect>();
   }
 
   void runOnOperation() override {
-    getOperation().walk([&](Operation *op) {
+    getOperation().walk([](Operation *op) {
       if (hasWrongTokens(op))
         mendTokens(op);
+    });
+    getOperation().walk([&](Operation *op) {
+      if (needsRuntimeCall(op))
+        replaceWithRuntimeCall(op);
+      else if (leaksStack(op))
+        giveStackBack(op);
       else if (lacksDynamicShared(op))
         declareDynamicShared(op);
       else if (isUnloweredSubgroupOp(op, hasRedux))
@@ -57,7 +65,8 @@ void registerPasses() { PassRegistration<LegalizePass>(); }
 bool needsLegalizing(Operation *root, bool hasRedux) {
   return root
       ->walk([&](Operation *op) {
-        return hasWrongTokens(op) || isTransferInKernel(op) ||
+        return hasWrongTokens(op) || needsRuntimeCall(op) || leaksStack(op) ||
+                       isTransferInKernel(op) ||
                        isUnloweredSubgroupOp(op, hasRedux) ||
                        lacksDynamicShared(op)
                    ? WalkResult::interrupt()

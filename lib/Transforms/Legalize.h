@@ -1,5 +1,5 @@
 // The pass mgpu-legalize, which rewrites valid gpu-dialect code that MLIR's own
-// passes cannot lower. It runs after kernel outlining.
+// passes lower wrongly or not at all. It runs after kernel outlining.
 
 #ifndef MGPU_TRANSFORMS_LEGALIZE_H
 #define MGPU_TRANSFORMS_LEGALIZE_H

@@ -11,6 +11,14 @@ namespace mgpu::transforms {
 bool hasWrongTokens(mlir::Operation *op);
 void mendTokens(mlir::Operation *op);
 
+/// The operation's tokens have been mended.
+bool needsRuntimeCall(mlir::Operation *op);
+void replaceWithRuntimeCall(mlir::Operation *op);
+
+bool leaksStack(mlir::Operation *op);
+/// In a loop, frees what is put on the stack just before the operation.
+void giveStackBack(mlir::Operation *op);
+
 bool lacksDynamicShared(mlir::Operation *op);
 void declareDynamicShared(mlir::Operation *op);
 

@@ -63,6 +63,11 @@ if not shutil.which("nvidia-smi"):
 # are MLIR's own, so that its tests run here unchanged.
 config.substitutions += [
     (
+        "%legalize",
+        "mlir-opt --load-pass-plugin=%build/lib/libmgpu-passes.so"
+        " --pass-pipeline='builtin.module(gpu-kernel-outlining,mgpu-legalize)'",
+    ),
+    (
         "%lower_async",
         "mlir-opt --nvvm-attach-target='chip=sm_90 features=+ptx83'"
         " --convert-scf-to-cf --convert-gpu-to-nvvm --gpu-to-llvm"
