@@ -17,6 +17,11 @@ static constexpr size_t launchCopiesLimit = 65536;
 
 /// One copy that is not empty. Each array is by role.
 struct Batches::Item {
+  /// Built where it is kept: copying it would cost as much as checking it.
+  Item(int64_t number, const auto &read)
+      : number(number),
+        memrefs{read(Destination, number), read(Source, number)} {}
+
   Job job() const {
     return {.layout = layOutCopy(memrefs[Destination], memrefs[Source]),
             .residences = {residences[Destination], residences[Source]}};
@@ -26,11 +31,11 @@ struct Batches::Item {
   std::array<MemRef, 2> memrefs;
   std::array<Range, 2> spans;
   std::array<Residence, 2> residences;
-  size_t bytes;
+  size_t bytes = 0;
   /// It has the sizes and strides of the one before it.
-  bool isAlike;
+  bool isAlike = false;
   /// It is not for the table.
-  bool goesAlone;
+  bool goesAlone = false;
 };
 
 namespace {
@@ -211,14 +216,14 @@ void Batches::copy(int64_t count, int64_t rank, const MgpuMemRef *destinations,
                       elementBytes);
   };
   auto add = [&](int64_t number) {
-    Item item{number, {read(Destination, number), read(Source, number)}};
+    Item &item = items.emplace_back(number, read);
     const auto &[to, from] = item.memrefs;
     if (!checkShapes(to.sizes, from.sizes, elementBytes))
-      return;
+      return items.pop_back();
     item.bytes = elementBytes;
     for (int64_t size : to.sizes)
       item.bytes *= size;
-    item.isAlike = !items.empty();
+    item.isAlike = items.size() > 1;
     item.goesAlone = item.bytes > longestBatched;
     for (Role role : {Destination, Source}) {
       const MemRef &memref = item.memrefs[role];
@@ -227,9 +232,8 @@ void Batches::copy(int64_t count, int64_t rank, const MgpuMemRef *destinations,
       item.goesAlone |= item.spans[role].size() > kernelLimit;
       item.isAlike =
           item.isAlike &&
-          std::ranges::equal(memref.sizes, items.back().memrefs[role].sizes) &&
-          std::ranges::equal(memref.strides,
-                             items.back().memrefs[role].strides);
+          areEqual(memref.sizes, items.end()[-2].memrefs[role].sizes) &&
+          areEqual(memref.strides, items.end()[-2].memrefs[role].strides);
     }
     item.goesAlone |= isOnHost(item.residences[Destination].kind) &&
                       isOnHost(item.residences[Source].kind);
@@ -237,7 +241,6 @@ void Batches::copy(int64_t count, int64_t rank, const MgpuMemRef *destinations,
       checkDestination(to);
     if (item.spans[Destination].intersects(item.spans[Source]))
       checkApart(to, from, Source);
-    items.push_back(item);
   };
   for (int64_t number = 0; number < count; ++number)
     naming([&] { add(number); }, [&] { return concat("copy ", number); });

@@ -28,7 +28,7 @@ static std::string describeShape(std::span<const int64_t> sizes) {
 
 bool checkShapes(std::span<const int64_t> written,
                  std::span<const int64_t> read, int64_t elementBytes) {
-  if (!std::ranges::equal(written, read))
+  if (!areEqual(written, read))
     refuse("the shapes differ: ", describeShape(written),
            " would be written, but ", describeShape(read), " read");
   if (std::ranges::count(written, 0) != 0)
@@ -104,7 +104,7 @@ void Locator::checkBlock(const MemRef &memref, Range span,
   }
 }
 
-Residence Locator::locate(Role role, const MemRef &memref, Range span) {
+const Residence &Locator::locate(Role role, const MemRef &memref, Range span) {
   auto &[block, residence] = latest[role];
   if (block.contains(span) && block.contains({memref.base, memref.base + 1}))
     return residence;
@@ -113,8 +113,10 @@ Residence Locator::locate(Role role, const MemRef &memref, Range span) {
       parts.transfers.firstPiece(hold, nameOf(role), span.begin, span.size());
   naming([&] { checkBlock(memref, span, piece); },
          [&] { return concat(nameOf(role), " is out of bounds"); });
+  static constexpr Residence partlyPinned{.kind = MemoryKind::Pageable,
+                                          .isPartlyPinned = true};
   if (isOnHost(piece.kind) && !isWhole(piece, span))
-    return {.kind = MemoryKind::Pageable, .isPartlyPinned = true};
+    return partlyPinned;
   block = piece.allocation;
   return residence = {piece.kind, piece.device, piece.hostVisible};
 }

@@ -7,6 +7,8 @@
 #include "Runtime/MemRefs/Layout.h"
 #include "Runtime/Transfers.h"
 
+#include <algorithm>
+
 namespace mgpu::memrefs {
 
 constexpr int64_t maxRank = kernels::maxAxes - 1;
@@ -36,6 +38,11 @@ const char *nameOf(Role role);
 MemRef readMemRef(Role role, int64_t rank, const MgpuMemRef *descriptor,
                   int64_t elementBytes);
 
+/// For lists so short that a call of memcmp would cost more.
+inline bool areEqual(std::span<const int64_t> a, std::span<const int64_t> b) {
+  return std::ranges::equal(a, b, std::equal_to());
+}
+
 /// Fails unless the sizes are equal. False if one of them is 0.
 bool checkShapes(std::span<const int64_t> written,
                  std::span<const int64_t> read, int64_t elementBytes);
@@ -60,8 +67,9 @@ public:
   explicit Locator(const Parts &parts)
       : parts(parts), hold(parts.hostRegistry.hold()) {}
 
-  /// Fails if the memref, which is not empty, leaves its block.
-  Residence locate(Role role, const MemRef &memref, Range span);
+  /// Fails if the memref, which is not empty, leaves its block. The result
+  /// lasts until the next call.
+  const Residence &locate(Role role, const MemRef &memref, Range span);
 
 private:
   void checkBlock(const MemRef &memref, Range span,
