@@ -1,5 +1,5 @@
 // One row of the report. To add one, add an entry to the table in Patterns.cpp,
-// Programs.cpp, MemoryUse.cpp or CpuDevice.cpp.
+// Programs.cpp, MemoryUse.cpp, Shapes.cpp or CpuDevice.cpp.
 
 #ifndef MGPU_BENCH_BENCHMARK_H
 #define MGPU_BENCH_BENCHMARK_H
@@ -41,6 +41,9 @@ inline void requireArchitecture(const Run &run, int least) {
     throw Skip{"it needs sm_" + std::to_string(least) + " or later"};
 }
 
+/// Warms the loops up, samples them in microseconds a step, and checks them.
+Samples timeLoops(const PerSide<Loop> &loops, const Run &run);
+
 struct Benchmark {
   std::string name;
   std::string description;
@@ -57,6 +60,7 @@ struct Benchmark {
 void addPatterns(std::vector<Benchmark> &benchmarks, const Options &options);
 void addPrograms(std::vector<Benchmark> &benchmarks);
 void addMemoryUse(std::vector<Benchmark> &benchmarks);
+void addMemRefs(std::vector<Benchmark> &benchmarks, const Options &options);
 void addCpuDevice(std::vector<Benchmark> &benchmarks);
 
 } // namespace mgpu::bench

@@ -6,12 +6,15 @@ add_executable(mgpu-bench
   Loops.cpp
   Main.cpp
   Measure.cpp
+  MemRefs.cpp
   MemoryUse.cpp
   Options.cpp
   Patterns.cpp
   Process.cpp
   Programs.cpp
+  PyTorch.cpp
   Report.cpp
+  Shapes.cpp
   Workload.cpp)
 target_include_directories(mgpu-bench PRIVATE ${PROJECT_SOURCE_DIR}/include)
 target_link_libraries(mgpu-bench PRIVATE CLI11::CLI11 Threads::Threads
@@ -33,7 +36,6 @@ endif()
 
 file(GLOB workloads CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}
      workloads/*.mlir)
-foreach(workload IN LISTS workloads)
-  configure_file(${workload} ${PROJECT_BINARY_DIR}/share/mgpu/${workload}
-                 COPYONLY)
+foreach(file IN LISTS workloads ITEMS pytorch_peer.py)
+  configure_file(${file} ${PROJECT_BINARY_DIR}/share/mgpu/${file} COPYONLY)
 endforeach()

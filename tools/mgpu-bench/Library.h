@@ -7,6 +7,10 @@
 
 #include <string>
 
+/// A function of `runtime` that Runtime leaves out, since a peer may lack it.
+#define MGPU_EXTRA(name)                                                       \
+  reinterpret_cast<decltype(&(name))>(runtime.library.get(#name))
+
 namespace mgpu::bench {
 
 /// Stays loaded for the life of the process.

@@ -15,6 +15,8 @@ static std::vector<Benchmark> selectBenchmarks(const Options &options) {
   addPatterns(benchmarks, options);
   addPrograms(benchmarks);
   addMemoryUse(benchmarks);
+  // After the rows that count every process on the device.
+  addMemRefs(benchmarks, options);
   addCpuDevice(benchmarks);
   std::erase_if(benchmarks, [&](const Benchmark &benchmark) {
     return !options.isSelected(benchmark.name);
@@ -81,7 +83,7 @@ int main(int argc, char **argv) try {
   if (!options.list)
     return runBenchmarks(benchmarks, options);
   for (const Benchmark &benchmark : benchmarks)
-    std::printf("%-24s%s\n", benchmark.name.c_str(),
+    std::printf("%-26s%s\n", benchmark.name.c_str(),
                 benchmark.description.c_str());
   return 0;
 } catch (const std::exception &error) {

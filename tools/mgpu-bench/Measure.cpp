@@ -1,10 +1,11 @@
 #include "Measure.h"
-#include "Device.h"
+#include "Benchmark.h"
 
 #include <algorithm>
 #include <atomic>
 #include <cmath>
 #include <sched.h>
+#include <stdexcept>
 #include <thread>
 
 namespace mgpu::bench {
@@ -64,9 +65,11 @@ double timeOnThreads(int threadCount, size_t count,
   return seconds * count / (share * threadCount);
 }
 
-std::function<double()> makeSampler(const Loop &loop, double sampleSeconds) {
-  auto run = [run = loop.run](size_t count) {
-    clearContext();
+static std::function<double()> makeSampler(const Loop &loop,
+                                           double sampleSeconds, bool hasGpu) {
+  auto run = [hasGpu, run = loop.run](size_t count) {
+    if (hasGpu)
+      clearContext();
     return run(count);
   };
   // The best of two, so that a hiccup cannot leave the samples short.
@@ -79,6 +82,22 @@ std::function<double()> makeSampler(const Loop &loop, double sampleSeconds) {
     seconds = estimate(count *= 2);
   count = std::ceil(count * sampleSeconds / seconds);
   return [run, count] { return run(count) * 1e6 / count; };
+}
+
+Samples timeLoops(const PerSide<Loop> &loops, const Run &run) {
+  const Options &options = run.options;
+  PerSide<std::function<double()>> samplers;
+  for (Side side : {Mgpu, Floor, Peer})
+    if (loops[side].run)
+      samplers[side] = makeSampler(loops[side], options.quick ? 1e-4 : 6e-3,
+                                   run.device.cudaVersion != 0);
+  Samples samples = interleave(samplers, run.rounds);
+  const PerSide<std::string> names = {options.library, "the floor",
+                                      options.peer};
+  for (Side side : {Mgpu, Floor, Peer})
+    if (loops[side].check && !loops[side].check())
+      throw std::runtime_error("wrong result on " + names[side]);
+  return samples;
 }
 
 } // namespace mgpu::bench

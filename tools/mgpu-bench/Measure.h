@@ -63,10 +63,6 @@ struct Loop {
   std::function<bool()> check;
 };
 
-/// Warms the loop up, and returns a function that runs it for about
-/// `sampleSeconds` and gives the microseconds of one step.
-std::function<double()> makeSampler(const Loop &loop, double sampleSeconds);
-
 } // namespace mgpu::bench
 
 #endif

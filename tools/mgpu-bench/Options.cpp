@@ -24,6 +24,9 @@ Options parseOptions(int argc, char **argv) {
       ->capture_default_str();
   app.add_option("--against", peer, "The peer: another MLIR CUDA runtime")
       ->type_name("LIBRARY");
+  app.add_option("--pytorch", options.python,
+                 "A Python with PyTorch, the peer of the memref rows")
+      ->type_name("PROGRAM");
   app.add_option("--filter", filter, "Only benchmarks whose name has a match")
       ->type_name("REGEX");
   app.add_option("--rounds", options.rounds,
@@ -55,7 +58,7 @@ Options parseOptions(int argc, char **argv) {
   if (app.count("--against"))
     options.peer = fs::current_path() / peer;
   options.mlirDir = fs::current_path() / mlirDir;
-  options.workloadDir = prefix / "share/mgpu/workloads";
+  options.dataDir = prefix / "share/mgpu";
   return options;
 }
 

@@ -14,8 +14,10 @@ struct Options {
   std::filesystem::path library;
   /// Empty if there is no peer.
   std::filesystem::path peer;
+  /// Empty if PyTorch is not to be timed. It may be a name to find in PATH.
+  std::string python;
   std::filesystem::path mlirDir;
-  std::filesystem::path workloadDir;
+  std::filesystem::path dataDir;
   std::function<bool(const std::string &name)> isSelected;
   /// 0 leaves the choice to each benchmark.
   int rounds = 0;

@@ -6,8 +6,6 @@
 #include "Process.h"
 #include "Sparse.h"
 
-#include <stdexcept>
-
 namespace mgpu::bench {
 namespace {
 
@@ -25,7 +23,7 @@ struct Pattern {
 };
 
 /// All sides share one process, and so one context and one set of CPU caches.
-Samples timeLoops(const Pattern &pattern, const Run &run) {
+Samples timePattern(const Pattern &pattern, const Run &run) {
   const Options &options = run.options;
   PerSide<Loop> loops;
   Runtime runtime(options.library);
@@ -35,24 +33,13 @@ Samples timeLoops(const Pattern &pattern, const Run &run) {
     loops[Peer] = pattern.makeLoop(peer.emplace(options.peer));
   if (pattern.makeFloor)
     loops[Floor] = pattern.makeFloor();
-
-  PerSide<std::function<double()>> samplers;
-  for (Side side : {Mgpu, Floor, Peer})
-    if (loops[side].run)
-      samplers[side] = makeSampler(loops[side], options.quick ? 1e-4 : 6e-3);
-  Samples samples = interleave(samplers, run.rounds);
-  const PerSide<std::string> names = {options.library, "the floor",
-                                      options.peer};
-  for (Side side : {Mgpu, Floor, Peer})
-    if (loops[side].check && !loops[side].check())
-      throw std::runtime_error("wrong result on " + names[side]);
-  return samples;
+  return timeLoops(loops, run);
 }
 
 Benchmark toBenchmark(const Pattern &pattern) {
   auto measure = [pattern](const Run &run) {
     requireArchitecture(run, pattern.minArchitecture);
-    return collectInChild<Round>([&] { return timeLoops(pattern, run); });
+    return collectInChild<Round>([&] { return timePattern(pattern, run); });
   };
   return {pattern.name,   pattern.description, "us",
           pattern.rounds, pattern.targets,     measure};

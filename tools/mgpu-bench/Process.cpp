@@ -2,11 +2,14 @@
 
 #include <cstdio>
 #include <cstring>
+#include <memory>
 #include <spawn.h>
 #include <sys/mman.h>
+#include <sys/socket.h>
 #include <sys/wait.h>
 #include <system_error>
 #include <unistd.h>
+#include <utility>
 
 namespace mgpu::bench {
 namespace {
@@ -58,30 +61,71 @@ void awaitSuccess(pid_t child, const Buffer &errors) {
   throw std::runtime_error(message);
 }
 
-} // namespace
-
-std::string runCommand(std::vector<std::string> arguments,
-                       const std::string &input) {
-  Buffer in, out, errors;
-  in.write(input);
+pid_t spawn(std::vector<std::string> arguments, int in, int out,
+            const Buffer &errors) {
   std::vector<char *> argv(arguments.size() + 1);
   for (size_t i = 0; i < arguments.size(); ++i)
     argv[i] = arguments[i].data();
 
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
-  posix_spawn_file_actions_adddup2(&actions, in.descriptor, STDIN_FILENO);
-  posix_spawn_file_actions_adddup2(&actions, out.descriptor, STDOUT_FILENO);
+  posix_spawn_file_actions_adddup2(&actions, in, STDIN_FILENO);
+  posix_spawn_file_actions_adddup2(&actions, out, STDOUT_FILENO);
   posix_spawn_file_actions_adddup2(&actions, errors.descriptor, STDERR_FILENO);
   pid_t child = 0;
   int error =
-      posix_spawn(&child, argv[0], &actions, nullptr, argv.data(), environ);
+      posix_spawnp(&child, argv[0], &actions, nullptr, argv.data(), environ);
   posix_spawn_file_actions_destroy(&actions);
   if (error)
     throw std::system_error(error, std::generic_category(),
                             "cannot run " + arguments[0]);
-  awaitSuccess(child, errors);
+  return child;
+}
+
+/// Unlike a pipe, it raises no signal when the other end is gone.
+struct SocketPair {
+  SocketPair() {
+    checkSystem(socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) == 0,
+                "socketpair");
+  }
+  SocketPair(const SocketPair &) = delete;
+  ~SocketPair() {
+    for (int end : ends)
+      if (end >= 0)
+        close(end);
+  }
+
+  int ends[2] = {-1, -1};
+};
+
+} // namespace
+
+std::string runCommand(std::vector<std::string> arguments,
+                       const std::string &input) {
+  Buffer in, out, errors;
+  in.write(input);
+  awaitSuccess(
+      spawn(std::move(arguments), in.descriptor, out.descriptor, errors),
+      errors);
   return out.read();
+}
+
+Conversation startConversation(std::vector<std::string> arguments) {
+  auto errors = std::make_shared<Buffer>();
+  auto sockets = std::make_shared<SocketPair>();
+  std::string program = arguments[0];
+  int theirs = sockets->ends[1];
+  spawn(std::move(arguments), theirs, theirs, *errors);
+  close(std::exchange(sockets->ends[1], -1));
+  return [=](const std::string &question) {
+    std::string line = question + "\n";
+    send(sockets->ends[0], line.data(), line.size(), MSG_NOSIGNAL);
+    line.clear();
+    for (char next = 0; read(sockets->ends[0], &next, 1) == 1; line += next)
+      if (next == '\n')
+        return line;
+    throw std::runtime_error(program + " has stopped: " + errors->read());
+  };
 }
 
 std::string runForked(const std::function<std::string()> &work) {

@@ -20,6 +20,13 @@ namespace mgpu::bench {
 std::string runCommand(std::vector<std::string> arguments,
                        const std::string &input = "");
 
+/// Sends a line to a program, and returns its next line of output.
+using Conversation = std::function<std::string(const std::string &)>;
+
+/// The program's input ends when the last copy of the result is gone. It may
+/// write to standard error, which is shown only if it stops answering.
+Conversation startConversation(std::vector<std::string> arguments);
+
 /// Calls `work` in a fork, and returns its result.
 std::string runForked(const std::function<std::string()> &work);
 

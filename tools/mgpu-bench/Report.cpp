@@ -46,7 +46,7 @@ static std::optional<double> getRatio(const Samples &samples, Side over,
 }
 
 static void printRow(const std::array<std::string, 8> &cells) {
-  std::printf("%-24s%-5s%-7s%-13s%-13s%-13s%-24s%s\n", cells[0].c_str(),
+  std::printf("%-26s%-5s%-7s%-13s%-13s%-13s%-24s%s\n", cells[0].c_str(),
               cells[1].c_str(), cells[2].c_str(), cells[3].c_str(),
               cells[4].c_str(), cells[5].c_str(), cells[6].c_str(),
               cells[7].c_str());
@@ -102,13 +102,13 @@ void Report::addResult(const Benchmark &benchmark, const Samples &samples) {
 
 void Report::addSkip(const Benchmark &benchmark, const std::string &reason) {
   ++skipped;
-  std::printf("%-24sskipped: %s\n", benchmark.name.c_str(), reason.c_str());
+  std::printf("%-26sskipped: %s\n", benchmark.name.c_str(), reason.c_str());
 }
 
 void Report::addFailure(const Benchmark &benchmark,
                         const std::string &message) {
   ++failed;
-  std::printf("%-24sFAILED: %s\n", benchmark.name.c_str(), message.c_str());
+  std::printf("%-26sFAILED: %s\n", benchmark.name.c_str(), message.c_str());
 }
 
 int Report::finish() const {

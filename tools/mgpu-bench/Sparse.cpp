@@ -45,9 +45,6 @@ Loop makeSparseLoop(
 }
 
 Loop loops::sparseProduct(const Runtime &runtime, SparseProblem problem) {
-// Not in Runtime, since a peer may have been built without them.
-#define MGPU_SPARSE(name)                                                      \
-  reinterpret_cast<decltype(&(name))>(runtime.library.get(#name))
   static constexpr int32_t i32 = 2, f64 = 1, plain = 0;
   MgpuStream stream = runtime.mgpuStreamCreate();
   DeviceAccess device{
@@ -62,32 +59,31 @@ Loop loops::sparseProduct(const Runtime &runtime, SparseProblem problem) {
       problem, device,
       [&](const SparseArrays &arrays) -> std::function<void()> {
         auto [rows, width] = problem;
-        void *a = MGPU_SPARSE(mgpuCreateCsr)(
+        void *a = MGPU_EXTRA(mgpuCreateCsr)(
             rows, rows, problem.entries(), arrays.positions, arrays.columns,
             arrays.values, i32, i32, f64, stream);
         if (width == 1) {
-          void *x = MGPU_SPARSE(mgpuCreateDnVec)(rows, arrays.x, f64, stream);
-          void *y = MGPU_SPARSE(mgpuCreateDnVec)(rows, arrays.y, f64, stream);
+          void *x = MGPU_EXTRA(mgpuCreateDnVec)(rows, arrays.x, f64, stream);
+          void *y = MGPU_EXTRA(mgpuCreateDnVec)(rows, arrays.y, f64, stream);
           void *buffer = device.allocate(
-              1 + MGPU_SPARSE(mgpuSpMVBufferSize)(plain, a, x, y, f64, stream));
-          return [=, &runtime, spmv = MGPU_SPARSE(mgpuSpMV)] {
+              1 + MGPU_EXTRA(mgpuSpMVBufferSize)(plain, a, x, y, f64, stream));
+          return [=, &runtime, spmv = MGPU_EXTRA(mgpuSpMV)] {
             spmv(plain, a, x, y, f64, buffer, stream);
             runtime.mgpuStreamSynchronize(stream);
           };
         }
         void *x =
-            MGPU_SPARSE(mgpuCreateDnMat)(rows, width, arrays.x, f64, stream);
+            MGPU_EXTRA(mgpuCreateDnMat)(rows, width, arrays.x, f64, stream);
         void *y =
-            MGPU_SPARSE(mgpuCreateDnMat)(rows, width, arrays.y, f64, stream);
+            MGPU_EXTRA(mgpuCreateDnMat)(rows, width, arrays.y, f64, stream);
         void *buffer =
-            device.allocate(1 + MGPU_SPARSE(mgpuSpMMBufferSize)(
+            device.allocate(1 + MGPU_EXTRA(mgpuSpMMBufferSize)(
                                     plain, plain, a, x, y, f64, stream));
-        return [=, &runtime, spmm = MGPU_SPARSE(mgpuSpMM)] {
+        return [=, &runtime, spmm = MGPU_EXTRA(mgpuSpMM)] {
           spmm(plain, plain, a, x, y, f64, buffer, stream);
           runtime.mgpuStreamSynchronize(stream);
         };
       });
-#undef MGPU_SPARSE
 }
 
 } // namespace mgpu::bench

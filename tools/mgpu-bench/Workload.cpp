@@ -48,7 +48,7 @@ std::string findMlirFile(const Options &options, const char *name) {
 
 std::string lower(const Options &options, const std::string &name,
                   const std::string &format) {
-  fs::path source = options.workloadDir / (name + ".mlir");
+  fs::path source = options.dataDir / "workloads" / (name + ".mlir");
   const std::string marker = "// PIPELINE:";
   std::string line;
   if (!std::getline(std::ifstream(source), line))
