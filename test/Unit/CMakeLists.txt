@@ -55,8 +55,10 @@ target_precompile_headers(mgpu-memref-tests REUSE_FROM mgpu-internal-tests)
 if(TARGET mgpu-cpu)
   add_dependencies(mgpu-memref-tests mgpu-cpu)
   # A sanitizer's shadow would multiply the gibibytes of the huge tests.
-  add_test(NAME unit-memref-cpu COMMAND mgpu-memref-tests
-    --gtest_filter=$<IF:$<BOOL:${MGPU_SANITIZE}>,-MemRefHuge.*,*>)
+  if(MGPU_SANITIZE)
+    set(filter --gtest_filter=-MemRefHuge.*)
+  endif()
+  add_test(NAME unit-memref-cpu COMMAND mgpu-memref-tests ${filter})
   set_tests_properties(unit-memref-cpu PROPERTIES
     ENVIRONMENT "MGPU_BACKEND=cpu;MGPU_CPU_DEVICES=2")
 endif()
