@@ -4,8 +4,10 @@
 #   llvm    the prefix of LLVM and MLIR 22
 import contextlib
 import ctypes
+import importlib.util
 import os
 import shutil
+import sys
 from pathlib import Path
 
 import lit.formats
@@ -56,6 +58,8 @@ if device == "gpu":
         config.available_features.add("cusparselt")
 if shutil.which("mlir-opt-19"):
     config.available_features.add("mlir-19")
+if importlib.util.find_spec("torch"):
+    config.available_features.add("pytorch")
 if not shutil.which("nvidia-smi"):
     config.available_features.add("no-driver")
 
@@ -90,6 +94,7 @@ config.substitutions += [
     ("%compile", "llc --relocation-model=pic --filetype=obj"),
     ("%cc", f"cc -std=c99 -pedantic -Wall -Werror -I{source / 'include'}"),
     ("%link_mgpu", f"-L{build / 'lib'} -Wl,-rpath,{build / 'lib'} -lmlir_cuda_runtime"),
+    ("%python", sys.executable),
     ("%source", str(source)),
     ("%build", str(build)),
     ("%llvm", str(llvm)),

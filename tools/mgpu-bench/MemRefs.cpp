@@ -141,34 +141,38 @@ private:
     };
   }
 
-  /// Looks at a sample of the elements, after two steps from zero.
+  /// A plain loop, from that axis on, that does what two steps do.
+  void model(char *result, size_t axis, int64_t to, int64_t from) const {
+    if (int64_t bytes = shape.elementBytes; axis == shape.sizes.size()) {
+      const void *value =
+          reinterpret_cast<const char *>(given.data()) + from * bytes;
+      float sum = 0;
+      if (shape.kind == Shape::ScatterAdd)
+        value = &(sum = 2 * std::bit_cast<float>(given[from]));
+      std::memcpy(result + to * bytes,
+                  shape.kind == Shape::Fill ? &fillValue : value, bytes);
+      return;
+    }
+    for (int64_t at = 0; at < shape.sizes[axis]; ++at) {
+      int64_t picked = axis == 0 && indices ? rows[at] : at;
+      bool isGather = shape.kind == Shape::Gather;
+      model(result, axis + 1,
+            to + (isGather ? at : picked) * shape.destination.strides[axis],
+            from + (isGather ? picked : at) * shape.source.strides[axis]);
+    }
+  }
+
+  /// Compares the destination's whole block.
   bool givesRightResult(const Step &step) const {
-    std::vector<char> result(shape.blockBytes(shape.destination));
+    std::vector<char> result(shape.blockBytes(shape.destination)),
+        expected(result.size());
     MGPU_EXTRA(mgpuMemset8)(destination, 0, result.size(), stream);
     timeSteps(2, step);
     runtime.mgpuMemcpy(result.data(), destination, result.size(), stream);
     wait();
-    std::minstd_rand random;
-    for (int sample = 0; sample < 100'000; ++sample) {
-      int64_t to = shape.destination.offset, from = shape.source.offset;
-      for (size_t axis = 0; axis < shape.sizes.size(); ++axis) {
-        int64_t at = random() % shape.sizes[axis];
-        int64_t picked = axis == 0 && indices ? rows[at] : at;
-        bool isGather = shape.kind == Shape::Gather;
-        to += (isGather ? at : picked) * shape.destination.strides[axis];
-        from += (isGather ? picked : at) * shape.source.strides[axis];
-      }
-      const void *expected = reinterpret_cast<const char *>(given.data()) +
-                             from * shape.elementBytes;
-      float sum = 0;
-      if (shape.kind == Shape::ScatterAdd)
-        expected = &(sum = 2 * std::bit_cast<float>(given[from]));
-      if (std::memcmp(&result[to * shape.elementBytes],
-                      shape.kind == Shape::Fill ? &fillValue : expected,
-                      shape.elementBytes) != 0)
-        return false;
-    }
-    return true;
+    model(expected.data(), /*axis=*/0, shape.destination.offset,
+          shape.source.offset);
+    return result == expected;
   }
 
   const Runtime &runtime;

@@ -91,6 +91,10 @@ std::vector<NamedShape> listShapes(bool tiny) {
       permuting(1, {1, 0}), 0.85);
   add("nchw-to-nhwc", "f32, permuted", {64, 64, 128, 128}, {63, 65, 127, 129},
       permuting(4, {0, 2, 3, 1}), 0.85);
+  add("nhwc-to-nchw", "f32, permuted", {64, 128, 128, 64}, {63, 127, 129, 65},
+      permuting(4, {0, 3, 1, 2}), 0.85);
+  add("flat", "f32, transposed", {3, 16 * mega}, {3, 16 * mega - 1},
+      permuting(4, {1, 0}), 0.85);
   add("narrow", "f32, transposed", {16 * mega, 3}, {16 * mega - 1, 3},
       permuting(4, {1, 0}), 0.85);
   add("interior", "f64, of which the interior is copied", cube, oddCube,
