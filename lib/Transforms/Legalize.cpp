@@ -3,7 +3,6 @@
 #include "Transforms/Rewrites.h"
 
 #include <mlir/Dialect/Arith/IR/Arith.h>
-#include <mlir/Dialect/Func/IR/FuncOps.h>
 #include <mlir/Dialect/LLVMIR/NVVMDialect.h>
 #include <mlir/Dialect/MemRef/IR/MemRef.h>
 #include <mlir/Dialect/Vector/IR/VectorOps.h>
@@ -30,13 +29,13 @@ public:
 
   void getDependentDialects(DialectRegistry &registry) const override {
     registry
-        .insert<arith::ArithDialect, func::FuncDialect, memref::MemRefDialect,
-                LLVM::LLVMDialect, NVVM::NVVMDialect, vector::VectorDialect>();
+        .insert<arith::ArithDialect, memref::MemRefDialect, LLVM::LLVMDialect,
+                NVVM::NVVMDialect, vector::VectorDialect>();
   }
 
   void runOnOperation() override {
-    getOperation().walk([](Operation *op) {
-      if (hasWrongTokens(op))
+    getOperation().walk([&](Operation *op) {
+      if (hasWrongTokens(op) && (!isEarly || needsRuntimeCall(op)))
         mendTokens(op);
     });
     getOperation().walk([&](Operation *op) {
@@ -44,6 +43,8 @@ public:
         replaceWithRuntimeCall(op);
       else if (leaksStack(op))
         giveStackBack(op);
+      else if (isEarly)
+        return;
       else if (lacksDynamicShared(op))
         declareDynamicShared(op);
       else if (isUnloweredSubgroupOp(op, hasRedux))
@@ -56,23 +57,36 @@ public:
 private:
   Option<bool> hasRedux{*this, "has-redux",
                         llvm::cl::desc("As for convert-gpu-to-nvvm")};
+  Option<bool> isEarly{
+      *this, "early",
+      llvm::cl::desc(
+          "Only the host code that other passes would silently get wrong")};
 };
 
 } // namespace
 
 void registerPasses() { PassRegistration<LegalizePass>(); }
 
-bool needsLegalizing(Operation *root, bool hasRedux) {
+static bool anyOperation(Operation *root,
+                         function_ref<bool(Operation *)> holds) {
   return root
       ->walk([&](Operation *op) {
-        return hasWrongTokens(op) || needsRuntimeCall(op) || leaksStack(op) ||
-                       isTransferInKernel(op) ||
-                       isUnloweredSubgroupOp(op, hasRedux) ||
-                       lacksDynamicShared(op)
-                   ? WalkResult::interrupt()
-                   : WalkResult::advance();
+        return holds(op) ? WalkResult::interrupt() : WalkResult::advance();
       })
       .wasInterrupted();
+}
+
+bool needsEarlyLegalizing(Operation *root) {
+  return anyOperation(root, [](Operation *op) {
+    return needsRuntimeCall(op) || leaksStack(op);
+  });
+}
+
+bool needsLegalizing(Operation *root, bool hasRedux) {
+  return needsEarlyLegalizing(root) || anyOperation(root, [&](Operation *op) {
+           return hasWrongTokens(op) || isTransferInKernel(op) ||
+                  isUnloweredSubgroupOp(op, hasRedux) || lacksDynamicShared(op);
+         });
 }
 
 } // namespace mgpu::transforms

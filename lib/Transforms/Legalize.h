@@ -12,6 +12,8 @@ void registerPasses();
 
 /// False if the pass would change nothing.
 bool needsLegalizing(mlir::Operation *root, bool hasRedux);
+/// The same with its option `early`.
+bool needsEarlyLegalizing(mlir::Operation *root);
 
 } // namespace mgpu::transforms
 

@@ -2,7 +2,6 @@
 
 #include <mlir/Conversion/LLVMCommon/TypeConverter.h>
 #include <mlir/Dialect/Arith/IR/Arith.h>
-#include <mlir/Dialect/Func/IR/FuncOps.h>
 #include <mlir/Dialect/LLVMIR/LLVMDialect.h>
 #include <mlir/Dialect/MemRef/IR/MemRef.h>
 
@@ -44,35 +43,44 @@ public:
 
   void addOnStack(Value value) {
     if (Type type = inLLVM(value.getType()); type != value.getType())
-      value =
-          UnrealizedConversionCastOp::create(*this, type, value).getResult(0);
+      value = castTo(type, value);
     Value slot = LLVM::AllocaOp::create(*this, pointerType, value.getType(),
                                         constant(1));
     LLVM::StoreOp::create(*this, value, slot);
     arguments.push_back(slot);
   }
 
-  Operation *call(const std::string &name, TypeRange results) {
-    FunctionType type =
-        getFunctionType(ValueRange(arguments).getTypes(), results);
+  /// Takes a stream last, and gives it back.
+  Value callOn(Value token, const std::string &name) {
+    arguments.push_back(castTo(pointerType, token));
+    return castTo(token.getType(), call(name, pointerType).getResult());
+  }
+
+  /// An llvm.func, which no pass gives a C wrapper or another signature.
+  LLVM::CallOp call(const std::string &name, Type result) {
+    auto type = LLVM::LLVMFunctionType::get(
+        result, llvm::to_vector(ValueRange(arguments).getTypes()));
     Operation *module = SymbolTable::getNearestSymbolTable(op);
     Operation *known = SymbolTable::lookupSymbolIn(module, name);
-    auto function = dyn_cast_if_present<func::FuncOp>(known);
+    auto function = dyn_cast_if_present<LLVM::LLVMFuncOp>(known);
     // The program has declared it in its own terms. LLVM drops this prefix from
     // a symbol, and so lets a function have two declarations.
     if (known && (!function || function.getFunctionType() != type))
-      return call("\1" + name, results);
+      return call("\1" + name, result);
     if (!function) {
       auto top = OpBuilder::atBlockBegin(&module->getRegion(0).front());
-      function = func::FuncOp::create(top, getLoc(), name, type);
-      function.setPrivate();
+      function = LLVM::LLVMFuncOp::create(top, getLoc(), name, type);
     }
-    return func::CallOp::create(*this, function, arguments);
+    return LLVM::CallOp::create(*this, function, arguments);
   }
 
   SmallVector<Value> arguments;
 
 private:
+  Value castTo(Type type, Value value) {
+    return UnrealizedConversionCastOp::create(*this, type, value).getResult(0);
+  }
+
   Value constant(int64_t value) {
     return arith::ConstantIntOp::create(*this, value, /*width=*/64);
   }
@@ -91,7 +99,12 @@ static MemRefType typeOf(Value memref) {
   return cast<MemRefType>(memref.getType());
 }
 
+/// Later passes fold a cast into the operation.
 static bool isPlain(Value memref) {
+  auto cast = memref.getDefiningOp<memref::CastOp>();
+  if (cast && isa<MemRefType>(cast.getSource().getType()) &&
+      !isPlain(cast.getSource()))
+    return false;
   return typeOf(memref).getLayout().isIdentity();
 }
 
@@ -118,7 +131,8 @@ bool needsRuntimeCall(Operation *op) {
 
 void replaceWithRuntimeCall(Operation *op) {
   if (isa<gpu::WaitOp>(op)) {
-    CallBuilder(op).call("mgpuDeviceSynchronize", /*results=*/{});
+    CallBuilder(op).call("mgpuDeviceSynchronize",
+                         LLVM::LLVMVoidType::get(op->getContext()));
     return op->erase();
   }
   giveStackBack(op);
@@ -131,10 +145,10 @@ void replaceWithRuntimeCall(Operation *op) {
     builder.addMemRef(op->getOperand(2));
   else
     builder.addOnStack(op->getOperand(2));
-  builder.arguments.append(
-      {builder.sizeOf(typeOf(destination).getElementType()), stream});
-  op->replaceAllUsesWith(builder.call(
-      isCopy ? "mgpuMemRefCopy" : "mgpuMemRefFill", stream.getType()));
+  builder.arguments.push_back(
+      builder.sizeOf(typeOf(destination).getElementType()));
+  op->getResult(0).replaceAllUsesWith(
+      builder.callOn(stream, isCopy ? "mgpuMemRefCopy" : "mgpuMemRefFill"));
   op->erase();
 }
 

@@ -159,7 +159,7 @@ static int runProgram(const Options &options) {
   if (!module)
     return 1;
   std::string toolkit = findToolkit();
-  std::string passes = runPasses(*module, options.pipeline);
+  std::string passes = runUsersPasses(*module, options.pipeline);
   std::string resultType = checkEntry(*module, options.entry);
   Target target = findTarget();
   Lowering lowering = loweringPasses(*module, target);

@@ -105,10 +105,16 @@ Lowering loweringPasses(ModuleOp module, const Target &target) {
         " enable-gpu-libgen gpu-triple=nvptx64-nvidia-cuda gpu-chip=" +
         target.chip + " gpu-features=" + target.features +
         " gpu-format=" + target.format;
-    passes = "sparsifier{enable-runtime-library=false" +
-             (suitsSparseLibraries(module, target) ? libraries : "") + "},";
+    // It lowers the program's own gpu operations too.
+    if (transforms::needsLegalizing(module, /*hasRedux=*/false))
+      passes = "gpu-kernel-outlining,convert-vector-to-scf,mgpu-legalize,";
+    passes += "sparsifier{enable-runtime-library=false" +
+              (suitsSparseLibraries(module, target) ? libraries : "") + "},";
   }
-  passes += "convert-nvgpu-to-nvvm,gpu-kernel-outlining,convert-vector-to-scf,";
+  // This one refuses a loop that carries a token.
+  if (usesDialect(module, "nvgpu"))
+    passes += "convert-nvgpu-to-nvvm,";
+  passes += "gpu-kernel-outlining,convert-vector-to-scf,";
   if (transforms::needsLegalizing(module, target.hasRedux))
     passes += "mgpu-legalize" + redux + ",";
   passes +=
@@ -124,7 +130,8 @@ Lowering loweringPasses(ModuleOp module, const Target &target) {
   // must happen before its loops become branches.
   std::string host;
   if (usesDialect(module, "async"))
-    host = "gpu-to-llvm,async-to-async-runtime,async-runtime-ref-counting,"
+    host = "gpu-to-llvm,async-func-to-async-runtime,async-to-async-runtime,"
+           "async-runtime-ref-counting,"
            "async-runtime-ref-counting-opt,convert-async-to-llvm,";
   host +=
       "convert-scf-to-cf,convert-vector-to-llvm,canonicalize,cse,gpu-to-llvm,"
@@ -136,7 +143,7 @@ Lowering loweringPasses(ModuleOp module, const Target &target) {
   return {.kernels = passes, .host = host};
 }
 
-std::string runPasses(ModuleOp module, const std::string &passes) {
+static std::string runPasses(ModuleOp module, const std::string &passes) {
   PassManager manager(module->getName(), PassManager::Nesting::Implicit);
   addPasses(manager, StringRef(passes).trim());
   std::string text;
@@ -147,6 +154,15 @@ std::string runPasses(ModuleOp module, const std::string &passes) {
   if (failed(manager.run(module)))
     throw std::runtime_error("the program does not lower");
   return text;
+}
+
+std::string runUsersPasses(ModuleOp module, const std::string &passes) {
+  if (StringRef(passes).trim().empty() ||
+      !transforms::needsEarlyLegalizing(module))
+    return runPasses(module, passes);
+  std::string early = runPasses(module, "mgpu-legalize{early=true}");
+  std::string theirs = runPasses(module, passes);
+  return theirs.empty() ? early : early + "," + theirs;
 }
 
 /// The casts around what is left are only a symptom, so they pass.

@@ -20,7 +20,8 @@ Lowering loweringPasses(mlir::ModuleOp module, const Target &target);
 
 /// Takes mlir-opt's flags or a textual pipeline, and gives the passes as they
 /// were nested. Throws if they do not parse or fail.
-std::string runPasses(mlir::ModuleOp module, const std::string &passes);
+/// What they would silently get wrong is mended first.
+std::string runUsersPasses(mlir::ModuleOp module, const std::string &passes);
 
 /// Throws after pointing at the first operation that no pass has lowered.
 void lower(mlir::ModuleOp module, const Lowering &passes);

@@ -1,6 +1,7 @@
 // A gpu.wait with no token waits for all of the device's work.
 // REQUIRES: kernels
 // RUN: mgpu-run %s 2>&1 | FileCheck %s
+// RUN: mgpu-run %s --pipeline=--canonicalize 2>&1 | FileCheck %s
 // RUN: %legalize %s | %lower | %run | FileCheck %s
 
 func.func @main() {

@@ -4,9 +4,9 @@
 // RUN: FileCheck %s < %t
 // RUN: %legalize %t | diff %t -
 
-// CHECK-DAG: func.func private @mgpuMemRefCopy(i64, !llvm.ptr, i64, !llvm.ptr, i64, !gpu.async.token) -> !gpu.async.token
-// CHECK-DAG: func.func private @mgpuMemRefFill(i64, !llvm.ptr, !llvm.ptr, i64, !gpu.async.token) -> !gpu.async.token
-// CHECK-DAG: func.func private @mgpuDeviceSynchronize()
+// CHECK-DAG: llvm.func @mgpuMemRefCopy(i64, !llvm.ptr, i64, !llvm.ptr, i64, !llvm.ptr) -> !llvm.ptr
+// CHECK-DAG: llvm.func @mgpuMemRefFill(i64, !llvm.ptr, !llvm.ptr, i64, !llvm.ptr) -> !llvm.ptr
+// CHECK-DAG: llvm.func @mgpuDeviceSynchronize()
 
 !view = memref<4xf32, strided<[2], offset: 3>>
 
@@ -15,7 +15,9 @@
 // CHECK-NOT: stacksave
 // CHECK: memref.extract_strided_metadata %arg0
 // CHECK: memref.extract_strided_metadata %arg1
-// CHECK: %[[DONE:.*]] = call @mgpuMemRefCopy({{.*}}, %[[START]])
+// CHECK: %[[STREAM:.*]] = builtin.unrealized_conversion_cast %[[START]]
+// CHECK-NEXT: %[[RESULT:.*]] = llvm.call @mgpuMemRefCopy({{.*}}, %[[STREAM]])
+// CHECK-NEXT: %[[DONE:.*]] = builtin.unrealized_conversion_cast %[[RESULT]]
 // CHECK-NEXT: gpu.wait [%[[DONE]]]
 func.func @into_a_view(%to: !view, %from: memref<4xf32>) {
   gpu.memcpy %to, %from : !view, memref<4xf32>
@@ -24,9 +26,13 @@ func.func @into_a_view(%to: !view, %from: memref<4xf32>) {
 
 // CHECK-LABEL: func @fills
 // CHECK: llvm.store %arg2
-// CHECK: %[[FIRST:.*]] = call @mgpuMemRefFill({{.*}}, %arg4)
+// CHECK: builtin.unrealized_conversion_cast %arg4
+// CHECK-NEXT: llvm.call @mgpuMemRefFill
+// CHECK-NEXT: %[[FIRST:.*]] = builtin.unrealized_conversion_cast
 // CHECK: llvm.store %arg3
-// CHECK: %[[SECOND:.*]] = call @mgpuMemRefFill({{.*}}, %[[FIRST]])
+// CHECK: builtin.unrealized_conversion_cast %[[FIRST]]
+// CHECK-NEXT: llvm.call @mgpuMemRefFill
+// CHECK-NEXT: %[[SECOND:.*]] = builtin.unrealized_conversion_cast
 // CHECK-NEXT: return %[[SECOND]]
 func.func @fills(%wide: memref<4xi64>, %view: !view, %a: i64, %b: f32,
                  %t0: !gpu.async.token) -> !gpu.async.token {
