@@ -55,7 +55,8 @@ MGPU_API MgpuStream mgpuMemRefCopyBatch(int64_t count, int64_t rank,
                                         int64_t elementBytes,
                                         MgpuStream stream);
 
-/* Sets each element to the bytes at `pattern`, which the host reads. */
+/* Sets each element to the bytes at `pattern`, which the host reads at once,
+ * and not in stream order. */
 MGPU_API MgpuStream mgpuMemRefFill(int64_t rank, const MgpuMemRef *destination,
                                    const void *pattern, int64_t elementBytes,
                                    MgpuStream stream);

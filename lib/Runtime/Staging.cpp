@@ -41,17 +41,25 @@ bool Staging::Ring::pin(Device &device) {
   });
 }
 
+bool Staging::startEngine() {
+  // More would not fill the bus any better.
+  constexpr uint64_t maxCores = 16;
+  if (!engine && Engine::countCores() > 1)
+    engine = std::make_unique<Engine>(maxCores);
+  return engine != nullptr;
+}
+
 /// Calls `work` on several threads, with the offset and size of each piece.
 template <typename Work>
 void Staging::shareOut(size_t bytes, Work work) {
-  engine.submit(queue,
-                {.partCount = (bytes + partBytes - 1) / partBytes,
-                 .run = [&](Parts &parts) {
-                   for (uint64_t begin = 0, end = 0; parts.claim(begin, end);)
-                     work(begin * partBytes,
-                          std::min(end * partBytes, bytes) - begin * partBytes);
-                 }});
-  engine.await(engine.mark(queue));
+  engine->submit(queue,
+                 {.partCount = (bytes + partBytes - 1) / partBytes,
+                  .run = [&](Parts &parts) {
+                    for (uint64_t begin = 0, end = 0; parts.claim(begin, end);)
+                      work(begin * partBytes, std::min(end * partBytes, bytes) -
+                                                  begin * partBytes);
+                  }});
+  engine->await(engine->mark(queue));
 }
 
 static void packPastCaches(Address to, const HostView &view, size_t offset,
@@ -115,8 +123,7 @@ MGPU_ASIDE bool Staging::tryLongCopy(const backend::Copy &copy,
   bool isDownload = copy.sourceKind == MemoryKind::Device &&
                     copy.destinationKind == MemoryKind::Pageable;
   backend::Queues &queues = target.device.queues();
-  if (!(isUpload || isDownload) || engine.cores == 1 ||
-      !target.device.memory().prefersPinned() ||
+  if (!(isUpload || isDownload) || !target.device.memory().prefersPinned() ||
       queues.isCapturing(target.handle))
     return false;
   // Or else a slot could sit behind a kernel, and hold up other streams'
@@ -127,7 +134,7 @@ MGPU_ASIDE bool Staging::tryLongCopy(const backend::Copy &copy,
       std::max(roundUp(copy.bytes / chunksWanted, pageSize()), shortestChunk);
   Ring &ring = copy.bytes <= longestSmallCopy ? smallRing : largeRing;
   std::unique_lock lock(mutex, std::try_to_lock);
-  if (!lock || !ring.pin(target.device))
+  if (!lock || !startEngine() || !ring.pin(target.device))
     return false;
   HostView whole(isUpload ? copy.source : copy.destination, copy.bytes);
   const HostView &host = view ? *view : whole;

@@ -11,6 +11,8 @@
 #include "Runtime/Lane.h"
 #include "Support/Engine.h"
 
+#include <memory>
+
 namespace mgpu {
 
 class Staging {
@@ -50,6 +52,8 @@ private:
     std::array<Slot, 4> slots{};
   };
 
+  /// False on one core. It needs the lock.
+  bool startEngine();
   void upload(const backend::Copy &copy, const HostView &view,
               const Target &target, Ring &ring, size_t chunkBytes);
   void download(const backend::Copy &copy, const HostView &view,
@@ -57,8 +61,8 @@ private:
   template <typename Work>
   void shareOut(size_t bytes, Work work);
 
-  /// More would not fill the bus any better.
-  Engine engine{/*maxCores=*/16};
+  /// Made at the first copy, by when a process has chosen its cores.
+  std::unique_ptr<Engine> engine;
   Fault neverSet;
   Queue queue{neverSet};
 

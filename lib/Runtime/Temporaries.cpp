@@ -2,12 +2,27 @@
 
 namespace mgpu {
 
-/// Past this, the host waits rather than running further ahead.
-static constexpr size_t restingLimit = 256 * mebibyte;
+/// Past this on one stream, the host waits rather than running further ahead.
+static constexpr size_t restingLimit = 64 * mebibyte;
 
 Address Temporaries::take(const Target &target, size_t bytes) {
-  reclaim(restingLimit);
-  return addressOf(allocator.allocate(bytes, target, /*managed=*/false));
+  for (Stream stream : streamsWithBlocks())
+    reclaim(stream, stream == Stream(&target.device, target.handle)
+                        ? restingLimit
+                        : SIZE_MAX);
+  auto allocate = [&] {
+    return addressOf(allocator.allocate(bytes, target, /*managed=*/false));
+  };
+  try {
+    return allocate();
+  } catch (const Error &error) {
+    // The whole call cannot always be tried again: part of it may be done.
+    if (error.failure != Failure::OutOfMemory)
+      throw;
+    trim();
+    allocator.trim();
+    return allocate();
+  }
 }
 
 void Temporaries::giveBack(const Target &target, Address address,
@@ -18,8 +33,9 @@ void Temporaries::giveBack(const Target &target, Address address,
         target.device.queues().record(event, target.handle);
       })) {
     std::lock_guard lock(mutex);
-    resting.push_back({address, bytes, &target.device, event});
-    restingBytes += bytes;
+    Line &line = lines[{&target.device, target.handle}];
+    line.blocks.push_back({address, bytes, event});
+    line.bytes += bytes;
     return;
   }
   attempt([&] {
@@ -29,27 +45,45 @@ void Temporaries::giveBack(const Target &target, Address address,
   });
 }
 
-/// Frees the oldest blocks, for as long as they are done or over the limit.
-bool Temporaries::reclaim(size_t limit) {
+std::vector<Temporaries::Stream> Temporaries::streamsWithBlocks() {
+  std::lock_guard lock(mutex);
+  std::erase_if(lines, [](auto &entry) { return entry.second.blocks.empty(); });
+  std::vector<Stream> streams;
+  streams.reserve(lines.size());
+  for (const auto &[stream, line] : lines)
+    streams.push_back(stream);
+  return streams;
+}
+
+bool Temporaries::trim() {
+  bool any = false;
+  for (Stream stream : streamsWithBlocks())
+    any |= reclaim(stream, /*limit=*/0);
+  return any;
+}
+
+/// Frees its oldest blocks, for as long as they are done or over the limit.
+bool Temporaries::reclaim(Stream stream, size_t limit) {
+  backend::Queues &queues = stream.first->queues();
   for (bool any = false;; any = true) {
     std::unique_lock lock(mutex);
-    if (resting.empty())
+    Line &line = lines[stream];
+    if (line.blocks.empty())
       return any;
-    Resting oldest = resting.front();
-    backend::Queues &queues = oldest.device->queues();
+    Resting oldest = line.blocks.front();
     bool isDone = queues.isDone(oldest.event);
-    if (!isDone && restingBytes <= limit)
+    if (!isDone && line.bytes <= limit)
       return any;
-    resting.pop_front();
-    restingBytes -= oldest.bytes;
+    line.blocks.pop_front();
+    line.bytes -= oldest.bytes;
     lock.unlock();
     try {
       if (!isDone)
         queues.synchronize(oldest.event);
     } catch (const Error &) {
       lock.lock();
-      resting.push_front(oldest);
-      restingBytes += oldest.bytes;
+      lines[stream].blocks.push_front(oldest);
+      lines[stream].bytes += oldest.bytes;
       throw;
     }
     events.release(oldest.event);

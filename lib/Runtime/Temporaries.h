@@ -8,6 +8,8 @@
 #include "Runtime/Allocator.h"
 #include "Runtime/EventPool.h"
 
+#include <map>
+
 namespace mgpu {
 
 class Temporaries {
@@ -32,25 +34,31 @@ public:
   explicit Temporaries(Allocator &allocator) : allocator(allocator) {}
 
   /// Waits for all resting blocks, and frees them. Says if there were any.
-  bool trim() { return reclaim(/*limit=*/0); }
+  bool trim();
 
 private:
   struct Resting {
     Address address;
     size_t bytes;
-    Device *device;
     backend::Event event;
   };
 
+  /// The resting blocks of one stream, oldest first.
+  struct Line {
+    std::deque<Resting> blocks;
+    size_t bytes = 0;
+  };
+  using Stream = std::pair<Device *, backend::Stream>;
+
   Address take(const Target &target, size_t bytes);
   void giveBack(const Target &target, Address address, size_t bytes) noexcept;
-  bool reclaim(size_t limit);
+  std::vector<Stream> streamsWithBlocks();
+  bool reclaim(Stream stream, size_t limit);
 
   Allocator &allocator;
   EventPool events;
   std::mutex mutex;
-  std::deque<Resting> resting;
-  size_t restingBytes = 0;
+  std::map<Stream, Line> lines;
 };
 
 } // namespace mgpu

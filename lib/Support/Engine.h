@@ -142,7 +142,10 @@ public:
   /// Called from the running task of a queue, which may be stuck without one.
   void addThread(Queue &queue);
 
-  /// Those that the process may run on, up to the limit given.
+  /// Those that the process may run on now.
+  static uint64_t countCores();
+
+  /// Those that it had when the engine was made, up to the limit given.
   const uint64_t cores;
 
 private:

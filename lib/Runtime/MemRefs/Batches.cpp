@@ -12,7 +12,7 @@ using backend::MemoryKind;
 /// A longer copy pays for a launch of its own.
 static constexpr size_t longestBatched = mebibyte;
 /// These bound the table and the temporaries of one launch.
-static constexpr size_t launchBytesLimit = 256 * mebibyte;
+static constexpr size_t launchBytesLimit = 64 * mebibyte;
 static constexpr size_t launchCopiesLimit = 65536;
 
 /// One copy that is not empty. Each array is by role.
@@ -43,19 +43,21 @@ namespace {
 struct Span {
   Range range;
   Role role;
+  bool isContiguous;
   int64_t number;
   const MemRef *memref;
 };
 
-/// Each view is compared with those before it that reach furthest. That finds
-/// every overlap of contiguous views, without trying all pairs.
+/// Each view is compared with those before it that reach furthest, for each
+/// role and among contiguous views and others. That finds every overlap of two
+/// contiguous views, without trying all pairs.
 void checkIndependent(std::array<std::vector<Span>, 2> &spans) {
   auto start = [](const Span &span) { return span.range.begin; };
   for (std::vector<Span> &side : spans)
     if (!std::ranges::is_sorted(side, {}, start))
       std::ranges::sort(side, {}, start);
   auto written = spans[Destination].begin(), read = spans[Source].begin();
-  std::array<const Span *, 2> furthest{};
+  std::array<const Span *, 4> furthest{};
   for (size_t left = 2 * spans[Destination].size(); left != 0; --left) {
     const Span &next =
         read == spans[Source].end() || (written != spans[Destination].end() &&
@@ -68,7 +70,7 @@ void checkIndependent(std::array<std::vector<Span>, 2> &spans) {
           overlap(*earlier->memref, *next.memref))
         refuse(nameOf(next.role), " of copy ", next.number, " overlaps ",
                nameOf(earlier->role), " of copy ", earlier->number);
-    if (const Span *&known = furthest[next.role];
+    if (const Span *&known = furthest[2 * next.role + next.isContiguous];
         !known || next.range.end >= known->range.end)
       known = &next;
   }
@@ -247,15 +249,15 @@ void Batches::copy(int64_t count, int64_t rank, const MgpuMemRef *destinations,
   if (items.empty())
     return;
 
-  Target target = streams.resolve(stream, items[0].residences[Source].device,
-                                  items[0].residences[Destination].device);
+  Target target = chooseTarget(streams, stream, items[0].residences);
   requireRunning(target, "a batch");
   std::array<std::vector<Span>, 2> spans;
   for (Role role : {Destination, Source}) {
     spans[role].reserve(items.size());
     for (Item &item : items) {
-      spans[role].push_back(
-          {item.spans[role], role, item.number, &item.memrefs[role]});
+      spans[role].push_back({item.spans[role], role,
+                             item.spans[role].size() == item.bytes, item.number,
+                             &item.memrefs[role]});
       item.goesAlone |= item.residences[role].isOutOfReach(target.device);
     }
   }

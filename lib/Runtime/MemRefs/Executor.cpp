@@ -9,7 +9,7 @@ namespace mgpu::memrefs {
 using backend::MemoryKind;
 
 /// These bound the temporaries. An index may take more room than its row.
-static constexpr int64_t stagedLimit = 256 * mebibyte;
+static constexpr int64_t stagedLimit = 64 * mebibyte;
 static constexpr int64_t stagedLimitWithIndices = 32 * mebibyte;
 
 bool Job::isOnHost() const {
@@ -52,7 +52,7 @@ HostView densify(Layout &layout, Role role, size_t runBytes) {
 }
 
 void requireRunning(const Target &target, const char *what) {
-  if (!target.lane && target.device.queues().isCapturing(target.handle))
+  if (target.device.queues().isCapturing(target.handle))
     refuse("the stream is capturing a graph, which cannot hold ", what);
 }
 
@@ -73,18 +73,23 @@ void Executor::check(const Job &job, const Target &target) {
 void Executor::run(const Job &job, const Target &target) {
   if (job.isOnHost())
     return runOnHost(job.layout, target);
+  const Residence &written = job.residences[Destination];
+  bool writesHost = written.isPageable();
+  std::unique_lock lock(hostAtomics, std::defer_lock);
+  if (job.operation.isAtomic && backend::isOnHost(written.kind)) {
+    // Or else other threads would wait for this stream's earlier work.
+    if (job.anyPageable())
+      scheduler.synchronize(target);
+    lock.lock();
+    // Other streams may be updating its pinned part in place.
+    if (written.isPartlyPinned)
+      scheduler.drain();
+  }
   if (!job.anyPageable())
     return runOnDevice(job, job.work(), target);
 
   if (std::ranges::any_of(job.residences, &Residence::isPartlyPinned))
     scheduler.synchronize(target);
-  bool writesHost = job.residences[Destination].isPageable();
-  std::unique_lock lock(stagedAtomics, std::defer_lock);
-  if (job.operation.isAtomic && writesHost) {
-    // Or else other threads would wait for this stream's earlier work.
-    scheduler.synchronize(target);
-    lock.lock();
-  }
   bool hasIndices = job.operation.hasIndices();
   splitBySize(job.layout,
               hasIndices   ? Indices

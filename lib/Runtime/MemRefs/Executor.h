@@ -61,8 +61,9 @@ private:
   Temporaries &temporaries;
   BadIndices &badIndices;
   OwnKernels &ownKernels;
-  /// An atomic reduction into pageable memory works on a copy.
-  std::mutex stagedAtomics;
+  /// An atomic reduction into pageable memory works on a copy, so no other into
+  /// host memory may start meanwhile.
+  std::mutex hostAtomics;
 };
 
 } // namespace mgpu::memrefs

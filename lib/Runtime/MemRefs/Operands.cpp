@@ -69,13 +69,30 @@ Layout layOutCopy(const MemRef &destination, const MemRef &source) {
   return layout;
 }
 
+Target chooseTarget(Streams &streams, void *stream,
+                    std::span<const Residence> residences) {
+  std::optional<int> written = residences[Destination].device;
+  // Any device can use managed memory.
+  auto isFixed = [](const Residence &one) {
+    return one.kind == MemoryKind::Device && one.device;
+  };
+  auto read = std::ranges::find_if(residences.subspan(Source), isFixed);
+  bool readsFixed = read != residences.end();
+  if (isFixed(residences[Destination]))
+    return streams.resolve(stream, readsFixed ? read->device : written,
+                           written);
+  if (readsFixed)
+    return streams.resolve(stream, read->device, read->device);
+  return streams.resolve(stream, residences[Source].device, written);
+}
+
 static bool isWhole(const Transfers::Piece &piece, Range span) {
   return piece.bytes == span.size() &&
          (piece.allocation.empty() || piece.allocation.contains(span));
 }
 
 /// Transfers has checked a span that starts in one of our blocks.
-void Locator::checkBlock(const MemRef &memref, Range span,
+void Locator::checkBlock(Role role, const MemRef &memref, Range span,
                          const Transfers::Piece &piece) {
   auto leave = [&](Range block) {
     refuse("it spans bytes ", int64_t(span.begin - block.begin), " to ",
@@ -89,9 +106,12 @@ void Locator::checkBlock(const MemRef &memref, Range span,
   if (isOnHost(piece.kind)) {
     if (piece.kind == MemoryKind::Pinned && isWhole(piece, span))
       return;
-    for (Address end : {span.begin, span.end - 1})
-      if (!isReadable(end))
+    for (Address end : {span.begin, span.end - 1}) {
+      Address last = end | (pageSize() - 1);
+      if (last != readablePages[role] && !isReadable(end))
         refuse("its byte at ", formatAddress(end), " is not mapped");
+      readablePages[role] = last;
+    }
     return;
   }
   // Others may map several allocations side by side, and use them as one.
@@ -111,7 +131,7 @@ const Residence &Locator::locate(Role role, const MemRef &memref, Range span) {
   requireNonNull(pointerTo(memref.base), nameOf(role));
   Transfers::Piece piece =
       parts.transfers.firstPiece(hold, nameOf(role), span.begin, span.size());
-  naming([&] { checkBlock(memref, span, piece); },
+  naming([&] { checkBlock(role, memref, span, piece); },
          [&] { return concat(nameOf(role), " is out of bounds"); });
   static constexpr Residence partlyPinned{.kind = MemoryKind::Pageable,
                                           .isPartlyPinned = true};

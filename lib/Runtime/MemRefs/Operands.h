@@ -54,6 +54,10 @@ void checkApart(const MemRef &destination, const MemRef &other, Role role);
 /// The simplified layout of a copy.
 Layout layOutCopy(const MemRef &destination, const MemRef &source);
 
+/// With no stream, work runs where its operands are, which are given by role.
+Target chooseTarget(Streams &streams, void *stream,
+                    std::span<const Residence> residences);
+
 /// Lasts for one call, during which no pin moves.
 class Locator {
 public:
@@ -72,13 +76,15 @@ public:
   const Residence &locate(Role role, const MemRef &memref, Range span);
 
 private:
-  void checkBlock(const MemRef &memref, Range span,
+  void checkBlock(Role role, const MemRef &memref, Range span,
                   const Transfers::Piece &piece);
 
   const Parts &parts;
   HostRegistry::Hold hold;
   /// The copies of a batch often share their blocks.
   PerRole<std::pair<Range, Residence>> latest{};
+  /// And their pages, each of which takes a system call to check.
+  PerRole<Address> readablePages{};
 };
 
 } // namespace mgpu::memrefs

@@ -150,8 +150,7 @@ void Operations::perform(const Call &call) {
       checkApart(memrefs[Destination], memrefs[role], role);
   }
 
-  Target target = streams.resolve(call.stream, job.residences[Source].device,
-                                  job.residences[Destination].device);
+  Target target = chooseTarget(streams, call.stream, job.residences);
   if (operation.hasIndices()) {
     bool isGather = call.indexed == Source;
     layOutIndexed(job, memrefs[call.indexed],

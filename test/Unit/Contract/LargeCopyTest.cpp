@@ -4,6 +4,7 @@
 #include "Unit/Contract/MemoryHelpers.h"
 
 #include <cstring>
+#include <filesystem>
 #include <random>
 #include <sched.h>
 #include <thread>
@@ -38,9 +39,9 @@ bool survivesRoundTrip(size_t size, size_t offset, uint64_t seed) {
          std::memcmp(&back[1], randomBytes(size, seed).data(), size) == 0;
 }
 
-int coreCount() {
+int coreCount(pid_t thread = 0) {
   cpu_set_t cores{};
-  sched_getaffinity(0, sizeof cores, &cores);
+  sched_getaffinity(thread, sizeof cores, &cores);
   return CPU_COUNT(&cores);
 }
 
@@ -105,19 +106,59 @@ TEST(LargeCopy, PinsMemoryOnlyOnceItIsNeededAndNeverMoreThan64MiB) {
   EXPECT_LE(reservedBytes(), before + 64 * mebibyte);
 }
 
-TEST(LargeCopy, IsLeftToTheDriverOnOneCore) {
-  REQUIRE_SIMULATOR();
+void keepThreadOnOneCore() {
   cpu_set_t one{};
   CPU_SET(sched_getcpu(), &one);
   ASSERT_EQ(sched_setaffinity(0, sizeof one, &one), 0);
+}
+
+TEST(LargeCopy, IsLeftToTheDriverOnOneCore) {
+  REQUIRE_SIMULATOR();
+  // A program's constructors call mgpu before it can choose its cores.
+  mgpuDeviceSynchronize();
+  keepThreadOnOneCore();
   EXPECT_TRUE(survivesRoundTrip(4 * mebibyte, 0, 3));
   EXPECT_EQ(simulator()->calls("cuMemHostAlloc"), 0u);
+}
+
+TEST(LargeCopy, UsesTheCoresOfTheProcessAndNotOfItsCaller) {
+  REQUIRE_SIMULATOR();
+  if (coreCount() == 1)
+    GTEST_SKIP() << "needs two cores";
+  std::thread([] {
+    keepThreadOnOneCore();
+    EXPECT_TRUE(survivesRoundTrip(4 * mebibyte, 0, 3));
+    int others = 0;
+    for (const auto &task :
+         std::filesystem::directory_iterator("/proc/self/task"))
+      if (pid_t id = std::stoi(task.path().filename());
+          id != gettid() && id != getpid()) {
+        ++others;
+        EXPECT_EQ(coreCount(id), coreCount(getpid()));
+      }
+    EXPECT_GT(others, 0);
+  }).join();
+  EXPECT_EQ(simulator()->calls("cuMemHostAlloc"), 1u);
 }
 
 TEST(LargeCopy, IsLeftToTheDriverIfNothingCanBePinned) {
   REQUIRE_SIMULATOR();
   simulator()->failCall("cuMemHostAlloc", 1, CUDA_ERROR_OUT_OF_MEMORY);
   EXPECT_TRUE(survivesRoundTrip(4 * mebibyte, 0, 4));
+}
+
+TEST(LargeCopy, AReductionGetsTheMemoryOfAnEarlierTemporary) {
+  REQUIRE_SIMULATOR();
+  setenv("MGPU_SIM_MEMORY", "80M", /*overwrite=*/1);
+  constexpr int64_t count = 8 * mebibyte;
+  MgpuStream stream = mgpuStreamCreate();
+  Words host(count);
+  Descriptors to(deviceWords(count, stream), View::dense({count}));
+  // The driver may say at any round that the last one is done.
+  for (int round = 0; round < 5; ++round)
+    mgpuMemRefReduce(1, to, 1, Descriptors(host.data(), View::dense({count})),
+                     MGPU_TYPE_I32, MGPU_REDUCE_ADD, stream);
+  EXPECT_EQ(simulator()->calls("cuLaunchKernel"), 5u);
 }
 
 TEST(LargeCopy, AFailureHalfWayIsReportedAndSpoilsNoLaterCopy) {

@@ -1,5 +1,6 @@
 // Streams: the driver's own handles, from a pool, beside those made elsewhere.
 
+#include "Support/View.h"
 #include "Unit/Contract/OrderFixture.h"
 
 #include <set>
@@ -250,6 +251,29 @@ TEST_F(StreamCapture, WorkOnAForeignCaptureIsRecordedAndNotRun) {
   end(foreign);
   mgpuDeviceSynchronize();
   EXPECT_EQ(seenNow(), latest);
+}
+
+TEST_F(StreamCapture, TakesAStridedCopyButNoBatchOrPageableMemory) {
+  Words host(4);
+  uint32_t *data = deviceWords(4);
+  Descriptors evens(data, {0, {2}, {2}}), odds(data, {1, {2}, {2}});
+  mgpuMemRefCopy(1, evens, 1, odds, 4, nullptr);
+  mgpuDeviceSynchronize();
+  for (StreamKind kind : {StreamKind::Foreign, StreamKind::Pooled}) {
+    MgpuStream stream = makeStream(kind);
+    begin(stream);
+    if (kind == StreamKind::Foreign)
+      mgpuMemRefCopy(1, evens, 1, odds, 4, stream);
+    expectError([&] { mgpuMemRefCopyBatch(1, 1, evens, odds, 4, stream); },
+                MGPU_ERROR_INVALID_ARGUMENT, {"capturing", "a batch"});
+    expectError(
+        [&] {
+          mgpuMemRefCopy(1, evens, 1, Descriptors(host.data(), {0, {2}, {2}}),
+                         4, stream);
+        },
+        MGPU_ERROR_INVALID_ARGUMENT, {"capturing", "pageable"});
+    end(stream);
+  }
 }
 
 class AnyStream : public OrderFixture,

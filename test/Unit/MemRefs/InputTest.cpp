@@ -100,6 +100,19 @@ TEST_F(MemRefInput, CopiesOfABatchThatDependOnEachOther) {
           {"the destination of copy 1 overlaps the destination of copy 0"});
   refuses(batch({50, {10}, {1}}, a.base(), {5, {10}, {1}}),
           {"the source of copy 1 overlaps the destination of copy 0"});
+
+  // A harmless view that reaches over both does not hide them.
+  Descriptors destinations(a.base(), {0, {2}, {99}}),
+      sources(b.base(), {0, {2}, {1}});
+  for (int twin = 0; twin < 2; ++twin) {
+    destinations.add(a.base(), nextTen);
+    sources.add(b.base(), ten);
+  }
+  refuses(
+      [&] {
+        return mgpuMemRefCopyBatch(3, 1, destinations, sources, 4, stream());
+      },
+      {"copy 1", "overlaps", "copy 2"});
 }
 
 TEST_F(MemRefInput, AViewThatLeavesItsBlock) {

@@ -83,6 +83,33 @@ TEST(MemRefOrder, ABatchHoldsUpNoOtherStream) {
   EXPECT_TRUE(to.matchesModel());
 }
 
+TEST(MemRefOrder, TheTemporariesOfAStuckStreamHoldUpNoOther) {
+  constexpr int64_t rows = 6, rowBytes = 4 << 20;
+  Buffer to(Kind::Device, packed, 4), from(Kind::Device, evens, 4);
+  uint32_t *flag = deviceWords(1), *large = deviceWords(rows * rowBytes / 4);
+  std::vector<char> host(rows * rowBytes);
+  MgpuStream other = mgpuStreamCreate();
+  // Interleaved, so that it needs a temporary.
+  View read = View::dense({2, 3, rowBytes}),
+       written = View::dense(read.sizes, {1, 0, 2});
+  auto queue = [&](int downloads) {
+    mgpuMemRefCopyBatch(1, 1, to.descriptor(), from.descriptor(), 4, stream());
+    while (downloads-- != 0)
+      mgpuMemRefCopy(3, Descriptors(host.data(), written), 3,
+                     Descriptors(large, read), 1, other);
+  };
+  mgpuMemset32(flag, 0, 1, stream());
+  queue(1);
+  MgpuFunction waitFor = kernel("wait_for");
+  mgpuDeviceSynchronize();
+
+  launch(stream(), waitFor, flag);
+  queue(4);
+  mgpuMemset32(flag, 1, 1, other);
+  copyInModel(to, packed, from, evens);
+  EXPECT_TRUE(to.matchesModel());
+}
+
 TEST(MemRefOrder, OnlyAContiguousCopyCrossesDevices) {
   REQUIRE_TWO_DEVICES();
   mgpuSetDefaultDevice(1);
@@ -104,6 +131,11 @@ TEST(MemRefOrder, OnlyAContiguousCopyCrossesDevices) {
   uint32_t value = 9;
   mgpuMemRefFill(1, Descriptors(far, evens), &value, 4, nullptr);
   EXPECT_EQ(download(far + 2, 2, nullptr), (Words{9, near.as<uint32_t>(3)}));
+  uint32_t *managed = sharedWords(count / 2);
+  std::fill_n(managed, count / 2, 5);
+  mgpuMemRefCopy(1, Descriptors(far, evens), 1, Descriptors(managed, packed), 4,
+                 nullptr);
+  EXPECT_EQ(download(far + 2, 1, nullptr), Words{5});
 }
 
 } // namespace

@@ -162,6 +162,31 @@ TEST_P(MemRefReduceFloats, NanWinsAndZerosAreOrdered) {
 
 INSTANTIATE_TEST_SUITE_P(, MemRefReduceFloats, testing::Range(4, 8));
 
+TEST(MemRefReduceAtomic, APartlyPinnedViewAndItsPinnedPartLoseNoUpdate) {
+  constexpr uint32_t rounds = 300;
+  const int64_t half = getpagesize() / 2;
+  Words sums(3 * half);
+  uint32_t *one = deviceWords(1);
+  mgpuMemset32(one, 1, 1, stream());
+  mgpuStreamSynchronize(stream());
+  mgpuMemHostRegister(sums.data(), half * sizeof sums[0]);
+  auto addTo = [&](int64_t count) {
+    MgpuStream own = mgpuStreamCreate();
+    for (uint32_t round = 0; round < rounds; ++round)
+      mgpuMemRefReduce(1, Descriptors(sums.data(), View::dense({count})), 1,
+                       Descriptors(one, {0, {count}, {0}}), MGPU_TYPE_I32,
+                       MGPU_REDUCE_ADD + MGPU_REDUCE_ATOMIC, own);
+    mgpuStreamSynchronize(own);
+  };
+  {
+    std::jthread part(addTo, half), whole(addTo, 3 * half);
+  }
+  mgpuMemHostUnregister(sums.data());
+  Words expected(sums.size(), rounds);
+  std::fill_n(expected.begin(), half, 2 * rounds);
+  EXPECT_EQ(sums, expected);
+}
+
 TEST(MemRefReduceAtomic, ThreadsAndStreamsLoseNoUpdate) {
   constexpr int threadCount = 4, rounds = 50;
   for (Kind kind : {Kind::Device, Kind::Pageable}) {
