@@ -25,7 +25,10 @@ public:
 
   EncodedTensorMap encode(const TiledTensor &tensor) override {
     requireAligned("the address", tensor.address);
+    // These are CUDA 13's ranges; the driver refuses what its GPU lacks.
+    requireWithin("the data type", tensor.dataType, 0, 15);
     requireWithin("the interleave", tensor.interleave, 0, 2);
+    requireWithin("the swizzle", tensor.swizzle, 0, 6);
     requireWithin("the L2 promotion", tensor.l2Promotion, 0, 3);
     requireWithin("the out-of-bounds fill", tensor.oobFill, 0, 1);
     cuuint64_t sizes[TiledTensor::maxRank] = {};

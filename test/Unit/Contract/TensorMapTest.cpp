@@ -276,10 +276,10 @@ TEST(TensorMapErrors, BothFormsSayWhatIsWrong) {
       {{.box{0, 16}}, "from 1 to 256"},
       {{.box{8, 3}}, "innermost size must be a multiple of 16"},
       {{.box{8, 64}, .swizzle = 1}, "fit the swizzle"},
-      {{.dataType = 99}, "data type"},
-      {{.dataType = -1}, "data type"},
+      {{.dataType = 99}, "data type is 99"},
+      {{.dataType = -1}, "data type is -1"},
       {{.interleave = 3}, "interleave is 3"},
-      {{.swizzle = 99}, "swizzle 99"},
+      {{.swizzle = 99}, "swizzle is 99"},
       {{.l2Promotion = 4}, "L2 promotion is 4"},
       {{.oobFill = 2}, "fill is 2"},
   };
