@@ -3,7 +3,7 @@ project(mgpu VERSION 0.1.0 LANGUAGES C CXX)
 
 option(MGPU_BUILD_TOOLS "Build the command-line tools" ${PROJECT_IS_TOP_LEVEL})
 option(MGPU_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
-option(MGPU_UNITY "Compile each library as one file: faster to build and run" ON)
+option(MGPU_UNITY "Compile each target as one file: faster to build and run" ON)
 option(MGPU_WERROR "Treat warnings as errors" OFF)
 set(MGPU_SANITIZE "" CACHE STRING "Sanitizers, as -fsanitize takes them")
 

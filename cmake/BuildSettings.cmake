@@ -6,6 +6,10 @@ set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+# One translation unit lets the compiler inline a launch from end to end, and
+# read large headers once.
+set(CMAKE_UNITY_BUILD ${MGPU_UNITY})
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
@@ -21,4 +25,16 @@ if(MGPU_SANITIZE)
   add_compile_options(-fsanitize=${MGPU_SANITIZE} -fno-sanitize-recover=all
                       -fno-omit-frame-pointer)
   add_link_options(-fsanitize=${MGPU_SANITIZE})
+  # It reads a tag before each callee, which code from the JIT does not have.
+  add_compile_options($<$<CXX_COMPILER_ID:Clang>:-fno-sanitize=function>)
 endif()
+
+# Spares a target that is compiled file by file from reading these in each.
+function(share_headers target)
+  get_target_property(unity ${target} UNITY_BUILD)
+  if(NOT unity)
+    target_precompile_headers(${target} PRIVATE
+      <algorithm> <chrono> <functional> <map> <memory> <mutex> <sstream>
+      <unordered_map> <vector> ${ARGN})
+  endif()
+endfunction()

@@ -101,11 +101,9 @@ set_target_properties(mgpu PROPERTIES LINK_DEPENDS ${exports})
 set_target_properties(mgpu-internals PROPERTIES
   CXX_VISIBILITY_PRESET hidden
   VISIBILITY_INLINES_HIDDEN ON)
-# One translation unit lets the compiler inline a launch from end to end.
-set_target_properties(mgpu-internals PROPERTIES
-  UNITY_BUILD ${MGPU_UNITY}
-  UNITY_BUILD_BATCH_SIZE 0)
 target_compile_options(mgpu-internals PRIVATE -fno-plt)
+share_headers(mgpu-internals <absl/container/btree_map.h>
+              <absl/container/inlined_vector.h>)
 add_custom_command(TARGET mgpu POST_BUILD
   COMMAND ${CMAKE_COMMAND} -E create_symlink $<TARGET_FILE_NAME:mgpu>
           $<TARGET_FILE_DIR:mgpu>/libmlir_cuda_runtime.so)

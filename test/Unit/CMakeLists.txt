@@ -1,12 +1,15 @@
 # Each test takes milliseconds, so optimising them would only slow the build.
 add_compile_options(-O0)
+# Each file names its helpers as it likes.
+set(CMAKE_UNITY_BUILD OFF)
 
 # Internal/ tests parts of the runtime by themselves, and needs no driver.
 file(GLOB internal_tests CONFIGURE_DEPENDS Internal/*.cpp)
 add_executable(mgpu-internal-tests ${internal_tests})
 target_link_libraries(mgpu-internal-tests
                       PRIVATE mgpu-internals mgpu-test-support GTest::gmock)
-target_precompile_headers(mgpu-internal-tests PRIVATE <gmock/gmock.h>)
+target_precompile_headers(mgpu-internal-tests PRIVATE
+  <gmock/gmock.h> <filesystem> <latch> <random> <thread>)
 add_test(NAME unit-internal COMMAND mgpu-internal-tests)
 
 # Cpu/ tests what only the CPU device has.

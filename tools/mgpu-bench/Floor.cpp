@@ -16,7 +16,7 @@ static auto inContext(Function function) {
 }
 
 template <typename Step>
-static Loop repeat(Step step) {
+static Loop repeatInContext(Step step) {
   return {inContext(
       [step](size_t count) mutable { return timeSteps(count, step); })};
 }
@@ -49,10 +49,11 @@ static void synchronize(CUstream stream) {
 }
 
 Loop floors::syncLaunch() {
-  return repeat([function = loadEmptyKernel(), stream = createStream()] {
-    launch(function, stream);
-    synchronize(stream);
-  });
+  return repeatInContext(
+      [function = loadEmptyKernel(), stream = createStream()] {
+        launch(function, stream);
+        synchronize(stream);
+      });
 }
 
 Loop floors::threadedLaunch(int threadCount) {
@@ -83,7 +84,7 @@ Loop floors::asyncLaunch() {
 }
 
 Loop floors::synchronizeStream() {
-  return repeat([stream = createStream()] { synchronize(stream); });
+  return repeatInContext([stream = createStream()] { synchronize(stream); });
 }
 
 Loop floors::allocateAndFree(size_t bytes) {
@@ -131,7 +132,7 @@ Loop floors::pinnedCopy(Direction direction, size_t bytes) {
 }
 
 Loop floors::registerHost(size_t bytes) {
-  return repeat([host = std::vector<char>(bytes, 1)]() mutable {
+  return repeatInContext([host = std::vector<char>(bytes, 1)]() mutable {
     MGPU_CU(cuMemHostRegister, host.data(), host.size(), /*flags=*/0);
     MGPU_CU(cuMemHostUnregister, host.data());
   });

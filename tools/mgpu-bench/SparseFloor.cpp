@@ -17,7 +17,8 @@
 namespace mgpu::bench {
 
 static constexpr double one = 1;
-static constexpr cusparseOperation_t plain = CUSPARSE_OPERATION_NON_TRANSPOSE;
+static constexpr cusparseOperation_t asStored =
+    CUSPARSE_OPERATION_NON_TRANSPOSE;
 
 Loop floors::sparseProduct(SparseProblem problem) {
   enterContext();
@@ -51,10 +52,10 @@ Loop floors::sparseProduct(SparseProblem problem) {
           cusparseDnVecDescr_t x = nullptr, y = nullptr;
           MGPU_CUSPARSE(cusparseCreateDnVec, &x, rows, arrays.x, CUDA_R_64F);
           MGPU_CUSPARSE(cusparseCreateDnVec, &y, rows, arrays.y, CUDA_R_64F);
-          MGPU_CUSPARSE(cusparseSpMV_bufferSize, handle, plain, &one, a, x,
+          MGPU_CUSPARSE(cusparseSpMV_bufferSize, handle, asStored, &one, a, x,
                         &one, y, CUDA_R_64F, CUSPARSE_SPMV_ALG_DEFAULT, &bytes);
           return [=, buffer = device.allocate(1 + bytes)] {
-            MGPU_CUSPARSE(cusparseSpMV, handle, plain, &one, a, x, &one, y,
+            MGPU_CUSPARSE(cusparseSpMV, handle, asStored, &one, a, x, &one, y,
                           CUDA_R_64F, CUSPARSE_SPMV_ALG_DEFAULT, buffer);
             MGPU_CU(cuStreamSynchronize, stream);
           };
@@ -64,11 +65,12 @@ Loop floors::sparseProduct(SparseProblem problem) {
                       CUDA_R_64F, CUSPARSE_ORDER_ROW);
         MGPU_CUSPARSE(cusparseCreateDnMat, &y, rows, width, width, arrays.y,
                       CUDA_R_64F, CUSPARSE_ORDER_ROW);
-        MGPU_CUSPARSE(cusparseSpMM_bufferSize, handle, plain, plain, &one, a, x,
-                      &one, y, CUDA_R_64F, CUSPARSE_SPMM_ALG_DEFAULT, &bytes);
+        MGPU_CUSPARSE(cusparseSpMM_bufferSize, handle, asStored, asStored, &one,
+                      a, x, &one, y, CUDA_R_64F, CUSPARSE_SPMM_ALG_DEFAULT,
+                      &bytes);
         return [=, buffer = device.allocate(1 + bytes)] {
-          MGPU_CUSPARSE(cusparseSpMM, handle, plain, plain, &one, a, x, &one, y,
-                        CUDA_R_64F, CUSPARSE_SPMM_ALG_DEFAULT, buffer);
+          MGPU_CUSPARSE(cusparseSpMM, handle, asStored, asStored, &one, a, x,
+                        &one, y, CUDA_R_64F, CUSPARSE_SPMM_ALG_DEFAULT, buffer);
           MGPU_CU(cuStreamSynchronize, stream);
         };
       });

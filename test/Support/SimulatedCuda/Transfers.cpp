@@ -71,7 +71,7 @@ DRIVER_CALL(void, cuMemcpy2DAsync, 3020, const CUDA_MEMCPY2D *given,
 }
 
 template <typename T>
-static void fill(CUdeviceptr to, T value, size_t count, CUstream handle) {
+static void queueFill(CUdeviceptr to, T value, size_t count, CUstream handle) {
   std::shared_ptr<Stream> stream = useStream(handle);
   if (!count)
     return;
@@ -87,17 +87,17 @@ static void fill(CUdeviceptr to, T value, size_t count, CUstream handle) {
 
 DRIVER_CALL(void, cuMemsetD8Async, 3020, CUdeviceptr to, uint8_t value,
             size_t count, CUstream stream) {
-  fill(to, value, count, stream);
+  queueFill(to, value, count, stream);
 }
 
 DRIVER_CALL(void, cuMemsetD16Async, 3020, CUdeviceptr to, uint16_t value,
             size_t count, CUstream stream) {
-  fill(to, value, count, stream);
+  queueFill(to, value, count, stream);
 }
 
 DRIVER_CALL(void, cuMemsetD32Async, 3020, CUdeviceptr to, uint32_t value,
             size_t count, CUstream stream) {
-  fill(to, value, count, stream);
+  queueFill(to, value, count, stream);
 }
 
 DRIVER_CALL(void, cuMemPrefetchAsync, 8000, CUdeviceptr begin, size_t size,

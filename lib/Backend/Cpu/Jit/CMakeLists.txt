@@ -9,7 +9,5 @@ add_library(mgpu-cpu MODULE
   ThreadIntrinsics.cpp)
 target_include_directories(mgpu-cpu PRIVATE ${PROJECT_SOURCE_DIR}/lib)
 target_link_libraries(mgpu-cpu PRIVATE mgpu-llvm ${CMAKE_DL_LIBS})
-set_target_properties(mgpu-cpu PROPERTIES
-  CXX_VISIBILITY_PRESET hidden
-  UNITY_BUILD ${MGPU_UNITY}
-  UNITY_BUILD_BATCH_SIZE 0)
+set_target_properties(mgpu-cpu PROPERTIES CXX_VISIBILITY_PRESET hidden)
+share_headers(mgpu-cpu <llvm/IR/IRBuilder.h> <llvm/IR/Module.h>)
