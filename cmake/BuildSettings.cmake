@@ -28,13 +28,3 @@ if(MGPU_SANITIZE)
   # It reads a tag before each callee, which code from the JIT does not have.
   add_compile_options($<$<CXX_COMPILER_ID:Clang>:-fno-sanitize=function>)
 endif()
-
-# Spares a target that is compiled file by file from reading these in each.
-function(share_headers target)
-  get_target_property(unity ${target} UNITY_BUILD)
-  if(NOT unity)
-    target_precompile_headers(${target} PRIVATE
-      <algorithm> <chrono> <functional> <map> <memory> <mutex> <sstream>
-      <unordered_map> <vector> ${ARGN})
-  endif()
-endfunction()

@@ -102,8 +102,6 @@ set_target_properties(mgpu-internals PROPERTIES
   CXX_VISIBILITY_PRESET hidden
   VISIBILITY_INLINES_HIDDEN ON)
 target_compile_options(mgpu-internals PRIVATE -fno-plt)
-share_headers(mgpu-internals <absl/container/btree_map.h>
-              <absl/container/inlined_vector.h>)
 add_custom_command(TARGET mgpu POST_BUILD
   COMMAND ${CMAKE_COMMAND} -E create_symlink $<TARGET_FILE_NAME:mgpu>
           $<TARGET_FILE_DIR:mgpu>/libmlir_cuda_runtime.so)

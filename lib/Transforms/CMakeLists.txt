@@ -10,6 +10,3 @@ add_library(mgpu-passes SHARED
 target_include_directories(mgpu-passes PUBLIC ${PROJECT_SOURCE_DIR}/lib)
 target_compile_definitions(mgpu-passes PRIVATE MGPU_VERSION="${PROJECT_VERSION}")
 target_link_libraries(mgpu-passes PUBLIC mgpu-mlir)
-share_headers(mgpu-passes
-  <mlir/Dialect/GPU/IR/GPUDialect.h> <mlir/Dialect/LLVMIR/NVVMDialect.h>
-  <mlir/Dialect/MemRef/IR/MemRef.h> <mlir/Dialect/Vector/IR/VectorOps.h>)

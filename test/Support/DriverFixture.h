@@ -14,6 +14,8 @@
 
 namespace mgpu::test {
 
+constexpr CUresult invalidValue = CUDA_ERROR_INVALID_VALUE;
+
 /// Starts with device 0 current, a stream, and the stateless module loaded.
 class DriverFixture : public testing::Test {
 protected:

@@ -16,6 +16,10 @@ namespace mgpu::test {
 
 using Words = std::vector<uint32_t>;
 
+inline MgpuModule load(std::string_view image) {
+  return mgpuModuleLoad(&image.front(), image.size());
+}
+
 inline MgpuModule loadBitcode(const char *name) {
   std::string image = bitcode(name);
   return mgpuModuleLoad(image.data(), image.size());

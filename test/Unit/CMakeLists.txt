@@ -1,15 +1,13 @@
 # Each test takes milliseconds, so optimising them would only slow the build.
 add_compile_options(-O0)
-# Each file names its helpers as it likes.
-set(CMAKE_UNITY_BUILD OFF)
+# g++ takes the files of a unity build for headers, where this would matter.
+add_compile_options($<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
 
 # Internal/ tests parts of the runtime by themselves, and needs no driver.
 file(GLOB internal_tests CONFIGURE_DEPENDS Internal/*.cpp)
 add_executable(mgpu-internal-tests ${internal_tests})
 target_link_libraries(mgpu-internal-tests
                       PRIVATE mgpu-internals mgpu-test-support GTest::gmock)
-target_precompile_headers(mgpu-internal-tests PRIVATE
-  <gmock/gmock.h> <filesystem> <latch> <random> <thread>)
 add_test(NAME unit-internal COMMAND mgpu-internal-tests)
 
 # Cpu/ tests what only the CPU device has.
@@ -22,7 +20,6 @@ if(TARGET mgpu-cpu)
   add_executable(mgpu-cpu-tests ${cpu_tests} ${lone_library})
   target_link_libraries(mgpu-cpu-tests
                         PRIVATE mgpu mgpu-test-support GTest::gmock)
-  target_precompile_headers(mgpu-cpu-tests REUSE_FROM mgpu-internal-tests)
   add_dependencies(mgpu-cpu-tests mgpu-cpu)
   add_test(NAME unit-cpu-only COMMAND mgpu-cpu-tests)
 endif()
@@ -33,7 +30,6 @@ if(TARGET mgpu-cpu OR CUDAToolkit_FOUND)
   add_executable(mgpu-sparse-tests ${sparse_tests})
   target_link_libraries(mgpu-sparse-tests
                         PRIVATE mgpu mgpu-test-support GTest::gmock)
-  target_precompile_headers(mgpu-sparse-tests REUSE_FROM mgpu-internal-tests)
   if(TARGET mgpu-cpu)
     add_dependencies(mgpu-sparse-tests mgpu-cpu)
     add_test(NAME unit-sparse-cpu COMMAND mgpu-sparse-tests)
@@ -54,7 +50,6 @@ file(GLOB memref_tests CONFIGURE_DEPENDS MemRefs/*.cpp)
 add_executable(mgpu-memref-tests ${memref_tests})
 target_link_libraries(mgpu-memref-tests
                       PRIVATE mgpu mgpu-test-support GTest::gmock)
-target_precompile_headers(mgpu-memref-tests REUSE_FROM mgpu-internal-tests)
 if(TARGET mgpu-cpu)
   add_dependencies(mgpu-memref-tests mgpu-cpu)
   # A sanitizer's shadow would multiply the gibibytes of the huge tests.
@@ -76,7 +71,6 @@ add_executable(mgpu-contract-tests ${contract_tests})
 target_link_libraries(mgpu-contract-tests
                       PRIVATE mgpu mgpu-test-support GTest::gmock)
 target_include_directories(mgpu-contract-tests PRIVATE ${PROJECT_SOURCE_DIR}/lib)
-target_precompile_headers(mgpu-contract-tests REUSE_FROM mgpu-internal-tests)
 add_test(NAME unit-simulated COMMAND mgpu-contract-tests)
 set_tests_properties(unit-simulated PROPERTIES
   ENVIRONMENT "MGPU_BACKEND=cuda;LD_LIBRARY_PATH=${PROJECT_BINARY_DIR}/simulated")

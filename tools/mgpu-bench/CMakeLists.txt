@@ -19,7 +19,6 @@ add_executable(mgpu-bench
 target_include_directories(mgpu-bench PRIVATE ${PROJECT_SOURCE_DIR}/include)
 target_link_libraries(mgpu-bench PRIVATE CLI11::CLI11 Threads::Threads
                                          ${CMAKE_DL_LIBS})
-share_headers(mgpu-bench <filesystem>)
 set_source_files_properties(Options.cpp PROPERTIES
   COMPILE_DEFINITIONS MGPU_LLVM_DIR="${MGPU_LLVM_DIR}")
 

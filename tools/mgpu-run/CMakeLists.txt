@@ -7,6 +7,4 @@ add_executable(mgpu-run
   Target.cpp)
 target_link_libraries(mgpu-run PRIVATE mgpu mgpu-passes CLI11::CLI11
                                        ${CMAKE_DL_LIBS})
-# LLVM and MLIR have names in common, and each file uses one or the other.
-set_target_properties(mgpu-run PROPERTIES UNITY_BUILD OFF)
 add_dependencies(mgpu-run mgpu-cpu)

@@ -17,18 +17,17 @@
 #include <dlfcn.h>
 #include <filesystem>
 
-using namespace llvm;
 namespace fs = std::filesystem;
 
 namespace mgpu::run {
 
-static void check(Error error) {
+static void check(llvm::Error error) {
   if (error)
     throw std::runtime_error(toString(std::move(error)));
 }
 
 template <typename Result>
-static Result take(Expected<Result> result) {
+static Result take(llvm::Expected<Result> result) {
   check(result.takeError());
   return std::move(*result);
 }
@@ -52,27 +51,29 @@ std::vector<std::string> runtimeLibraries() {
   return paths;
 }
 
-static IRBuilder<> startFunction(Module &module, StringRef name, Type *result) {
-  Function *function =
-      Function::Create(FunctionType::get(result, /*isVarArg=*/false),
-                       GlobalValue::ExternalLinkage, name, module);
-  return IRBuilder<>(BasicBlock::Create(module.getContext(), "", function));
+static llvm::IRBuilder<>
+startFunction(llvm::Module &module, llvm::StringRef name, llvm::Type *result) {
+  llvm::Function *function = llvm::Function::Create(
+      llvm::FunctionType::get(result, /*isVarArg=*/false),
+      llvm::GlobalValue::ExternalLinkage, name, module);
+  return llvm::IRBuilder<>(
+      llvm::BasicBlock::Create(module.getContext(), "", function));
 }
 
 /// Adds a `main` as C has it, which calls the entry function.
-static std::unique_ptr<Module> translate(mlir::Operation *program,
-                                         LLVMContext &context,
-                                         const std::string &entryName) {
-  std::unique_ptr<Module> module =
+static std::unique_ptr<llvm::Module> translate(mlir::Operation *program,
+                                               llvm::LLVMContext &context,
+                                               const std::string &entryName) {
+  std::unique_ptr<llvm::Module> module =
       mlir::translateModuleToLLVMIR(program, context);
-  Function *entry = module ? module->getFunction(entryName) : nullptr;
+  llvm::Function *entry = module ? module->getFunction(entryName) : nullptr;
   if (!entry)
     return nullptr;
-  if (GlobalValue *taken = module->getNamedValue("main"))
+  if (llvm::GlobalValue *taken = module->getNamedValue("main"))
     taken->setName("main.of.program");
-  IRBuilder<> builder =
-      startFunction(*module, "main", Type::getInt32Ty(context));
-  Value *result = builder.CreateCall(entry);
+  llvm::IRBuilder<> builder =
+      startFunction(*module, "main", llvm::Type::getInt32Ty(context));
+  llvm::Value *result = builder.CreateCall(entry);
   builder.CreateRet(
       result->getType()->isVoidTy()
           ? builder.getInt32(0)
@@ -81,15 +82,15 @@ static std::unique_ptr<Module> translate(mlir::Operation *program,
 }
 
 int execute(mlir::ModuleOp module, const Options &options) {
-  auto machine = take(
-      take(orc::JITTargetMachineBuilder::detectHost()).createTargetMachine());
+  auto machine = take(take(llvm::orc::JITTargetMachineBuilder::detectHost())
+                          .createTargetMachine());
   auto optimize = mlir::makeOptimizingTransformer(
       /*optLevel=*/3, /*sizeLevel=*/0, machine.get());
-  auto build = [&](mlir::Operation *program, LLVMContext &context) {
+  auto build = [&](mlir::Operation *program, llvm::LLVMContext &context) {
     return translate(program, context, options.entry);
   };
   std::vector<std::string> libraries = runtimeLibraries();
-  SmallVector<StringRef> paths(libraries.begin(), libraries.end());
+  llvm::SmallVector<llvm::StringRef> paths(libraries.begin(), libraries.end());
   auto engine = take(
       mlir::ExecutionEngine::create(module,
                                     {.llvmModuleBuilder = build,
@@ -99,7 +100,7 @@ int execute(mlir::ModuleOp module, const Options &options) {
                                     std::move(machine)));
   // The lookup links the program, and can report what initialize would abort
   // on.
-  Expected<void *> main = engine->lookup("main");
+  llvm::Expected<void *> main = engine->lookup("main");
   if (!main) {
     // The JIT has named what is missing; this error lists all that is not.
     consumeError(main.takeError());
@@ -114,10 +115,11 @@ int execute(mlir::ModuleOp module, const Options &options) {
 }
 
 /// Before the constructors that load modules, which is when mgpu reads it.
-static void setDefaultBackend(Module &module, StringRef backend) {
-  IRBuilder<> builder = startFunction(module, "mgpu.choose.backend",
-                                      Type::getVoidTy(module.getContext()));
-  FunctionCallee setenv = module.getOrInsertFunction(
+static void setDefaultBackend(llvm::Module &module, llvm::StringRef backend) {
+  llvm::IRBuilder<> builder =
+      startFunction(module, "mgpu.choose.backend",
+                    llvm::Type::getVoidTy(module.getContext()));
+  llvm::FunctionCallee setenv = module.getOrInsertFunction(
       "setenv", builder.getInt32Ty(), builder.getPtrTy(), builder.getPtrTy(),
       builder.getInt32Ty());
   builder.CreateCall(setenv, {builder.CreateGlobalString("MGPU_BACKEND"),
@@ -144,13 +146,16 @@ std::vector<std::string> linkCommand(const std::string &object,
 
 void linkExecutable(mlir::ModuleOp program, const Options &options,
                     const std::string &backend) {
-  LLVMContext context;
-  std::unique_ptr<Module> module = translate(program, context, options.entry);
+  llvm::LLVMContext context;
+  std::unique_ptr<llvm::Module> module =
+      translate(program, context, options.entry);
   if (!module)
     throw std::runtime_error("the program does not translate to LLVM IR");
   // For any processor of this kind, since the executable may travel.
-  orc::JITTargetMachineBuilder generic{Triple(sys::getProcessTriple())};
-  generic.setRelocationModel(Reloc::PIC_).setCodeModel(CodeModel::Small);
+  llvm::orc::JITTargetMachineBuilder generic{
+      llvm::Triple(llvm::sys::getProcessTriple())};
+  generic.setRelocationModel(llvm::Reloc::PIC_)
+      .setCodeModel(llvm::CodeModel::Small);
   auto machine = take(generic.createTargetMachine());
   mlir::ExecutionEngine::setupTargetTripleAndDataLayout(module.get(),
                                                         machine.get());
@@ -158,21 +163,23 @@ void linkExecutable(mlir::ModuleOp program, const Options &options,
   check(mlir::makeOptimizingTransformer(/*optLevel=*/3, /*sizeLevel=*/0,
                                         machine.get())(module.get()));
 
-  SmallString<128> path;
+  llvm::SmallString<128> path;
   int descriptor = -1;
-  check(errorCodeToError(
-      sys::fs::createTemporaryFile("mgpu-run", "o", descriptor, path)));
-  ToolOutputFile object(path, descriptor);
-  object.os() << take(orc::SimpleCompiler(*machine)(*module))->getBuffer();
+  check(llvm::errorCodeToError(
+      llvm::sys::fs::createTemporaryFile("mgpu-run", "o", descriptor, path)));
+  llvm::ToolOutputFile object(path, descriptor);
+  object.os()
+      << take(llvm::orc::SimpleCompiler(*machine)(*module))->getBuffer();
   object.os().close();
 
-  ErrorOr<std::string> linker = sys::findProgramByName("cc");
+  llvm::ErrorOr<std::string> linker = llvm::sys::findProgramByName("cc");
   if (!linker)
     throw std::runtime_error("-o needs a C compiler called cc, to link with");
   std::vector<std::string> command =
       linkCommand(std::string(path), options.output);
-  if (sys::ExecuteAndWait(
-          *linker, SmallVector<StringRef>(command.begin(), command.end())) != 0)
+  if (llvm::sys::ExecuteAndWait(*linker, llvm::SmallVector<llvm::StringRef>(
+                                             command.begin(), command.end())) !=
+      0)
     throw std::runtime_error("cannot link '" + options.output + "'");
 }
 

@@ -5,11 +5,9 @@
 
 #include <stdexcept>
 
-using namespace llvm;
-
 namespace mgpu::run {
 
-static std::string withPlainLineEnds(StringRef text) {
+static std::string withPlainLineEnds(llvm::StringRef text) {
   std::string plain;
   for (size_t i = 0; i < text.size(); ++i)
     if (!text.substr(i).starts_with("\r\n"))
@@ -17,27 +15,29 @@ static std::string withPlainLineEnds(StringRef text) {
   return plain;
 }
 
-std::unique_ptr<MemoryBuffer> readSource(const std::string &path) {
+std::unique_ptr<llvm::MemoryBuffer> readSource(const std::string &path) {
   std::string name = path == "-" ? "standard input" : "'" + path + "'";
-  auto file = MemoryBuffer::getFileOrSTDIN(path);
+  auto file = llvm::MemoryBuffer::getFileOrSTDIN(path);
   if (!file)
     throw std::runtime_error("cannot read " + name + ": " +
                              file.getError().message());
   if (mlir::isBytecode(**file))
     return std::move(*file);
 
-  StringRef text = (*file)->getBuffer();
+  llvm::StringRef text = (*file)->getBuffer();
   std::string converted;
-  if (ArrayRef bytes(text.begin(), text.end()); hasUTF16ByteOrderMark(bytes)) {
-    if (bytes.size() % 2 != 0 || !convertUTF16ToUTF8String(bytes, converted))
+  if (llvm::ArrayRef bytes(text.begin(), text.end());
+      llvm::hasUTF16ByteOrderMark(bytes)) {
+    if (bytes.size() % 2 != 0 ||
+        !llvm::convertUTF16ToUTF8String(bytes, converted))
       throw std::runtime_error(name + " starts as UTF-16, but is not");
     text = converted;
   }
   text.consume_front("\xEF\xBB\xBF");
   if (text.trim().empty())
     throw std::runtime_error(name + " is empty");
-  return MemoryBuffer::getMemBufferCopy(withPlainLineEnds(text),
-                                        (*file)->getBufferIdentifier());
+  return llvm::MemoryBuffer::getMemBufferCopy(withPlainLineEnds(text),
+                                              (*file)->getBufferIdentifier());
 }
 
 } // namespace mgpu::run

@@ -23,10 +23,7 @@ set_target_properties(mgpu-simulated-cuda PROPERTIES
 target_include_directories(mgpu-simulated-cuda PRIVATE ${PROJECT_SOURCE_DIR}/test)
 target_link_libraries(mgpu-simulated-cuda
                       PRIVATE mgpu-cuda-headers Threads::Threads)
-share_headers(mgpu-simulated-cuda)
 # Some tests load the runtime's own kernels hundreds of times.
-set_source_files_properties(Ptx.cpp PROPERTIES
-  COMPILE_OPTIONS "-O2;-fno-sanitize=all"
-  SKIP_PRECOMPILE_HEADERS ON)
+set_source_files_properties(Ptx.cpp PROPERTIES COMPILE_OPTIONS "-O2;-fno-sanitize=all")
 # Like the real driver, it stays loaded until its exit handler has run.
 target_link_options(mgpu-simulated-cuda PRIVATE LINKER:-z,nodelete)

@@ -27,20 +27,20 @@ struct Shape {
   int32_t sharedBytes = 0;
 };
 
-enum class Call { Plain, Cluster, Cooperative };
+enum class LaunchKind { Plain, Cluster, Cooperative };
 
-void launchBy(Call call, MgpuFunction function, const Shape &shape,
+void launchBy(LaunchKind call, MgpuFunction function, const Shape &shape,
               MgpuStream stream, void **params, void **extra = nullptr) {
   auto [g, b, c, shared] = shape;
   switch (call) {
-  case Call::Plain:
+  case LaunchKind::Plain:
     return mgpuLaunchKernel(function, g[0], g[1], g[2], b[0], b[1], b[2],
                             shared, stream, params, extra, /*paramCount=*/0);
-  case Call::Cluster:
+  case LaunchKind::Cluster:
     return mgpuLaunchClusterKernel(function, c[0], c[1], c[2], g[0], g[1], g[2],
                                    b[0], b[1], b[2], shared, stream, params,
                                    extra);
-  case Call::Cooperative:
+  case LaunchKind::Cooperative:
     return mgpuLaunchKernelCooperative(function, g[0], g[1], g[2], c[0], c[1],
                                        c[2], b[0], b[1], b[2], shared, stream,
                                        params, extra);
@@ -48,7 +48,7 @@ void launchBy(Call call, MgpuFunction function, const Shape &shape,
 }
 
 /// The grid, block and cluster that a kernel sees.
-Words geometryOf(Call call, const Shape &shape) {
+Words geometryOf(LaunchKind call, const Shape &shape) {
   MgpuModule module = loadGeometry();
   MgpuStream stream = mgpuStreamCreate();
   uint32_t *out = deviceWords(9);
@@ -59,7 +59,7 @@ Words geometryOf(Call call, const Shape &shape) {
 }
 
 /// Launches `fault`, so that a launch which should not happen shows.
-void expectRefused(Call call, const Shape &shape,
+void expectRefused(LaunchKind call, const Shape &shape,
                    std::initializer_list<std::string> parts) {
   expectError([&] { launchBy(call, kernel("fault"), shape, nullptr, nullptr); },
               MGPU_ERROR_INVALID_ARGUMENT, parts);
@@ -82,13 +82,13 @@ int deviceAttribute(CUdevice_attribute attribute) {
   return value;
 }
 
-using EachLaunch = testing::TestWithParam<Call>;
+using EachLaunch = testing::TestWithParam<LaunchKind>;
 
 constexpr const char *callNames[] = {"Plain", "Cluster", "Cooperative"};
 
 INSTANTIATE_TEST_SUITE_P(, EachLaunch,
-                         testing::Values(Call::Plain, Call::Cluster,
-                                         Call::Cooperative),
+                         testing::Values(LaunchKind::Plain, LaunchKind::Cluster,
+                                         LaunchKind::Cooperative),
                          [](const auto &info) {
                            return callNames[info.index];
                          });
@@ -200,7 +200,7 @@ TEST_P(EachLaunch, RefusesMissingArgumentsAndUnknownFunctions) {
 }
 
 TEST_P(EachLaunch, IsPrintedOnceUnderDebug) {
-  if (GetParam() != Call::Plain)
+  if (GetParam() != LaunchKind::Plain)
     skipOnCpu("clusters");
   setenv("MLIR_CUDA_DEBUG", "1", 1);
   MgpuFunction empty = kernel("empty");
@@ -212,7 +212,7 @@ TEST_P(EachLaunch, IsPrintedOnceUnderDebug) {
   for (auto part : {"'empty'", "grid 2 x 3 x 4", "block 5 x 6 x 7", "96 bytes"})
     EXPECT_THAT(text, HasSubstr(part));
   EXPECT_EQ(text.find("cluster 2 x 1 x 1") != text.npos,
-            GetParam() != Call::Plain);
+            GetParam() != LaunchKind::Plain);
 }
 
 TEST(Launching, PrintsNothingByDefault) {
@@ -224,7 +224,7 @@ TEST(Launching, PrintsNothingByDefault) {
 
 TEST(Launching, PassesTheClusterInOrder) {
   skipOnCpu("clusters");
-  for (Call call : {Call::Cluster, Call::Cooperative})
+  for (LaunchKind call : {LaunchKind::Cluster, LaunchKind::Cooperative})
     EXPECT_EQ(geometryOf(call, {{4, 3, 8}, {5, 6, 7}, {2, 1, 4}}),
               (Words{4, 3, 8, 5, 6, 7, 2, 1, 4}));
 }
@@ -248,9 +248,9 @@ TEST(Launching, ChecksTheCountOfArgumentsWhereItIsGiven) {
 }
 
 TEST(Launching, AcceptsSizesAtTheirLimits) {
-  EXPECT_EQ(geometryOf(Call::Plain, {{1, 65535, 1}, {1, 1, 64}}),
+  EXPECT_EQ(geometryOf(LaunchKind::Plain, {{1, 65535, 1}, {1, 1, 64}}),
             (Words{1, 65535, 1, 1, 1, 64, 1, 1, 1}));
-  EXPECT_EQ(geometryOf(Call::Plain, {{65536, 1, 1}, {1024, 1, 1}}),
+  EXPECT_EQ(geometryOf(LaunchKind::Plain, {{65536, 1, 1}, {1024, 1, 1}}),
             (Words{65536, 1, 1, 1024, 1, 1, 1, 1, 1}));
 }
 
@@ -263,7 +263,7 @@ TEST(Launching, RefusesBadClusters) {
       {{1, 1, -1}, "cluster size z is -1"},
       {{(intptr_t{1} << 32) + 1, 1, 1}, "limit of 8"},
   };
-  for (Call call : {Call::Cluster, Call::Cooperative})
+  for (LaunchKind call : {LaunchKind::Cluster, LaunchKind::Cooperative})
     for (auto [cluster, part] : cases)
       expectRefused(call, {.grid = {4, 4, 4}, .cluster = cluster}, {part});
 }
@@ -274,7 +274,7 @@ TEST(Launching, ClustersNeedSm90) {
   Shape shape{.grid = {2, 1, 1}, .cluster = {2, 1, 1}};
   expectError(
       [&] {
-        launchBy(Call::Cluster, kernel("empty"), shape, nullptr, nullptr);
+        launchBy(LaunchKind::Cluster, kernel("empty"), shape, nullptr, nullptr);
       },
       MGPU_ERROR_UNAVAILABLE, {"sm_80", "sm_90"});
 }
@@ -282,9 +282,9 @@ TEST(Launching, ClustersNeedSm90) {
 TEST(Launching, ACooperativeGridMustBeResidentAtOnce) {
   MgpuFunction empty = kernel("empty");
   int limit = 2 * deviceAttribute(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT);
-  launchBy(Call::Cooperative, empty, {{limit, 1, 1}, {1024, 1, 1}}, nullptr,
-           nullptr);
-  expectRefused(Call::Cooperative, {{limit + 1, 1, 1}, {1024, 1, 1}},
+  launchBy(LaunchKind::Cooperative, empty, {{limit, 1, 1}, {1024, 1, 1}},
+           nullptr, nullptr);
+  expectRefused(LaunchKind::Cooperative, {{limit + 1, 1, 1}, {1024, 1, 1}},
                 {"cooperative", "limit is " + std::to_string(limit)});
 }
 
@@ -310,7 +310,8 @@ TEST(Launching, WithoutArgumentSizesAFreeWaitsForTheKernel) {
   // Nothing can tell mgpu that this kernel writes to the host.
   auto *params = atEndOfPage(std::array<void *, 3>{
       atEndOfPage(pinned), atEndOfPage(7u), atEndOfPage(1u)});
-  for (Call call : {Call::Plain, Call::Cluster, Call::Cooperative}) {
+  for (LaunchKind call :
+       {LaunchKind::Plain, LaunchKind::Cluster, LaunchKind::Cooperative}) {
     *static_cast<uint32_t *>(pinned) = 0;
     launchBy(call, kernel("fill"), {}, stream, params->data());
     mgpuMemFree(block, stream);
@@ -321,9 +322,10 @@ TEST(Launching, WithoutArgumentSizesAFreeWaitsForTheKernel) {
 
 TEST(Launching, AGridOverTheLimitEndsTheProgramWithStatus1) {
   Shape shape{.grid = {(intptr_t{1} << 32) + 1, 1, 1}};
-  EXPECT_EXIT(launchBy(Call::Plain, kernel("empty"), shape, nullptr, nullptr),
-              testing::ExitedWithCode(1),
-              "mgpuLaunchKernel.*'empty'.*4294967297.*2147483647");
+  EXPECT_EXIT(
+      launchBy(LaunchKind::Plain, kernel("empty"), shape, nullptr, nullptr),
+      testing::ExitedWithCode(1),
+      "mgpuLaunchKernel.*'empty'.*4294967297.*2147483647");
 }
 
 } // namespace

@@ -12,10 +12,6 @@ namespace {
 
 constexpr uint32_t cacheLimit = 1024;
 
-MgpuModule load(std::string_view image) {
-  return mgpuModuleLoad(&image.front(), image.size());
-}
-
 MgpuModule loadAnswer(uint32_t number, int optLevel = 2) {
   return mgpuModuleLoadJIT(answerPtx(number).c_str(), optLevel);
 }

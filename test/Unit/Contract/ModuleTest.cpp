@@ -12,10 +12,6 @@ extern "C" MgpuModule loadJitWithSize(const void *ptx, int32_t optLevel,
 
 namespace {
 
-MgpuModule load(std::string_view image) {
-  return mgpuModuleLoad(&image.front(), image.size());
-}
-
 MgpuModule loadJit(const std::string &ptx) {
   return mgpuModuleLoadJIT(ptx.c_str(), /*optLevel=*/2);
 }

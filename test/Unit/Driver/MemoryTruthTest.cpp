@@ -7,8 +7,6 @@ using namespace mgpu::test;
 
 namespace {
 
-constexpr CUresult invalidValue = CUDA_ERROR_INVALID_VALUE;
-
 using DriverTruth = DriverFixture;
 
 TEST_F(DriverTruth, FreeAndUnregisterWaitForTheDevice) {

@@ -13,12 +13,12 @@ using testing::ThrowsMessage;
 
 namespace {
 
-constexpr Address base = 0x100000;
+constexpr Address origin = 0x100000;
 
 struct Descriptor {
   /// `shape` holds the sizes, then the strides.
   Descriptor(int64_t offset, const std::array<int64_t, 6> &shape)
-      : head{/*allocated=*/pointerTo(base - 64), pointerTo(base), offset},
+      : head{/*allocated=*/pointerTo(origin - 64), pointerTo(origin), offset},
         shape(shape) {}
 
   MgpuMemRef head;
@@ -30,7 +30,7 @@ struct Descriptor {
 TEST(MemRefView, ReadsTheAlignedPointerOffsetSizesAndStrides) {
   Descriptor descriptor(/*offset=*/5, {2, 3, 10, -1});
   MemRef memref(/*rank=*/2, &descriptor.head, /*elementBytes=*/8);
-  EXPECT_EQ(memref.first, base + 40);
+  EXPECT_EQ(memref.first, origin + 40);
   EXPECT_THAT(memref.sizes, ElementsAre(2, 3));
   EXPECT_THAT(memref.strides, ElementsAre(10, -1));
   EXPECT_EQ(memref.strideBytes(0), 80);
@@ -38,15 +38,15 @@ TEST(MemRefView, ReadsTheAlignedPointerOffsetSizesAndStrides) {
 }
 
 TEST(MemRefView, RankZeroIsOneElementAndHasNoShapeToRead) {
-  MgpuMemRef scalar{nullptr, pointerTo(base), /*offset=*/3};
+  MgpuMemRef scalar{nullptr, pointerTo(origin), /*offset=*/3};
   EXPECT_EQ(MemRef(/*rank=*/0, &scalar, /*elementBytes=*/2).span(),
-            (Range{base + 6, base + 8}));
+            (Range{origin + 6, origin + 8}));
 }
 
 TEST(MemRefView, ASizeOfZeroSpansNothingWhateverTheStrides) {
   Descriptor descriptor(/*offset=*/1, {7, 0, INT64_MAX, INT64_MIN});
   EXPECT_EQ(MemRef(/*rank=*/2, &descriptor.head, /*elementBytes=*/4).span(),
-            (Range{base + 4, base + 4}));
+            (Range{origin + 4, origin + 4}));
 }
 
 TEST(MemRefView, SpansFromTheLowestElementToTheHighest) {
@@ -66,9 +66,9 @@ TEST(MemRefView, SpansFromTheLowestElementToTheHighest) {
           elements.push_back(element + index * stride);
     }
     auto [low, high] = std::ranges::minmax(elements);
-    ASSERT_EQ(
-        MemRef(rank, &descriptor.head, elementBytes).span(),
-        (Range{base + low * elementBytes, base + (high + 1) * elementBytes}))
+    ASSERT_EQ(MemRef(rank, &descriptor.head, elementBytes).span(),
+              (Range{origin + low * elementBytes,
+                     origin + (high + 1) * elementBytes}))
         << seed;
   }
 }

@@ -10,4 +10,3 @@ add_library(mgpu-cpu MODULE
 target_include_directories(mgpu-cpu PRIVATE ${PROJECT_SOURCE_DIR}/lib)
 target_link_libraries(mgpu-cpu PRIVATE mgpu-llvm ${CMAKE_DL_LIBS})
 set_target_properties(mgpu-cpu PROPERTIES CXX_VISIBILITY_PRESET hidden)
-share_headers(mgpu-cpu <llvm/IR/IRBuilder.h> <llvm/IR/Module.h>)
