@@ -34,17 +34,19 @@ MGPU_ASIDE void Modules::evict(Choose choose) {
   for (;;) {
     std::list<Entry> leaving;
     std::unique_lock lock(mutex);
-    if (!choose())
-      return;
-    lock.unlock();
-    scheduler.drain();
-    lock.lock();
     Entry *victim = choose();
     if (!victim)
       return;
+    // No load may find it during the wait, which covers only earlier work.
+    // After a wait that failed, it is hidden already.
     auto [first, last] = bySize.equal_range(victim->image.bytes.size());
-    bySize.erase(std::find_if(
-        first, last, [&](auto &entry) { return entry.second == victim; }));
+    auto listed = std::find_if(
+        first, last, [&](auto &entry) { return entry.second == victim; });
+    if (listed != last)
+      bySize.erase(listed);
+    lock.unlock();
+    scheduler.drain();
+    lock.lock();
     cachedBytes -= victim->weight;
     moduleHandles.remove(victim->handle);
     leaving.splice(leaving.end(), cached, victim->position);

@@ -142,6 +142,26 @@ TEST_P(Concurrency, ALongBacklogRunsWhole) {
   EXPECT_EQ(download(sum, 1, stream), Words{20'000});
 }
 
+// Under a sanitizer, this fails if the kernel runs from a freed module.
+TEST_P(Concurrency, AModuleUnloadedWhileAnEvictionWaitsOutlivesItsKernel) {
+  MgpuStream held = mgpuStreamCreate(), later = mgpuStreamCreate();
+  uint32_t *gate = zeroedWords(1), *out = zeroedWords(1);
+  MgpuFunction waitFor = kernel("wait_for"), delay = kernel("delay");
+  MgpuModule spent = loadBitcode("bump"), inUse = loadBitcode("bump");
+  MgpuFunction counter = mgpuModuleGetFunction(inUse, "bump");
+  mgpuModuleUnload(spent);
+  launch(held, waitFor, gate);
+
+  std::jthread evictsSpent([] { loadBitcode("bump"); });
+  std::this_thread::sleep_for(std::chrono::milliseconds(100));
+  launch(later, delay, 100'000u);
+  launch(later, counter, out);
+  mgpuModuleUnload(inUse);
+  bump(gate);
+  evictsSpent.join();
+  EXPECT_EQ(download(out, 1, later), Words{42});
+}
+
 TEST_P(Concurrency, UploadsAreNotSetAsideWithoutBound) {
   MgpuStream stream = mgpuStreamCreate();
   Words source(1 << 19);
