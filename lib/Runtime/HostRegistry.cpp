@@ -10,10 +10,8 @@ std::vector<HostRegistry::Pin> HostRegistry::pinsIn(Range range) const {
   return found;
 }
 
-HostRegistry::Run HostRegistry::firstRun(const Hold &hold, Address begin,
+HostRegistry::Run HostRegistry::firstRun(const Hold &, Address begin,
                                          size_t bytes) const {
-  if (!hold)
-    return {bytes, /*pinned=*/false};
   auto next = pins.upper_bound(begin);
   if (next == pins.end())
     return {bytes, /*pinned=*/false};

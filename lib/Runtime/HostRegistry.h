@@ -13,8 +13,7 @@ namespace mgpu {
 
 class HostRegistry {
 public:
-  /// Keeps the pins in place while work that may use them is queued. It holds
-  /// nothing, and is false, if nothing is registered.
+  /// Keeps the pins as they are while work that may use them is queued.
   using Hold = std::shared_lock<std::shared_mutex>;
 
   /// The start of a range that is either all in one pin or all in none.
@@ -30,7 +29,9 @@ public:
   /// Ends the registration at `begin` that has `bytes`, else the latest there.
   void remove(Address begin, std::optional<size_t> bytes);
 
-  Hold hold() { return inUse ? Hold(mutex) : Hold(); }
+  Hold hold() { return Hold(mutex); }
+  /// False if nothing is registered. Only for work that a new pin cannot upset.
+  Hold holdIfInUse() { return inUse ? hold() : Hold(); }
   Run firstRun(const Hold &hold, Address begin, size_t bytes) const;
 
 private:

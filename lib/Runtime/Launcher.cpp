@@ -76,7 +76,7 @@ void Launcher::launch(const void *function, const backend::Launch &launch,
     checkLaunch(launch, paramCount, kernel.code, target.device.info);
     if (isEmpty(launch))
       return;
-    HostRegistry::Hold hold = hostRegistry.hold();
+    HostRegistry::Hold hold = hostRegistry.holdIfInUse();
     // While any registered or managed memory exists, a pointer to it may be
     // stored anywhere.
     bool unseen = examineArguments(kernel.code, launch, target) && !hold &&

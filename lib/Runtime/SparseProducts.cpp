@@ -107,7 +107,7 @@ auto SparseProducts::withOperands(const ProductCall &call, Action action) {
 template <typename Issue>
 void SparseProducts::submit(const Operands &operands,
                             std::span<const Address> buffers, Issue issue) {
-  HostRegistry::Hold hold = hostRegistry.hold();
+  HostRegistry::Hold hold = hostRegistry.holdIfInUse();
   bool unseen = operands.a.isOnDevice && operands.b.isOnDevice &&
                 operands.c.isOnDevice &&
                 std::ranges::all_of(buffers, [&](const Address &buffer) {

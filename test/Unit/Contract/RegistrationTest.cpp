@@ -6,6 +6,7 @@
 #include <numeric>
 #include <random>
 #include <sys/mman.h>
+#include <thread>
 
 using namespace mgpu::test;
 using namespace mgpu::test::memory;
@@ -292,6 +293,23 @@ TEST_F(Registration, ABadMemRefIsRefused) {
     expectError([&] { call(1, &negative.head, 4); },
                 MGPU_ERROR_INVALID_ARGUMENT, {"negative size", "-3"});
   }
+}
+
+TEST_F(Registration, CopiesGoOnWhileAnotherThreadRegistersPartOfTheSource) {
+  uint32_t *block = deviceWords(total);
+  std::iota(words, words + total, 1);
+  std::jthread registrar([&](const std::stop_token &stop) {
+    // Each time it wakes, it may interrupt a copy.
+    for (bool adding = true; !stop.stop_requested(); adding = !adding) {
+      adding ? add(0, pageWords) : remove(0);
+      std::this_thread::sleep_for(std::chrono::microseconds(20));
+    }
+  });
+  for (int i = 0; i < 5000; ++i) {
+    mgpuMemcpy(block, words, total * 4, stream);
+    mgpuStreamSynchronize(stream);
+  }
+  EXPECT_EQ(download(block, total, stream), Words(words, words + total));
 }
 
 TEST_F(Registration, RandomRangesArePinnedAsAPlainCountSays) {
