@@ -98,6 +98,9 @@ Address Allocator::take(Heap::Pool &pool, size_t bytes, Heap::SlabKind kind) {
       trim();
       address = takeNew(pool, bytes, kind, exact);
     }
+    // Another thread may have taken the last memory for a slab with room in it.
+    if (!address)
+      address = takeCached(pool, bytes, kind);
   }
   if (address)
     return *address;
@@ -243,6 +246,7 @@ bool Allocator::shrink(Heap::Pool &pool, size_t limit,
 }
 
 MGPU_ASIDE bool Allocator::trim() {
+  std::lock_guard trimming(trimMutex);
   bool any = false;
   for (Device *device : devices.opened()) {
     std::unique_lock lock(mutex);

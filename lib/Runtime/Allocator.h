@@ -64,6 +64,9 @@ private:
   Scheduler &scheduler;
   Streams &streams;
   std::atomic<size_t> managedBlocks = 0;
+  /// A slab that a trim is giving back is neither cached nor free, so a second
+  /// thread that is short of memory must wait for it.
+  std::mutex trimMutex;
 
   alignas(64) SpinLock mutex;
   /// A managed block is flagged once it has been prefetched to the device, and

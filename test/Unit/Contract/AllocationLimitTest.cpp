@@ -2,6 +2,9 @@
 
 #include "Unit/Contract/MemoryHelpers.h"
 
+#include <atomic>
+#include <thread>
+
 using namespace mgpu::test;
 using namespace mgpu::test::memory;
 
@@ -56,6 +59,36 @@ TEST(AllocationFailure, TheCacheIsGivenBackFirstOnceItsWorkHasEnded) {
   // This fits only without either slab. Work that lost its slab would fault.
   EXPECT_NE(allocate(256 * mebibyte, stream), nullptr);
   mgpuStreamSynchronize(stream);
+}
+
+TEST(AllocationFailure, TheRetryWaitsForASlabThatAnotherThreadIsGivingBack) {
+  REQUIRE_SIMULATOR();
+  set("MGPU_SIM_MEMORY", "256M");
+  MgpuStream stream = mgpuStreamCreate();
+  MgpuFunction delay = kernel("delay");
+  mgpuSetErrorHandler([](const MgpuError *, void *) {}, nullptr);
+  for (int round = 0; round < 8; ++round) {
+    mgpuMemFree(allocate(200 * mebibyte), stream);
+    uint64_t waits = simulator()->calls("cuStreamSynchronize");
+    std::atomic<bool> failed = false;
+    launch(stream, delay, 10'000u);
+    // It waits once before it trims, and once more with the slab in its hands.
+    std::jthread trimmer([&] {
+      EXPECT_EQ(allocate(tebibyte), nullptr);
+      failed = true;
+    });
+    auto awaitWaits = [&](uint64_t count) {
+      while (!failed && simulator()->calls("cuStreamSynchronize") < count)
+        std::this_thread::yield();
+    };
+    awaitWaits(waits + 1);
+    launch(stream, delay, 10'000u);
+    awaitWaits(waits + 2);
+    void *block = allocate(200 * mebibyte, stream);
+    ASSERT_NE(block, nullptr);
+    trimmer.join();
+    mgpuMemFree(block, stream);
+  }
 }
 
 TEST(AllocationFailure, TheRetryWaitsForFreesThatOthersQueued) {
