@@ -29,7 +29,7 @@ class Module {
 public:
   Module(backend::Image image, HandleTable<Function> &functionHandles)
       : image(std::move(image)), functionHandles(functionHandles) {}
-  /// Waits for each device that has a copy.
+  /// No work may be using it.
   ~Module();
 
   /// Loads the image and all its kernels, unless the device has them.

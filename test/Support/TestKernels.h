@@ -30,8 +30,9 @@ struct ModuleImages {
 ///   fault()                     stores to null
 ///   shared(out, bytes)          holds a static shared byte and touches dynamic
 ///                               byte `bytes - 1`; *out = bytes
-/// A GPU gives up spinning after five seconds, and `meet` then writes 0. The
-/// simulator fails a wait for such a kernel after two, as a violation.
+/// A GPU gives up spinning after five seconds and the CPU device after twenty;
+/// `wait_for` then traps, and `meet` writes 0. The simulator fails a wait for
+/// such a kernel after two, as a violation.
 ModuleImages statelessModule();
 
 /// bump(out): *out = ++counter, a device variable that starts at 41.

@@ -115,7 +115,13 @@ done:
 }
 
 define ptx_kernel void @wait_for(ptr %flag) {
-  call i32 @spinUntil(ptr %flag, i32 1)
+  %released = call i32 @spinUntil(ptr %flag, i32 1)
+  %inTime = trunc i32 %released to i1
+  br i1 %inTime, label %done, label %late
+late:
+  call void @llvm.trap()
+  unreachable
+done:
   ret void
 }
 
