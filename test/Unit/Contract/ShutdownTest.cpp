@@ -170,7 +170,7 @@ TEST_F(Fork, ChildDoesNotHangOnTheLocksOfOtherThreads) {
     }
   });
   for (int i = 0; i < 10; ++i)
-    EXPECT_EXIT((alarm(60), mgpuStreamCreate()), ExitedWithCode(1),
+    EXPECT_EXIT((alarm(10), mgpuStreamCreate()), ExitedWithCode(1),
                 MatchesRegex(forkedMessage));
   stop = true;
 }
