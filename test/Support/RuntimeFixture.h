@@ -81,6 +81,10 @@ inline Words download(const void *data, size_t count, MgpuStream stream) {
   return words;
 }
 
+inline void ignoreErrors() {
+  mgpuSetErrorHandler([](const MgpuError *, void *) {}, nullptr);
+}
+
 /// Checks that `call` fails with exactly one error, of that code, whose message
 /// holds each of `parts`.
 template <typename Call>

@@ -66,7 +66,7 @@ TEST(AllocationFailure, TheRetryWaitsForASlabThatAnotherThreadIsGivingBack) {
   set("MGPU_SIM_MEMORY", "256M");
   MgpuStream stream = mgpuStreamCreate();
   MgpuFunction delay = kernel("delay");
-  mgpuSetErrorHandler([](const MgpuError *, void *) {}, nullptr);
+  ignoreErrors();
   for (int round = 0; round < 8; ++round) {
     mgpuMemFree(allocate(200 * mebibyte), stream);
     uint64_t waits = simulator()->calls("cuStreamSynchronize");

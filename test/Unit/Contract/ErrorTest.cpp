@@ -43,10 +43,6 @@ void recordErrorsIn(std::vector<std::string> &entryPoints) {
       &entryPoints);
 }
 
-void ignoreErrors() {
-  mgpuSetErrorHandler([](const MgpuError *, void *) {}, nullptr);
-}
-
 /// A failed allocation, and what compiled code then does with null.
 void failAndUseNullHandles() {
   uint32_t word = 0;

@@ -192,7 +192,7 @@ TEST_P(BadIndex, IsAFaultOnTheCpuDevice) {
       "index or position " + std::to_string(sparse.host.columns),
       MGPU_ERROR_KERNEL_FAULT);
   // Freeing its arrays reports the fault again.
-  mgpuSetErrorHandler([](const MgpuError *, void *) {}, nullptr);
+  ignoreErrors();
 }
 
 INSTANTIATE_TEST_SUITE_P(Sparse, BadIndex, testing::ValuesIn(operations),
