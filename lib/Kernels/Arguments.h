@@ -20,8 +20,10 @@ enum class Family {
   CopyBatch,
   Fill,
   Transpose,
-  /// For units that are smaller than a word.
-  TransposePacked,
+  TransposeAligned,
+  /// Writes, where a scatter would, the number of each index. Its only variant
+  /// is 4.
+  NumberRows,
   /// For these three, the variant is a Number.
   Reduce,
   ReduceVectors,
@@ -45,14 +47,19 @@ constexpr uint32_t widestUnit = 16;
 constexpr uint32_t maxAxes = 9;
 
 /// Enough loads in flight to keep memory busy.
-constexpr uint32_t unitsPerThread(uint32_t unitBytes) {
-  return unitBytes <= 4 ? 8 : 4;
+constexpr uint32_t unitsPerThread(Family family, uint32_t unitBytes) {
+  // A store is not waited for, and memory takes stores best in their order.
+  if (family == Family::Fill)
+    return unitBytes <= 2 ? 8 : widestUnit / unitBytes;
+  // The registers for more indices would leave room for fewer threads.
+  bool isIndexed = family == Family::Gather || family == Family::Scatter;
+  return unitBytes > 4 ? 4 : isIndexed ? 6 : 8;
 }
 
 /// So many threads share a segment of a row. It need not be a warp.
 constexpr uint32_t rowLanes = 32;
 constexpr uint32_t rowUnitsPerThread(uint32_t unitBytes) {
-  return unitBytes <= 2 ? 16 : unitsPerThread(unitBytes);
+  return unitBytes <= 2 ? 16 : unitsPerThread(Family::CopyRows, unitBytes);
 }
 
 constexpr uint32_t batchUnitsPerThread = 4;
@@ -64,7 +71,15 @@ constexpr uint32_t tileUnits(uint32_t unitBytes) {
 constexpr uint32_t paddedTileUnits(uint32_t unitBytes) {
   return tileUnits(unitBytes) + tileUnits(unitBytes) / 8;
 }
-constexpr uint32_t packedTileSide = 128;
+
+/// A write to part of a sector makes the device read the rest from memory.
+constexpr uint32_t sectorBytes = 32;
+constexpr uint32_t alignedTileHeight(uint32_t unitBytes) {
+  return unitBytes == 1 ? 128 : unitBytes == 16 ? 32 : 64;
+}
+constexpr uint32_t alignedTileWidth(uint32_t unitBytes) {
+  return unitBytes <= 2 ? 128 : unitBytes == 4 ? 64 : 32;
+}
 
 /// Divides numbers below 2^31 by multiplying.
 struct Divisor {
@@ -114,7 +129,7 @@ struct Indexing {
   int64_t indexBytes;
   int64_t rowCount;
   int64_t rowStride;
-  /// The address of a BadIndex.
+  /// The address of a BadIndex, or 0 to skip bad indices in silence.
   uint64_t report;
 };
 

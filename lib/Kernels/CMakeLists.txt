@@ -14,8 +14,8 @@ function(add_kernels family)
               -DMGPU_FAMILY=${family} -DMGPU_VARIANT=${variant}
               -DMGPU_KERNEL=mgpu${name} -emit-llvm -c
               ${CMAKE_CURRENT_SOURCE_DIR}/Entry.cpp -o ${bitcode}
-      DEPENDS Arguments.h Copy.h Entry.cpp Reduce.h Transpose.h Walk.h
-              compile_flags.txt
+      DEPENDS AlignedTranspose.h Arguments.h Copy.h Entry.cpp Reduce.h
+              Transpose.h Walk.h compile_flags.txt
       COMMAND_EXPAND_LISTS VERBATIM)
     if(CUDAToolkit_FOUND)
       set(ptx ${name}.ptx)
@@ -33,11 +33,11 @@ endfunction()
 
 find_program(MGPU_CLANG clang PATHS ${MGPU_LLVM_DIR}/bin NO_DEFAULT_PATH)
 if(MGPU_CLANG)
-  foreach(family Copy CopyRows Gather Scatter Fill Transpose)
+  foreach(family Copy CopyRows Gather Scatter Fill Transpose TransposeAligned)
     add_kernels(${family} 1 2 4 8 16)
   endforeach()
   add_kernels(CopyBatch 0)
-  add_kernels(TransposePacked 1 2)
+  add_kernels(NumberRows 4)
   foreach(family Reduce ReduceVectors ReduceAtomic)
     add_kernels(${family} 0 1 2 3 4 5 6 7)
   endforeach()

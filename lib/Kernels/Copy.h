@@ -20,15 +20,31 @@ void move(const Units<Count> &units) {
   }
 }
 
-/// `indexed` is the side that indices move, if any.
-template <typename Unit>
-void copy(const Arguments &arguments, Role indexed = RoleCount) {
+template <typename Unit, Family Kind>
+void copy(const Arguments &arguments) {
   if (threadInGrid() >= arguments.walk.count)
     return;
-  Units<unitsPerThread(sizeof(Unit))> units(arguments);
-  if (indexed != RoleCount)
-    units.follow(indexed, arguments.indexing);
+  Units<unitsPerThread(Kind, sizeof(Unit))> units(arguments);
+  if (Kind != Family::Copy)
+    units.follow(Kind == Family::Gather ? Source : Destination,
+                 arguments.indexing);
   move<Unit>(units);
+}
+
+/// The source is an array of units that would start at address 0.
+template <typename Unit>
+void numberRows(const Arguments &arguments) {
+  constexpr uint32_t count = unitsPerThread(Family::NumberRows, sizeof(Unit));
+  if (threadInGrid() >= arguments.walk.count)
+    return;
+  Units<count> units(arguments);
+  units.follow(Destination, arguments.indexing);
+  MGPU_EACH(k, count) {
+    if (units.exists[k])
+      *units.template in<Unit>(Destination, k) =
+          reinterpret_cast<uint64_t>(units.template in<Unit>(Source, k)) /
+          sizeof(Unit);
+  }
 }
 
 /// For long contiguous rows. The walk numbers their segments, and its counter
@@ -80,7 +96,7 @@ inline void copyBatch(const Arguments &arguments) {
 
 template <typename Unit>
 void fill(const Arguments &arguments) {
-  constexpr uint32_t count = unitsPerThread(sizeof(Unit));
+  constexpr uint32_t count = unitsPerThread(Family::Fill, sizeof(Unit));
   if (threadInGrid() >= arguments.walk.count)
     return;
   Units<count> units(arguments);

@@ -85,7 +85,7 @@ void withReduction(Reduction how, Action action) {
 
 template <typename T, uint32_t UnitBytes, bool IsAtomic>
 void reduce(const Arguments &arguments) {
-  constexpr uint32_t count = unitsPerThread(UnitBytes);
+  constexpr uint32_t count = unitsPerThread(Family::Reduce, UnitBytes);
   constexpr uint32_t lanes = UnitBytes / sizeof(T);
   using Unit = Vector<T, lanes>;
   if (threadInGrid() >= arguments.walk.count)

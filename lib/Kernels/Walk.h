@@ -102,23 +102,29 @@ public:
       readIndices<int32_t>();
     else
       readIndices<int64_t>();
+    bool anyBad = false;
+    int64_t bad = 0;
     MGPU_EACH(k, Count) {
-      if (exists[k] && uint64_t(rows[k]) >= uint64_t(indexing.rowCount)) {
-        *at<Vector<int64_t, 2>>(indexing.report) = {rows[k],
-                                                    indexing.rowCount + 1};
+      if (uint64_t(rows[k]) >= uint64_t(indexing.rowCount)) {
+        anyBad = true;
+        bad = rows[k];
         exists[k] = false;
       }
     }
+    if (anyBad && indexing.report != 0)
+      *at<Vector<int64_t, 2>>(indexing.report) = {bad, indexing.rowCount + 1};
   }
 
   bool exists[Count];
 
 private:
+  /// A missing unit takes the first one's index: behind a branch, each load
+  /// would wait for the one before.
   template <typename Index>
   void readIndices() {
     MGPU_EACH(k, Count) {
-      if (exists[k])
-        rows[k] = *in<Index>(Indices, k);
+      int32_t step = exists[k] ? int32_t(k) * walk.steps[Indices] : 0;
+      rows[k] = *at<Index>(first[Indices] + (place.offsets[Indices] + step));
     }
   }
 

@@ -12,7 +12,7 @@ namespace mgpu {
 
 class BadIndices {
 public:
-  enum Slot { Gather, Scatter, Ignored, SlotCount };
+  enum Slot { Gather, Scatter, SlotCount };
 
   /// The address that a kernel writes to.
   Address slot(Slot which, Device &device);

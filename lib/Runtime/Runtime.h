@@ -54,8 +54,8 @@ public:
                     hostRegistry, modules,   tensorMaps};
   Temporaries temporaries{allocator};
   memrefs::OwnKernels ownKernels{modules, launcher};
-  memrefs::Executor executor{scheduler,   allocator,  transfers,
-                             temporaries, badIndices, ownKernels};
+  memrefs::Executor executor{scheduler, allocator, transfers, temporaries,
+                             ownKernels};
   memrefs::Operations memRefOperations{
       {devices, allocator, hostRegistry, transfers},
       streams,

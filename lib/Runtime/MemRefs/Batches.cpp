@@ -3,6 +3,7 @@
 #include "Runtime/MemRefs/Overlap.h"
 
 #include <algorithm>
+#include <bit>
 #include <cstring>
 
 namespace mgpu::memrefs {
@@ -79,21 +80,28 @@ void checkIndependent(std::array<std::vector<Span>, 2> &spans) {
 /// What the kernel reads: an entry for each block, and then the walks.
 class Table {
 public:
-  /// `layout` is null for a copy that is laid out and aligned like the last.
-  void add(Address to, Address from, const Layout *layout) {
-    if (layout) {
-      kernels::Walk walk = planBatchCopy(*layout);
-      shifts = {layout->first[Destination] - to, layout->first[Source] - from};
-      placeCount = walk.count;
-      latestWalk = walks.size();
-      walks.append(reinterpret_cast<const char *>(&walk),
+  /// Sets the layout of the copies that follow, the first of which is given.
+  void setLayout(Address to, Address from, const Layout &next) {
+    layout = next;
+    shifts = {layout.first[Destination] - to, layout.first[Source] - from};
+    known = {};
+  }
+
+  void add(Address to, Address from) {
+    to += shifts[Destination];
+    from += shifts[Source];
+    KnownWalk &walk = known[std::countr_zero(to | from | kernels::widestUnit)];
+    if (walk.placeCount == 0) {
+      layout.first = {to, from};
+      kernels::Walk planned = planBatchCopy(layout);
+      walk = {planned.count, uint32_t(walks.size())};
+      walks.append(reinterpret_cast<const char *>(&planned),
                    offsetof(kernels::Walk, axes) +
-                       walk.rank * sizeof(kernels::Axis));
+                       planned.rank * sizeof(kernels::Axis));
     }
-    for (uint32_t place = 0; place < placeCount; place += kernels::blockThreads)
-      entries.push_back({{to + shifts[Destination], from + shifts[Source]},
-                         place,
-                         latestWalk});
+    for (uint32_t place = 0; place < walk.placeCount;
+         place += kernels::blockThreads)
+      entries.push_back({{to, from}, place, walk.offset});
   }
 
   uint32_t blocks() const { return entries.size(); }
@@ -110,12 +118,18 @@ public:
   }
 
 private:
+  struct KnownWalk {
+    uint32_t placeCount;
+    uint32_t offset;
+  };
+
   std::vector<kernels::BatchEntry> entries;
   std::string walks;
   /// From a copy's first element to where its walk starts.
   std::array<Address, 2> shifts{};
-  uint32_t placeCount = 0;
-  uint32_t latestWalk = 0;
+  Layout layout;
+  /// The layout's walk for each alignment.
+  std::array<KnownWalk, std::bit_width(kernels::widestUnit)> known{};
 };
 
 } // namespace
@@ -147,19 +161,16 @@ void Batches::launch(std::span<const Item> items, const Target &target) {
 
   Table table;
   std::vector<std::pair<HostView, size_t>> downloads;
-  std::optional<Address> lastAlignment;
+  bool lastWasDirect = false;
   for (const Item &item : items) {
     Address to = item.memrefs[Destination].first;
     Address from = item.memrefs[Source].first;
-    Address alignment = to % kernels::widestUnit * kernels::widestUnit +
-                        from % kernels::widestUnit;
     Role staged = item.residences[Source].isPageable() ? Source : Destination;
     bool isStaged = item.residences[staged].isPageable();
-    if (item.isAlike && !isStaged && alignment == lastAlignment) {
-      table.add(to, from, /*layout=*/nullptr);
+    if (std::exchange(lastWasDirect, !isStaged) && item.isAlike && !isStaged) {
+      table.add(to, from);
       continue;
     }
-    lastAlignment = isStaged ? std::nullopt : std::optional(alignment);
     Layout layout = layOutCopy(item.memrefs[Destination], item.memrefs[Source]);
     if (isStaged) {
       HostView view = densify(layout, staged, layout.dimensions[0].size);
@@ -172,7 +183,8 @@ void Batches::launch(std::span<const Item> items, const Target &target) {
       else
         downloads.emplace_back(view, at);
     }
-    table.add(to, from, &layout);
+    table.setLayout(to, from, layout);
+    table.add(to, from);
   }
 
   auto upload = [&](Address to, std::span<const char> bytes) {

@@ -128,7 +128,10 @@ void Executor::runOnDevice(const Job &job, const Work &work,
   const auto &[operation, layout, residences] = job;
   Address to = layout.first[Destination];
   size_t bytes = layout.bytes();
-  if (!suitsDriver(operation, layout)) {
+  if (suitsGatherInstead(operation, layout) &&
+      !target.device.queues().isCapturing(target.handle)) {
+    gatherInstead(job, work, target);
+  } else if (!suitsDriver(operation, layout)) {
     if (allocator.hasManagedBlocks())
       allocator.prefetch(layout.first, target);
     splitForKernels(layout, [&](const Layout &piece) {
@@ -145,6 +148,32 @@ void Executor::runOnDevice(const Job &job, const Work &work,
     scheduler.submit(target, work,
                      [&] { target.device.memory().fill(fill, target.handle); });
   }
+}
+
+/// Notes in a table which row of the source each row of the destination gets,
+/// and gathers by that.
+void Executor::gatherInstead(const Job &scatter, const Work &work,
+                             const Target &target) {
+  constexpr int64_t entryBytes = sizeof(int32_t);
+  const auto [indexBytes, rowCount, rowBytes, report] =
+      scatter.operation.indexing;
+  const PerRole<Address> &first = scatter.layout.first;
+  const auto [count, strides] = scatter.layout.dimensions[1];
+  Temporaries::Block table(temporaries, target, rowCount * entryBytes);
+  auto run = [&](const Operation &operation, Layout layout) {
+    layout.simplify();
+    runOnDevice({operation, layout}, work, target);
+  };
+  run({.kind = Operation::Fill, .pattern = {0xff}, .period = 1},
+      {{table.address}, {{rowCount * entryBytes, {1, 0, 0}}}});
+  run({Operation::NumberRows,
+       Destination,
+       {indexBytes, rowCount, entryBytes, report}},
+      {{table.address, 0, first[Indices]},
+       {{entryBytes, {1, 1, 0}}, {count, {0, entryBytes, strides[Indices]}}}});
+  run({Operation::Copy, Source, {entryBytes, count, strides[Source]}},
+      {{first[Destination], first[Source], table.address},
+       {{rowBytes, {1, 1, 0}}, {rowCount, {rowBytes, 0, entryBytes}}}});
 }
 
 /// Reads the indices, and has the job use `indices` instead, which number only
@@ -188,8 +217,7 @@ std::vector<int64_t> Executor::renumberRows(Job &job,
       offsets.push_back(row * indexing.rowStride);
   }
   indexing = {.indexBytes = sizeof(int64_t),
-              .rowCount = int64_t(offsets.size()),
-              .report = badIndices.slot(BadIndices::Ignored, target.device)};
+              .rowCount = int64_t(offsets.size())};
   job.layout.first[Indices] = addressOf(indices.data());
   job.residences[Indices] = pageable;
   return offsets;

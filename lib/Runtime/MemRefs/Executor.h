@@ -35,11 +35,9 @@ void requireRunning(const Target &target, const char *what);
 class Executor {
 public:
   Executor(Scheduler &scheduler, Allocator &allocator, Transfers &transfers,
-           Temporaries &temporaries, BadIndices &badIndices,
-           OwnKernels &ownKernels)
+           Temporaries &temporaries, OwnKernels &ownKernels)
       : scheduler(scheduler), allocator(allocator), transfers(transfers),
-        temporaries(temporaries), badIndices(badIndices),
-        ownKernels(ownKernels) {}
+        temporaries(temporaries), ownKernels(ownKernels) {}
 
   /// Fails if the target cannot do the job. Queues nothing.
   static void check(const Job &job, const Target &target);
@@ -48,6 +46,7 @@ public:
 private:
   void runOnHost(const Layout &layout, const Target &target);
   void runOnDevice(const Job &job, const Work &work, const Target &target);
+  void gatherInstead(const Job &job, const Work &work, const Target &target);
   void runStaged(Job job, const Target &target);
   std::vector<int64_t> renumberRows(Job &job, std::vector<int64_t> &indices,
                                     const Target &target);
@@ -59,7 +58,6 @@ private:
   Allocator &allocator;
   Transfers &transfers;
   Temporaries &temporaries;
-  BadIndices &badIndices;
   OwnKernels &ownKernels;
   /// An atomic reduction into pageable memory works on a copy, so no other into
   /// host memory may start meanwhile.

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <cstring>
-#include <optional>
+#include <span>
 
 namespace mgpu::memrefs {
 
@@ -20,6 +20,22 @@ static int64_t divideUp(int64_t number, int64_t divisor) {
 bool suitsDriver(const Operation &operation, const Layout &layout) {
   return layout.dimensions.size() == 1 && !operation.hasIndices() &&
          operation.kind != Operation::Reduce && operation.period <= 4;
+}
+
+bool suitsGatherInstead(const Operation &operation, const Layout &layout) {
+  // Less than this stays in a GPU's cache.
+  constexpr int64_t fewestBytes = 32 * mebibyte;
+  if (operation.kind != Operation::Copy || operation.indexed != Destination ||
+      layout.dimensions.size() != 2 || layout.bytes() < fewestBytes)
+    return false;
+  const int64_t rowBytes = layout.dimensions[0].size;
+  const int64_t rowCount = operation.indexing.rowCount;
+  const Dimension &picks = layout.dimensions[1];
+  return picks.strides[Destination] == 0 &&
+         operation.indexing.rowStride == rowBytes &&
+         rowBytes > kernels::sectorBytes &&
+         (rowBytes | layout.first[Destination]) % kernels::sectorBytes != 0 &&
+         picks.size >= rowCount - rowCount / 4 && picks.size <= INT32_MAX;
 }
 
 /// The widest access for which every address is aligned.
@@ -71,7 +87,8 @@ static Walk walkInSteps(Dimensions dimensions, uint32_t unitBytes,
       cut = &dimension;
   int64_t whole = cut->size;
   cut->size = divideUp(whole, stepCount);
-  if (cut == dimensions.data() && cut->size > kernels::rowLanes)
+  // So that each step leaves the threads' writes aligned as they were.
+  if (cut->size > kernels::rowLanes * (cut == dimensions.data() ? 1 : 32))
     cut->size = roundUp(cut->size, kernels::rowLanes);
 
   Walk walk = walkOver(dimensions, unitBytes);
@@ -141,6 +158,21 @@ static void shapeTiles(kernels::Tiles &tiles, uint32_t unitBytes) {
   }
 }
 
+/// Shapes the tiles of the aligned kernel, unless they would be mostly empty.
+static bool shapeAlignedTiles(kernels::Tiles &tiles, uint32_t unitBytes) {
+  const uint32_t height = kernels::alignedTileHeight(unitBytes);
+  const uint32_t widest = kernels::alignedTileWidth(unitBytes);
+  // The other kernel moves small units one by one.
+  bool fills = tiles.totalHeight >= 4 * height ||
+               (unitBytes < 4 && tiles.totalHeight % height == 0);
+  if (!fills || tiles.totalWidth < widest / 2)
+    return false;
+  tiles.height = height;
+  tiles.width = roundUp(
+      divideUp(tiles.totalWidth, divideUp(tiles.totalWidth, widest)), 8);
+  return true;
+}
+
 static bool planTranspose(const Dimensions &dimensions, Plan &plan) {
   // Below this, a tile would be mostly empty, and caches do as well.
   constexpr int64_t smallestArea = 1024;
@@ -157,15 +189,17 @@ static bool planTranspose(const Dimensions &dimensions, Plan &plan) {
   kernels::Tiles &tiles = plan.arguments.tiles;
   tiles.totalWidth = across.size;
   tiles.totalHeight = down.size;
-  // Its tiles are slow at the edges.
-  auto suitsPacked = [&](const Dimension &line, Role role) {
-    constexpr int64_t side = kernels::packedTileSide;
-    return unitBytes < 4 && line.strides[role] == unitBytes &&
-           (line.size % side == 0 || line.size >= 4 * side);
-  };
-  if (suitsPacked(across, Source) && suitsPacked(down, Destination)) {
-    plan.family = Family::TransposePacked;
-    tiles.width = tiles.height = kernels::packedTileSide;
+  Dimension covered = down;
+  if (across.strides[Source] == unitBytes &&
+      down.strides[Destination] == unitBytes &&
+      shapeAlignedTiles(tiles, unitBytes)) {
+    plan.family = Family::TransposeAligned;
+    // A column that starts inside a sector ends that much further down.
+    uint64_t bits = plan.arguments.first[Destination];
+    for (const Dimension &outer : std::span(dimensions).subspan(1))
+      bits |= outer.strides[Destination];
+    if (bits % kernels::sectorBytes != 0)
+      covered.size += kernels::sectorBytes / unitBytes - 1;
   } else {
     plan.family = Family::Transpose;
     shapeTiles(tiles, unitBytes);
@@ -176,7 +210,8 @@ static bool planTranspose(const Dimensions &dimensions, Plan &plan) {
     strides[1] = (role == Source ? down : across).strides[role];
   }
 
-  Dimensions grid = {strided(down, tiles.height), strided(across, tiles.width)};
+  Dimensions grid = {strided(covered, tiles.height),
+                     strided(across, tiles.width)};
   for (const Dimension &other : dimensions)
     if (&other != &down && &other != &across)
       grid.push_back(other);
@@ -201,18 +236,19 @@ Plan planKernel(const Operation &operation, const Layout &layout) {
     if (plan.family != Family::ReduceVectors)
       unitBytes = bytesOf(operation.number);
   } else {
-    plan.family = operation.kind == Operation::Fill  ? Family::Fill
-                  : operation.indexed == Source      ? Family::Gather
-                  : operation.indexed == Destination ? Family::Scatter
-                                                     : Family::Copy;
+    plan.family = operation.kind == Operation::Fill         ? Family::Fill
+                  : operation.kind == Operation::NumberRows ? Family::NumberRows
+                  : operation.indexed == Source             ? Family::Gather
+                  : operation.indexed == Destination        ? Family::Scatter
+                                                            : Family::Copy;
   }
 
   Dimensions dimensions = inUnits(layout.dimensions, unitBytes);
   if (plan.family == Family::Copy &&
       (planRows(dimensions, plan) || planTranspose(dimensions, plan)))
     return plan;
-  plan.arguments.walk =
-      walkInSteps(dimensions, unitBytes, kernels::unitsPerThread(unitBytes));
+  plan.arguments.walk = walkInSteps(
+      dimensions, unitBytes, kernels::unitsPerThread(plan.family, unitBytes));
   plan.blocks = divideUp(plan.arguments.walk.count, blockThreads);
   return plan;
 }

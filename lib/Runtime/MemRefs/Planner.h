@@ -9,7 +9,7 @@
 namespace mgpu::memrefs {
 
 struct Operation {
-  enum Kind { Copy, Fill, Reduce };
+  enum Kind { Copy, Fill, Reduce, NumberRows };
 
   bool hasIndices() const { return indexed != RoleCount; }
 
@@ -38,6 +38,10 @@ struct Plan {
 
 /// True if one copy or fill of the driver's does it.
 bool suitsDriver(const Operation &operation, const Layout &layout);
+
+/// True for a scatter that fills most rows of a dense destination, where rows
+/// share sectors. Going through that destination in order writes whole sectors.
+bool suitsGatherInstead(const Operation &operation, const Layout &layout);
 
 /// The layout is within kernelLimit.
 Plan planKernel(const Operation &operation, const Layout &layout);

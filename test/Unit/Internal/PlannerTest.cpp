@@ -42,9 +42,10 @@ TEST(Planner, PicksTheKernelAndTheWidestAccess) {
   auto transposed = [](const Numbers &sizes, int64_t bytes) {
     return choice(View::dense(sizes, {1, 0}), View::dense(sizes), bytes);
   };
-  EXPECT_EQ(transposed({8192, 8192}, 4), Choice(Family::Transpose, 4));
+  EXPECT_EQ(transposed({8192, 8192}, 4), Choice(Family::TransposeAligned, 4));
+  EXPECT_EQ(transposed({65, 8192}, 4), Choice(Family::Transpose, 4));
   EXPECT_EQ(transposed({1 << 24, 3}, 4), Choice(Family::Transpose, 4));
-  EXPECT_EQ(transposed({8191, 16385}, 2), Choice(Family::TransposePacked, 2));
+  EXPECT_EQ(transposed({8191, 16385}, 2), Choice(Family::TransposeAligned, 2));
   EXPECT_EQ(transposed({1 << 20, 3}, 1), Choice(Family::Transpose, 1));
   EXPECT_EQ(transposed({4, 4}, 4), Choice(Family::Copy, 4));
   // A pair of floats moves as one unit.
@@ -69,9 +70,10 @@ TEST(Planner, EveryTileFitsItsThreadsAndSharedMemoryAndIsMostlyFull) {
       for (const Numbers &sizes :
            {Numbers{narrow, 5001}, Numbers{5001, narrow}}) {
         SCOPED_TRACE(testing::PrintToString(sizes) + std::to_string(bytes));
+        // The aligned kernel takes no source with gaps.
+        View gapped{0, sizes, {2 * sizes[1], 2}};
         kernels::Tiles tiles =
-            planKernel({}, layoutOf(View::dense(sizes, {1, 0}),
-                                    View::dense(sizes), bytes))
+            planKernel({}, layoutOf(View::dense(sizes, {1, 0}), gapped, bytes))
                 .arguments.tiles;
         const uint32_t *held = tiles.sweeps[Source].heldStrides;
         ASSERT_LT((tiles.width - 1) * held[0] + (tiles.height - 1) * held[1],
@@ -82,6 +84,20 @@ TEST(Planner, EveryTileFitsItsThreadsAndSharedMemoryAndIsMostlyFull) {
         for (const kernels::Sweep &sweep : tiles.sweeps)
           ASSERT_LE(sweep.lanes.value * sweep.lines, kernels::blockThreads);
       }
+}
+
+TEST(Planner, OnlyALargeDenseScatterOfRowsThatShareSectorsBecomesAGather) {
+  auto suits = [](int64_t count, int64_t rowCount, int64_t rowBytes,
+                  int64_t rowStride) {
+    return suitsGatherInstead(
+        {Operation::Copy, Destination, {8, rowCount, rowStride}},
+        {{}, {{rowBytes, {1, 1, 0}}, {count, {0, rowBytes, 8}}}});
+  };
+  EXPECT_TRUE(suits(1 << 20, 1 << 20, 252, 252));
+  EXPECT_FALSE(suits(1 << 20, 1 << 20, 256, 256));
+  EXPECT_FALSE(suits(1 << 20, 1 << 20, 252, 260));
+  EXPECT_FALSE(suits(1 << 20, 1 << 21, 252, 252));
+  EXPECT_FALSE(suits(1 << 10, 1 << 10, 252, 252));
 }
 
 TEST(Planner, DividingByMultiplyingIsExact) {

@@ -65,20 +65,17 @@ TEST_P(MemRefTranspose, NarrowSquareAndBatched) {
                {Kind::Device, View::dense(sizes), GetParam()}));
 }
 
-INSTANTIATE_TEST_SUITE_P(, MemRefTranspose, testing::Values(1, 2, 4, 8, 16));
-
-// These go in words, so every misalignment of both sides is a case.
-class MemRefPackedTranspose : public testing::TestWithParam<int64_t> {};
-
-TEST_P(MemRefPackedTranspose, AnyOffsetsAndPitches) {
+// Rows are read in words and columns written in sectors, so every misalignment
+// of both sides is a case.
+TEST_P(MemRefTranspose, AnyOffsetsAndPitches) {
   Random random(2);
-  for (int round = 0; round < 24; ++round) {
-    int64_t rows = random.pick({128, 256, 513, 515, 639});
-    int64_t columns = random.pick({128, 384, 513, 514, 516});
-    if (round % 4 != 0)
-      (rows > columns ? columns : rows) = round % 2 != 0 ? 256 : 384;
+  for (int round = 0; round < 32; ++round) {
+    int64_t rows = random.pick({128, 256, 512, 513, 515, 639});
+    int64_t columns = random.pick({64, 65, 127, 128, 131, 256, 257});
     View read{random.upTo(3), {rows, columns}, {columns + random.upTo(3), 1}};
-    View written{random.upTo(3), {rows, columns}, {1, rows + random.upTo(3)}};
+    int64_t slack = round % 4 == 0 ? 0 : 31;
+    View written{
+        random.upTo(slack), {rows, columns}, {1, rows + random.upTo(slack)}};
     if (random.oneIn(3))
       read.offset +=
           (rows - 1) * std::exchange(read.strides[0], -read.strides[0]);
@@ -87,7 +84,7 @@ TEST_P(MemRefPackedTranspose, AnyOffsetsAndPitches) {
   }
 }
 
-INSTANTIATE_TEST_SUITE_P(, MemRefPackedTranspose, testing::Values(1, 2));
+INSTANTIATE_TEST_SUITE_P(, MemRefTranspose, testing::Values(1, 2, 4, 8, 16));
 
 // Large enough for the pinned chunks of a GPU, whose edges cut through runs.
 TEST(MemRefCopy, LargePageableViewsEachWay) {
