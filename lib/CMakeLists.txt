@@ -10,11 +10,13 @@ add_library(mgpu-internals OBJECT
   Backend/Cpu/Platform.cpp
   Backend/Cpu/Print.cpp
   Backend/Cpu/Queues.cpp
+  Backend/Cpu/Sharing.cpp
   Backend/Cpu/Sparse.cpp
   Backend/Cpu/Warp.cpp
   Backend/Cuda/ImageSummary.cpp
   Backend/Image.cpp
   Backend/Matrix.cpp
+  ExecutionEngine/Blocks.cpp
   ExecutionEngine/Device.cpp
   ExecutionEngine/Error.cpp
   ExecutionEngine/Launch.cpp
@@ -28,6 +30,7 @@ add_library(mgpu-internals OBJECT
   ExecutionEngine/TensorMap.cpp
   Runtime/Allocator.cpp
   Runtime/BadIndices.cpp
+  Runtime/Callbacks.cpp
   Runtime/Devices.cpp
   Runtime/ErrorReport.cpp
   Runtime/EventPool.cpp
@@ -48,8 +51,10 @@ add_library(mgpu-internals OBJECT
   Runtime/MemRefs/Planner.cpp
   Runtime/Module.cpp
   Runtime/Modules.cpp
+  Runtime/Queries.cpp
   Runtime/Runtime.cpp
   Runtime/Scheduler.cpp
+  Runtime/Scopes.cpp
   Runtime/Settings.cpp
   Runtime/SparseProducts.cpp
   Runtime/Staging.cpp
@@ -61,7 +66,8 @@ add_library(mgpu-internals OBJECT
   Support/Address.cpp
   Support/Caches.cpp
   Support/Engine.cpp
-  Support/Text.cpp)
+  Support/Text.cpp
+  Support/Threads.cpp)
 target_include_directories(mgpu-internals PUBLIC ${CMAKE_CURRENT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/include)
 target_link_libraries(mgpu-internals
                       PUBLIC mgpu-kernels absl::btree absl::inlined_vector
@@ -76,6 +82,7 @@ if(CUDAToolkit_FOUND)
     Backend/Cuda/Module.cpp
     Backend/Cuda/Platform.cpp
     Backend/Cuda/Queues.cpp
+    Backend/Cuda/Sharing.cpp
     Backend/Cuda/TensorMap.cpp)
   target_link_libraries(mgpu-internals PRIVATE mgpu-cuda-headers)
   if(MGPU_CUSPARSE_HEADER)

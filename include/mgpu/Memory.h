@@ -15,9 +15,13 @@
 MGPU_API void *mgpuMemAlloc(uint64_t sizeBytes, MgpuStream stream,
                             uint32_t hostShared);
 
-/* Frees a block, which queued work may still be using. A barrier: later work on
-   any stream runs behind all work queued before this call. Null is ignored, and
-   memory that the driver allocated goes back to the driver. */
+/* Pinned host memory from a pool, aligned to 256 bytes and not zeroed. Kernels
+   on every device can use it in place, through the same pointer. */
+MGPU_API void *mgpuMemAllocHost(uint64_t sizeBytes);
+
+/* Frees a block of any kind, which queued work may still be using. A barrier:
+   later work on any stream runs behind all work queued before this call. Null
+   is ignored, and memory that the driver allocated goes back to the driver. */
 MGPU_API void mgpuMemFree(void *pointer, MgpuStream stream);
 
 /* Copies between any two kinds of memory, in stream order. A pageable source

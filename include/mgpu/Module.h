@@ -23,4 +23,10 @@ MGPU_API void mgpuModuleUnload(MgpuModule module);
 MGPU_API MgpuFunction mgpuModuleGetFunction(MgpuModule module,
                                             const char *name);
 
+/* The address of the variable called `name` on the thread's device, valid until
+   the module is unloaded. Each device has its own copy. Its size is stored in
+   `sizeBytes`, unless that is null. */
+MGPU_API void *mgpuModuleGetGlobal(MgpuModule module, const char *name,
+                                   uint64_t *sizeBytes);
+
 #endif

@@ -8,6 +8,7 @@
 #include "Backend/Memory.h"
 #include "Backend/Module.h"
 #include "Backend/Queues.h"
+#include "Backend/Sharing.h"
 #include "Backend/Sparse.h"
 #include "Backend/TensorMap.h"
 
@@ -21,7 +22,16 @@ struct DeviceInfo {
   std::string backend;
   std::string name;
   std::string architecture;
+  /// Both as nvidia-smi prints them; empty if the device has none.
+  std::string uuid;
+  std::string pciBusId;
   int driverVersion = 0;
+  /// 90 for sm_90.
+  int computeCapability = 0;
+  int multiprocessors = 0;
+  int64_t totalBytes = 0;
+  /// The device maps memory in pieces of this size.
+  int64_t granularity = 0;
   /// Set if this device stands in for a GPU that was not found.
   std::string whyNoGpu;
   Dim3 maxGrid{};
@@ -38,6 +48,7 @@ public:
   virtual Queues &queues() = 0;
   virtual Memory &memory() = 0;
   /// These are null if the device has none.
+  virtual Sharing *sharing() { return nullptr; }
   virtual Sparse *sparse() { return nullptr; }
   virtual StructuredSparse *structuredSparse() { return nullptr; }
   virtual TensorMapEncoder *tensorMaps() { return nullptr; }
@@ -52,10 +63,15 @@ public:
   virtual ~Platform() = default;
 
   virtual int deviceCount() = 0;
+  /// Neither of these touches a device.
+  virtual DeviceInfo inspect(int ordinal) = 0;
+  virtual bool canAccessPeer(int ordinal, int peer) = 0;
   /// The first call that may touch that device.
   virtual std::unique_ptr<Device> open(int ordinal) = 0;
   /// The device of a stream made elsewhere; none for a default stream.
   virtual std::optional<int> deviceOf(Stream stream) = 0;
+  /// The device that the caller has made current behind mgpu's back, if any.
+  virtual std::optional<int> callersDevice() = 0;
   /// Works for any address, and touches no device.
   virtual PointerInfo describe(Address address) = 0;
   /// Gives the thread back the context that it came with.

@@ -20,6 +20,8 @@ struct PointerInfo {
   int device = 0;
   /// Empty for pageable memory.
   Range allocation;
+  /// Another process may be using it.
+  bool isShared = false;
 };
 
 struct Copy {
@@ -45,11 +47,10 @@ public:
   virtual ~Memory() = default;
 
   /// Device memory is aligned to 256 bytes. Managed memory of a page or more
-  /// is aligned to a page. Pinned memory suits every device, and is never
-  /// freed.
+  /// is aligned to a page. Pinned memory suits every device.
   virtual Address allocate(size_t bytes, MemoryKind kind) = 0;
   /// Waits for the device.
-  virtual void free(Address address) = 0;
+  virtual void free(Address address, MemoryKind kind) = 0;
   virtual size_t freeBytes() = 0;
 
   /// Makes host memory, which may be read-only, usable by every device. Ranges
@@ -62,6 +63,12 @@ public:
   /// been read on return; a copy to pageable memory, or from host to host, is
   /// complete.
   virtual void copy(const Copy &copy, Stream stream) = 0;
+  /// Lets this device reach the memory of a peer that it can access.
+  virtual void enablePeer(Memory &peer) = 0;
+  /// From one device's memory to another's: directly if peers are enabled, else
+  /// through the host. The stream is of this device, which may be a third.
+  virtual void copyAcross(const Copy &copy, Memory &to, Memory &from,
+                          Stream stream) = 0;
   /// True if copies from and to pinned memory are the faster.
   virtual bool prefersPinned() const = 0;
   virtual void fill(const Fill &fill, Stream stream) = 0;

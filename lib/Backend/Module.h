@@ -5,6 +5,7 @@
 
 #include "Backend/Image.h"
 #include "Backend/Queues.h"
+#include "Support/Address.h"
 
 #include <array>
 #include <cstdint>
@@ -53,6 +54,8 @@ public:
 
   /// Loads the kernel, so that no launch has to. Null if there is none.
   virtual std::unique_ptr<Kernel> kernel(const std::string &name) = 0;
+  /// None if there is no such variable.
+  virtual std::optional<Range> global(const std::string &name) = 0;
 
   /// May be incomplete, if the image is compressed and the driver old.
   std::vector<std::string> kernelNames;

@@ -3,6 +3,8 @@
 #ifndef MGPU_BACKEND_QUEUES_H
 #define MGPU_BACKEND_QUEUES_H
 
+#include <optional>
+
 namespace mgpu::backend {
 
 using Stream = struct OpaqueStream *;
@@ -13,13 +15,15 @@ public:
   virtual ~Queues() = default;
 
   /// The stream never waits for the default stream, and is never destroyed.
-  virtual Stream createStream() = 0;
+  /// `priority` is 0, or less for more urgent work.
+  virtual Stream createStream(int priority) = 0;
   virtual bool isIdle(Stream stream) = 0;
   virtual bool isCapturing(Stream stream) = 0;
   virtual void synchronize(Stream stream) = 0;
   virtual void synchronizeDevice() = 0;
 
-  virtual Event createEvent() = 0;
+  Event createEvent() { return createEvent(/*isTimed=*/false); }
+  virtual Event createEvent(bool isTimed) = 0;
   virtual void destroy(Event event) = 0;
   /// Both belong to this device.
   virtual void record(Event event, Stream stream) = 0;
@@ -27,6 +31,8 @@ public:
   virtual void wait(Stream stream, Event event) = 0;
   virtual bool isDone(Event event) = 0;
   virtual void synchronize(Event event) = 0;
+  /// Both are timed, and done. None if one was never recorded.
+  virtual std::optional<double> secondsBetween(Event start, Event end) = 0;
 };
 
 } // namespace mgpu::backend

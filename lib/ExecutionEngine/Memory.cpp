@@ -11,6 +11,12 @@ void *mgpuMemAlloc(uint64_t sizeBytes, MgpuStream stream, uint32_t hostShared) {
   });
 }
 
+void *mgpuMemAllocHost(uint64_t sizeBytes) {
+  return ScopedContext(__func__).run([&](Runtime &runtime) {
+    return runtime.allocator.allocate(sizeBytes, Heap::Pinned);
+  });
+}
+
 void mgpuMemFree(void *pointer, MgpuStream stream) {
   ScopedContext(__func__, ScopedContext::Teardown).run([&](Runtime &runtime) {
     runtime.allocator.free(pointer, stream);

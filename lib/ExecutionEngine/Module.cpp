@@ -37,3 +37,13 @@ MGPU_HOT MgpuFunction mgpuModuleGetFunction(MgpuModule module,
     return static_cast<MgpuFunction>(runtime.modules.function(module, name));
   });
 }
+
+void *mgpuModuleGetGlobal(MgpuModule module, const char *name,
+                          uint64_t *sizeBytes) {
+  return ScopedContext(__func__).run([&](Runtime &runtime) {
+    Range variable = runtime.modules.global(module, name);
+    if (sizeBytes)
+      *sizeBytes = variable.size();
+    return pointerTo(variable.begin);
+  });
+}

@@ -5,8 +5,14 @@
 using namespace mgpu;
 
 MGPU_HOT MgpuStream mgpuStreamCreate() {
+  return ScopedContext(__func__).run([](Runtime &runtime) {
+    return runtime.streams.createStream(/*priority=*/0);
+  });
+}
+
+MgpuStream mgpuStreamCreateWithPriority(int32_t priority) {
   return ScopedContext(__func__).run(
-      [](Runtime &runtime) { return runtime.streams.createStream(); });
+      [&](Runtime &runtime) { return runtime.streams.createStream(priority); });
 }
 
 MGPU_HOT void mgpuStreamDestroy(MgpuStream stream) {
@@ -27,9 +33,41 @@ void mgpuStreamWaitEvent(MgpuStream stream, MgpuEvent event) {
   });
 }
 
+MgpuStream mgpuStreamAddCallback(MgpuCallback callback, void *userData,
+                                 MgpuStream stream) {
+  ScopedContext(__func__).run([&](Runtime &runtime) {
+    runtime.callbacks.add(callback, userData, stream);
+  });
+  return stream;
+}
+
+void mgpuStreamPush(MgpuStream stream) {
+  ScopedContext(__func__).run(
+      [&](Runtime &runtime) { runtime.streams.push(stream); });
+}
+
+void mgpuStreamPop() {
+  ScopedContext(__func__, ScopedContext::Wait).run([](Runtime &runtime) {
+    runtime.streams.pop();
+  });
+}
+
 MgpuEvent mgpuEventCreate() {
-  return ScopedContext(__func__).run(
-      [](Runtime &runtime) { return runtime.streams.createEvent(); });
+  return ScopedContext(__func__).run([](Runtime &runtime) {
+    return runtime.streams.createEvent(/*isTimed=*/false);
+  });
+}
+
+MgpuEvent mgpuEventCreateTimed() {
+  return ScopedContext(__func__).run([](Runtime &runtime) {
+    return runtime.streams.createEvent(/*isTimed=*/true);
+  });
+}
+
+double mgpuEventElapsedSeconds(MgpuEvent start, MgpuEvent end) {
+  return ScopedContext(__func__).run([&](Runtime &runtime) {
+    return runtime.streams.secondsBetween(start, end);
+  });
 }
 
 void mgpuEventDestroy(MgpuEvent event) {

@@ -3,6 +3,7 @@
 #include "Runtime/Streams.h"
 
 #include <algorithm>
+#include <fcntl.h>
 
 namespace mgpu {
 
@@ -18,7 +19,15 @@ static constexpr size_t rememberedSlabs = 256;
 static constexpr size_t largestBlock = size_t{1} << 60;
 
 static MemoryKind kindOf(const Heap::Pool &pool) {
-  return pool.managed ? MemoryKind::Managed : MemoryKind::Device;
+  return pool.use == Heap::Managed  ? MemoryKind::Managed
+         : pool.use == Heap::Pinned ? MemoryKind::Pinned
+                                    : MemoryKind::Device;
+}
+
+static backend::Sharing &sharingOf(Device &device) {
+  if (!device.sharing())
+    fail(Failure::Unavailable, describe(device), " has no memory export");
+  return *device.sharing();
 }
 
 Allocator::Allocator(const Settings &settings, Devices &devices,
@@ -26,17 +35,23 @@ Allocator::Allocator(const Settings &settings, Devices &devices,
     : cacheLimit(settings.cacheLimit), devices(devices), scheduler(scheduler),
       streams(streams) {
   for (int ordinal = 0; ordinal < maxDevices; ++ordinal) {
-    devicePools[ordinal] = {ordinal};
-    managedPools[ordinal] = {ordinal, /*managed=*/true, pageSize()};
+    for (int use = 0; use < Heap::UseCount; ++use)
+      pools[use][ordinal] = {ordinal, Heap::Use(use)};
+    pools[Heap::Managed][ordinal].granularity = pageSize();
   }
+}
+
+void Allocator::forget(const Heap::Segment &block) {
+  if (block.pool->use != Heap::OnDevice && !block.isFree())
+    --visibleBlocks[block.pool->use];
 }
 
 std::optional<Heap::Segment> Allocator::find(Address address) {
   std::optional<Heap::Segment> segment = heap.find(address);
   // With the pool off, others may free our blocks and get the addresses again.
-  if (segment && cacheLimit == 0 &&
+  if (segment && cacheLimit == 0 && segment->pool->use != Heap::Exportable &&
       devices.platform().describe(address).allocation != segment->slab) {
-    managedBlocks -= segment->pool->managed && !segment->isFree();
+    forget(*segment);
     heap.removeSlab(segment->slab);
     return std::nullopt;
   }
@@ -56,15 +71,24 @@ std::optional<Address> Allocator::takeNew(Heap::Pool &pool, size_t bytes,
                                           size_t slabBytes) {
   Address base = 0;
   try {
-    base = devices.get(pool.device).memory().allocate(slabBytes, kindOf(pool));
+    Device &device = devices.get(pool.device);
+    base = pool.use == Heap::Exportable
+               ? sharingOf(device).allocate(slabBytes)
+               : device.memory().allocate(slabBytes, kindOf(pool));
   } catch (const Error &error) {
     if (error.failure != Failure::OutOfMemory)
       throw;
     return std::nullopt;
   }
+  return adopt(pool, {base, base + slabBytes}, bytes, kind);
+}
+
+/// Adds a slab, and cuts a block that it has room for.
+Address Allocator::adopt(Heap::Pool &pool, Range slab, size_t bytes,
+                         Heap::SlabKind kind) {
   std::lock_guard lock(mutex);
-  heap.addSlab(pool, {base, base + slabBytes}, kind);
-  return heap.allocate(pool, bytes, kind);
+  heap.addSlab(pool, slab, kind);
+  return heap.allocate(pool, bytes, kind).value_or(0);
 }
 
 /// Slabs grow with the pool, which keeps them few and a fixed share unused.
@@ -73,7 +97,10 @@ size_t Allocator::roomySlabBytes(const Heap::Pool &pool, size_t bytes,
   std::lock_guard lock(mutex);
   size_t wanted =
       kind == Heap::Small ? 0 : std::max(pool.reserved / 16, bytes * 4);
-  size_t size = std::clamp(wanted, smallestSlab, largestSlab);
+  // Pinning is slow, and takes the memory from the whole system.
+  size_t size = pool.use == Heap::Pinned
+                    ? std::clamp(pool.reserved / 4, slabUnit, largestSlab)
+                    : std::clamp(wanted, smallestSlab, largestSlab);
   return roundDown(std::min(size, cacheLimit), slabUnit);
 }
 
@@ -81,9 +108,11 @@ Address Allocator::take(Heap::Pool &pool, size_t bytes, Heap::SlabKind kind) {
   std::optional<Address> address = takeCached(pool, bytes, kind);
   if (!address && bytes <= largestBlock) {
     // The driver packs managed allocations of less than a page together.
-    size_t unit = kind != Heap::Dedicated ? slabUnit
-                  : pool.managed          ? pool.granularity
-                                          : 1;
+    size_t unit = kind != Heap::Dedicated     ? slabUnit
+                  : pool.use == Heap::Managed ? pool.granularity
+                  : pool.use == Heap::Exportable
+                      ? devices.get(pool.device).info.granularity
+                      : 1;
     size_t exact = roundUp(bytes, unit);
     size_t roomy = roomySlabBytes(pool, bytes, kind);
     if (kind != Heap::Dedicated && roomy > exact)
@@ -108,30 +137,79 @@ Address Allocator::take(Heap::Pool &pool, size_t bytes, Heap::SlabKind kind) {
   Device &device = devices.get(pool.device);
   size_t free = device.memory().freeBytes();
   std::lock_guard lock(mutex);
-  fail(Failure::OutOfMemory, "out of ", pool.managed ? "managed " : "",
-       "memory on ", describe(device), ": asked for ", formatBytes(bytes),
-       ", with ", formatBytes(pool.inUse), " in use, ",
-       formatBytes(pool.cached()), " cached and ", formatBytes(free), " free");
+  constexpr const char *adjectives[] = {"", "managed ", "pinned ",
+                                        "exportable "};
+  fail(Failure::OutOfMemory, "out of ", adjectives[pool.use], "memory on ",
+       describe(device), ": asked for ", formatBytes(bytes), ", with ",
+       formatBytes(pool.inUse), " in use, ", formatBytes(pool.cached()),
+       " cached and ", formatBytes(free), " free");
 }
 
 void *Allocator::allocate(size_t bytes, void *stream, bool managed) {
-  return bytes == 0 ? nullptr
-                    : allocate(bytes, streams.resolve(stream), managed);
+  if (bytes == 0)
+    return nullptr;
+  Target target = streams.resolve(stream);
+  return pointerTo(managed ? takeVisible(target.device, bytes, Heap::Managed)
+                           : allocate(bytes, target, !target.handle));
 }
 
-void *Allocator::allocate(size_t bytes, const Target &target, bool managed) {
-  bool dedicated = cacheLimit == 0 || (managed && bytes > largestPooledManaged);
-  Heap::SlabKind kind = dedicated ? Heap::Dedicated : Heap::slabKindFor(bytes);
-  if (managed) {
-    // Its free already waited for all work that could touch it.
-    Address address = take(managedPools.of(target.device), bytes, kind);
-    ++managedBlocks;
-    return pointerTo(address);
-  }
-  Address address = take(devicePools.of(target.device), bytes, kind);
+/// A block's free has waited for all work that could touch it.
+Address Allocator::takeVisible(Device &device, size_t bytes, Heap::Use use) {
+  bool dedicated = cacheLimit == 0 || use == Heap::Exportable ||
+                   (use == Heap::Managed && bytes > largestPooledManaged);
+  Address address =
+      take(pools[use].of(device), bytes,
+           dedicated ? Heap::Dedicated : Heap::slabKindFor(bytes));
+  ++visibleBlocks[use];
+  return address;
+}
+
+void *Allocator::allocate(size_t bytes, Heap::Use use) {
+  if (bytes == 0)
+    return nullptr;
+  Device &device = devices.current();
+  if (use == Heap::Exportable)
+    sharingOf(device);
+  return pointerTo(takeVisible(device, bytes, use));
+}
+
+int Allocator::exportBlock(Address block) {
+  requireNonNull(pointerTo(block), "the block");
+  std::optional<backend::PointerInfo> info = locate(block, /*bytes=*/0);
+  if (!info || !info->isShared || info->allocation.begin != block)
+    refuse("cannot export ", formatAddress(block),
+           ": it is not the start of a block from mgpuMemAllocExportable");
+  return sharingOf(devices.get(info->device)).exportDescriptor(block);
+}
+
+void *Allocator::import(int descriptor, size_t bytes) {
+  Device &device = devices.current();
+  backend::Sharing &sharing = sharingOf(device);
+  size_t mapped = roundUp(bytes, device.info.granularity);
+  Address base = naming(
+      [&] {
+        if (fcntl(descriptor, F_GETFD) < 0)
+          refuse("it is not open");
+        if (bytes == 0 || bytes > largestBlock)
+          refuse("the export has another size");
+        return sharing.import(descriptor, mapped);
+      },
+      [&] {
+        return concat("cannot import ", formatBytes(bytes),
+                      " from file descriptor ", descriptor);
+      });
+  ++visibleBlocks[Heap::Exportable];
+  return pointerTo(adopt(pools[Heap::Exportable].of(device),
+                         {base, base + mapped}, bytes, Heap::Dedicated));
+}
+
+Address Allocator::allocate(size_t bytes, const Target &target, bool isForAll) {
+  Address address =
+      take(pools[Heap::OnDevice].of(target.device), bytes,
+           cacheLimit == 0 ? Heap::Dedicated : Heap::slabKindFor(bytes));
   try {
     // Others may use the block too, and they know nothing of barriers.
-    if (!target.handle)
+    if (isForAll)
       scheduler.finishBarriers();
     else if (target.lane || !target.device.queues().isCapturing(target.handle))
       scheduler.join(target);
@@ -141,11 +219,12 @@ void *Allocator::allocate(size_t bytes, const Target &target, bool managed) {
       heap.release(*block);
     throw;
   }
-  return pointerTo(address);
+  return address;
 }
 
 Address Allocator::allocateForGood(Device &device, size_t bytes) {
-  Address address = take(devicePools.of(device), bytes, Heap::Dedicated);
+  Address address =
+      take(pools[Heap::OnDevice].of(device), bytes, Heap::Dedicated);
   std::lock_guard lock(mutex);
   heap.flag(address);
   return address;
@@ -168,7 +247,7 @@ void Allocator::release(Address address, void *stream) {
   }
   if (found->isFree())
     refuse("double free of ", pointer, ": it is not allocated");
-  if (found->flagged && !found->pool->managed)
+  if (found->flagged && found->pool->use == Heap::OnDevice)
     refuse("cannot free ", pointer, ": it is a tensor map, which mgpu keeps");
   if (found->range.begin != address)
     refuse("cannot free ", pointer, ": it lies ",
@@ -177,8 +256,7 @@ void Allocator::release(Address address, void *stream) {
 
   const Heap::Segment &block = *found;
   Heap::Pool &pool = *block.pool;
-  if (pool.managed)
-    --managedBlocks;
+  forget(block);
   heap.release(block);
   if (block.slabKind == Heap::Dedicated)
     return giveBack(block, lock);
@@ -203,7 +281,7 @@ void Allocator::freeForeign(Address address) {
            ": it is not the start of a device allocation, or this is a double "
            "free");
   scheduler.drain();
-  devices.get(info.device).memory().free(address);
+  devices.get(info.device).memory().free(address, info.kind);
 }
 
 /// Frees the slab of `segment`, and lets go of the lock to do so.
@@ -217,10 +295,20 @@ void Allocator::giveBack(const Heap::Segment &segment,
   try {
     // The driver waits only for the slab's own device.
     scheduler.drain();
-    devices.get(segment.pool->device).memory().free(segment.slab.begin);
+    Device &device = devices.get(segment.pool->device);
+    if (segment.pool->use != Heap::Exportable)
+      return device.memory().free(segment.slab.begin, kindOf(*segment.pool));
+    // Unlike a free, an unmap does not wait for the work of others.
+    scheduler.synchronize(device);
+    sharingOf(device).free(segment.slab.begin);
   } catch (const Error &) {
     lock.lock();
     heap.addSlab(*segment.pool, segment.slab, segment.slabKind);
+    // A free that fails leaves its block as it was.
+    if (!segment.isFree()) {
+      heap.allocate(*segment.pool, segment.requested, segment.slabKind);
+      visibleBlocks[segment.pool->use] += segment.pool->use != Heap::OnDevice;
+    }
     throw;
   }
 }
@@ -250,10 +338,17 @@ MGPU_ASIDE bool Allocator::trim() {
   bool any = false;
   for (Device *device : devices.opened()) {
     std::unique_lock lock(mutex);
-    any |= shrink(devicePools.of(*device), /*limit=*/0, lock);
-    any |= shrink(managedPools.of(*device), /*limit=*/0, lock);
+    for (PerDevice<Heap::Pool> &ofUse : pools)
+      any |= shrink(ofUse.of(*device), /*limit=*/0, lock);
   }
   return any;
+}
+
+MgpuMemoryUsage Allocator::usage(Device &device, Heap::Use use) {
+  size_t free = device.memory().freeBytes();
+  std::lock_guard lock(mutex);
+  const Heap::Pool &pool = pools[use].of(device);
+  return {pool.inUse, pool.cached(), pool.peakInUse, free};
 }
 
 std::optional<backend::PointerInfo> Allocator::locate(Address address,
@@ -271,7 +366,7 @@ std::optional<backend::PointerInfo> Allocator::locate(Address address,
            " run past the end of the block of ", block.size(), " bytes at ",
            formatAddress(block.begin));
   return backend::PointerInfo{kindOf(*segment->pool), segment->pool->device,
-                              block};
+                              block, segment->pool->use == Heap::Exportable};
 }
 
 bool Allocator::wasGivenBack(Address address) {
@@ -285,7 +380,7 @@ MGPU_ASIDE bool Allocator::allOnDevice(std::span<const Address> addresses) {
   std::lock_guard lock(mutex);
   return std::ranges::all_of(addresses, [&](Address address) {
     std::optional<Heap::Segment> segment = find(address);
-    return segment && !segment->pool->managed;
+    return segment && segment->pool->use == Heap::OnDevice;
   });
 }
 
@@ -294,7 +389,7 @@ MGPU_ASIDE void Allocator::prefetch(std::span<const Address> arguments,
   for (Address address : arguments) {
     std::unique_lock lock(mutex);
     std::optional<Heap::Segment> block = heap.find(address);
-    if (!block || !block->pool->managed || block->isFree() ||
+    if (!block || block->pool->use != Heap::Managed || block->isFree() ||
         block->slabKind == Heap::Dedicated || block->flagged)
       continue;
     heap.flag(block->range.begin);

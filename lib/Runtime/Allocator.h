@@ -1,4 +1,4 @@
-// Device and managed memory, cut from slabs that are kept when their blocks are
+// Blocks of every kind, cut from slabs that are kept when their blocks are
 // freed. Thread safe.
 
 #ifndef MGPU_RUNTIME_ALLOCATOR_H
@@ -6,6 +6,7 @@
 
 #include "Runtime/Heap.h"
 #include "Runtime/Scheduler.h"
+#include "mgpu/Blocks.h"
 
 #include <deque>
 #include <span>
@@ -24,8 +25,13 @@ public:
             Streams &streams);
 
   void *allocate(size_t bytes, void *stream, bool managed);
+  /// A device block for work on the target, or for any work if `isForAll`.
   /// `bytes` is not 0.
-  void *allocate(size_t bytes, const Target &target, bool managed);
+  Address allocate(size_t bytes, const Target &target, bool isForAll = false);
+  /// Memory that the host or another process can see, on the thread's device.
+  void *allocate(size_t bytes, Heap::Use use);
+  int exportBlock(Address block);
+  void *import(int descriptor, size_t bytes);
   void free(void *pointer, void *stream);
   /// Frees a block with no barrier, so no work may be using it.
   void release(Address address, void *stream = nullptr);
@@ -33,6 +39,7 @@ public:
   Address allocateForGood(Device &device, size_t bytes);
   /// Gives every empty slab back to the driver. Says if there was one.
   bool trim();
+  MgpuMemoryUsage usage(Device &device, Heap::Use use);
 
   /// None if the address is in no slab. Fails if it is in one, but the `bytes`
   /// from there on are not all inside a block.
@@ -41,11 +48,20 @@ public:
   bool wasGivenBack(Address address);
   /// True if all of them lie in our slabs of device memory.
   bool allOnDevice(std::span<const Address> addresses);
-  bool hasManagedBlocks() const { return managedBlocks != 0; }
+  bool hasManagedBlocks() const { return visibleBlocks[Heap::Managed] != 0; }
+  /// True while the host or another process can see any block.
+  bool hasVisibleBlocks() const {
+    return (visibleBlocks[Heap::Managed] | visibleBlocks[Heap::Pinned] |
+            visibleBlocks[Heap::Exportable]) != 0;
+  }
   /// Moves managed blocks to the device before the first kernel that gets them.
   void prefetch(std::span<const Address> arguments, const Target &target);
 
 private:
+  Address takeVisible(Device &device, size_t bytes, Heap::Use use);
+  Address adopt(Heap::Pool &pool, Range slab, size_t bytes,
+                Heap::SlabKind kind);
+  void forget(const Heap::Segment &block);
   Address take(Heap::Pool &pool, size_t bytes, Heap::SlabKind kind);
   std::optional<Address> takeCached(Heap::Pool &pool, size_t bytes,
                                     Heap::SlabKind kind);
@@ -63,7 +79,8 @@ private:
   Devices &devices;
   Scheduler &scheduler;
   Streams &streams;
-  std::atomic<size_t> managedBlocks = 0;
+  /// By use, and 0 for plain device memory.
+  std::array<std::atomic<size_t>, Heap::UseCount> visibleBlocks{};
   /// A slab that a trim is giving back is neither cached nor free, so a second
   /// thread that is short of memory must wait for it.
   std::mutex trimMutex;
@@ -73,8 +90,7 @@ private:
   /// a device block if it is for good.
   Heap heap;
   std::deque<Range> givenBack;
-  PerDevice<Heap::Pool> devicePools;
-  PerDevice<Heap::Pool> managedPools;
+  std::array<PerDevice<Heap::Pool>, Heap::UseCount> pools;
 };
 
 } // namespace mgpu

@@ -1,6 +1,7 @@
 #include "Runtime/Devices.h"
 
 #include <cstdio>
+#include <numeric>
 
 namespace mgpu {
 
@@ -63,14 +64,6 @@ MGPU_ASIDE Device &Devices::openDevice(int ordinal) {
     auto device =
         naming([&] { return platform().open(ordinal); },
                [&] { return concat("cannot open device ", ordinal); });
-    const backend::DeviceInfo &info = device->info;
-    publicInfos[ordinal] = {ordinal,
-                            info.driverVersion,
-                            info.backend.c_str(),
-                            info.name.c_str(),
-                            info.architecture.c_str(),
-                            info.whyNoGpu.empty() ? nullptr
-                                                  : info.whyNoGpu.c_str()};
     prepare(*device);
     devices[ordinal] = device.release();
   }
@@ -86,6 +79,18 @@ int Devices::currentOrdinal() {
 void Devices::setCurrent(int ordinal) {
   requireExisting(ordinal);
   threadDevice = ordinal;
+}
+
+void Devices::restoreCurrent(int ordinal) { threadDevice = ordinal; }
+
+std::vector<int> Devices::select(int device) {
+  std::vector<int> ordinals(device == MGPU_ALL_DEVICES ? count() : 1);
+  std::iota(ordinals.begin(), ordinals.end(),
+            device == MGPU_ALL_DEVICES     ? 0
+            : device == MGPU_THREAD_DEVICE ? currentOrdinal()
+                                           : device);
+  requireExisting(ordinals.front());
+  return ordinals;
 }
 
 MGPU_ASIDE Device &Devices::any() {

@@ -45,14 +45,18 @@ public:
   Device &current() { return get(currentOrdinal()); }
   int currentOrdinal();
   void setCurrent(int ordinal);
-  const MgpuDeviceInfo &describeCurrent() { return publicInfos.of(current()); }
+  /// Takes what currentOrdinal gave, which need not exist.
+  static void restoreCurrent(int ordinal);
+  int count();
+  /// The ordinals that an ordinal, MGPU_THREAD_DEVICE or MGPU_ALL_DEVICES
+  /// stands for.
+  std::vector<int> select(int device);
   /// For work that any device can do: it opens one only if none is open.
   Device &any();
   std::vector<Device *> opened() const;
 
 private:
   Device &openDevice(int ordinal);
-  int count();
   void requireExisting(int ordinal);
 
   const Settings &settings;
@@ -62,7 +66,6 @@ private:
   std::atomic<bool> touched = false;
   std::atomic<backend::Platform *> openPlatform = nullptr;
   PerDevice<std::atomic<Device *>> devices{};
-  PerDevice<MgpuDeviceInfo> publicInfos{};
 };
 
 } // namespace mgpu

@@ -2,18 +2,19 @@
 
 namespace mgpu {
 
-backend::Event EventPool::acquire(Device &device) {
+backend::Event EventPool::acquire(Device &device, bool isTimed) {
   std::unique_lock lock(mutex);
   backend::Event event = nullptr;
-  if (auto &resting = released[&device]; resting.size() > quarantine) {
+  if (auto &resting = released[isTimed][&device];
+      !isTimed && resting.size() > quarantine) {
     event = resting.front();
     resting.pop_front();
   } else {
     lock.unlock();
-    event = device.queues().createEvent();
+    event = device.queues().createEvent(isTimed);
     lock.lock();
   }
-  states[event] = {&device, /*released=*/false};
+  states[event] = {&device, isTimed, /*released=*/false};
   return event;
 }
 
@@ -24,9 +25,10 @@ MGPU_ASIDE void EventPool::release(const void *handle) {
     return;
   found->second.released = true;
   Device *device = found->second.device;
-  auto &resting = released[device];
+  bool isTimed = found->second.isTimed;
+  auto &resting = released[isTimed][device];
   resting.push_back(static_cast<backend::Event>(const_cast<void *>(handle)));
-  if (resting.size() > capacity) {
+  if (resting.size() > (isTimed ? quarantine : capacity)) {
     device->queues().destroy(resting.front());
     states.erase(resting.front());
     resting.pop_front();
@@ -37,6 +39,15 @@ Device *EventPool::deviceOf(const void *handle) {
   std::lock_guard lock(mutex);
   auto found = states.find(handle);
   return found == states.end() ? nullptr : found->second.device;
+}
+
+Device *EventPool::deviceOfTimed(const void *handle) {
+  std::lock_guard lock(mutex);
+  auto found = states.find(handle);
+  return found == states.end() || !found->second.isTimed ||
+                 found->second.released
+             ? nullptr
+             : found->second.device;
 }
 
 } // namespace mgpu

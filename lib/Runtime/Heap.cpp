@@ -86,6 +86,7 @@ std::optional<Address> Heap::allocate(Pool &pool, size_t bytes, SlabKind kind) {
   size_t size =
       kind == Dedicated ? available : roundUp(bytes, pool.granularity);
   pool.inUse += size;
+  pool.peakInUse = std::max(pool.peakInUse, pool.inUse);
   auto entry = entries.find(address);
   const Slab *slab = entry->second.slab;
   removeHole(entry->second, available);

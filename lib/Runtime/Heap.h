@@ -25,18 +25,22 @@ public:
     return bytes <= 2 * mebibyte ? Small : Large;
   }
 
+  /// What a pool is for, in the order of MgpuMemoryKind.
+  enum Use { OnDevice, Managed, Pinned, Exportable, UseCount };
+
   /// The addresses of free segments of one size, the newest first.
   using Holes = std::list<Address>;
 
   /// Slabs of one kind on one device. It must outlive them.
   struct Pool {
     int device = 0;
-    bool managed = false;
+    Use use = OnDevice;
     /// Blocks take a multiple of this, a power of two.
     size_t granularity = 256;
 
     size_t reserved = 0;
     size_t inUse = 0;
+    size_t peakInUse = 0;
     size_t emptySlabCount = 0;
     /// By SlabKind, then by size. No list is empty.
     std::array<absl::btree_map<size_t, Holes>, 3> holes;

@@ -57,14 +57,16 @@ private:
 
 /// Lives, like its stream, as long as the process.
 struct alignas(64) Lane {
-  explicit Lane(Device &device)
-      : device(device), handle(device.queues().createStream()) {}
+  explicit Lane(Device &device, int priority = 0)
+      : device(device), handle(device.queues().createStream(priority)),
+        priority(priority) {}
 
   /// Work that others queue on the stream is not counted.
   bool isKnownIdle() const { return completed >= queued; }
 
   Device &device;
   const backend::Stream handle;
+  const int priority;
 
   std::atomic<Ticket> queued = 0;
   std::atomic<Ticket> completed = 0;
@@ -108,6 +110,12 @@ struct Target {
   /// Null for a stream made elsewhere.
   Lane *lane = nullptr;
 };
+
+/// Fails if work on the target is being captured, and so cannot use `what`.
+inline void requireRunning(const Target &target, const char *what) {
+  if (target.device.queues().isCapturing(target.handle))
+    refuse("the stream is capturing a graph, which cannot hold ", what);
+}
 
 } // namespace mgpu
 

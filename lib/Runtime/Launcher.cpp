@@ -24,7 +24,7 @@ bool Launcher::examineArguments(const backend::Kernel &kernel,
   if (!kernel.paramSizes || launch.extra)
     return false;
   bool anyManaged = allocator.hasManagedBlocks();
-  bool onDevice = !anyManaged;
+  bool onDevice = !allocator.hasVisibleBlocks();
   std::array<Address, 32> batch;
   size_t count = 0;
   auto examineBatch = [&] {
@@ -77,7 +77,7 @@ void Launcher::launch(const void *function, const backend::Launch &launch,
     if (isEmpty(launch))
       return;
     HostRegistry::Hold hold = hostRegistry.holdIfInUse();
-    // While any registered or managed memory exists, a pointer to it may be
+    // While any memory exists that others can see, a pointer to it may be
     // stored anywhere.
     bool unseen = examineArguments(kernel.code, launch, target) && !hold &&
                   !kernel.function.module.mayPrint &&

@@ -41,8 +41,10 @@ void Matrices::assign(Descriptor &descriptor, const Matrix &matrix) {
                           return concat(what, " of ", describe(matrix),
                                         " is out of bounds");
                         });
-    isOnDevice &= block && block->kind == backend::MemoryKind::Device;
-    return block ? std::optional(block->device) : std::nullopt;
+    isOnDevice &=
+        block && block->kind == backend::MemoryKind::Device && !block->isShared;
+    return block && !isOnHost(block->kind) ? std::optional(block->device)
+                                           : std::nullopt;
   };
 
   uint64_t entries = matrix.entries;

@@ -160,6 +160,19 @@ void *Modules::function(const void *handle, const char *name) {
   return entry.bind(holder ? *holder : fallback, name).handle;
 }
 
+Range Modules::global(const void *handle, const char *name) {
+  requireNonNull(name, "the global's name");
+  Entry &entry = requireLoaded(handle);
+  Device &device = devices.current();
+  std::lock_guard loadLock(loadMutex);
+  std::optional<Range> variable = entry.loadOn(device).global(name);
+  if (!variable)
+    refuse("the module has no global '", name,
+           "'; the compiler drops a private one that no kernel reads, and "
+           "mangles the names in a C++ namespace");
+  return *variable;
+}
+
 Modules::Kernel Modules::kernel(const void *handle, Device &device) {
   Function *function = functionHandles.find(handle);
   if (!function || static_cast<Entry &>(function->module).loads == 0)

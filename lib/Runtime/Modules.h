@@ -31,6 +31,8 @@ public:
   void *load(std::string_view image, std::optional<int> optLevel);
   void unload(const void *handle);
   void *function(const void *handle, const char *name);
+  /// On the thread's device.
+  Range global(const void *handle, const char *name);
   Kernel kernel(const void *handle, Device &device);
 
   /// Empties the cache. Says if it held anything.

@@ -37,6 +37,25 @@ MGPU_ASIDE bool Runtime::trimCaches() {
   return allocator.trim() || any;
 }
 
+void Runtime::warmUp(int device) {
+  for (int ordinal : devices.select(device)) {
+    Device &opened = devices.get(ordinal);
+    streams.borrow(opened, [](const Target &) {});
+    ownKernels.warmUp(opened);
+  }
+}
+
+void Runtime::synchronize(const std::vector<Device *> &chosen) {
+  streams.synchronize(chosen);
+  for (Device *device : chosen)
+    callbacks.finish(*device);
+}
+
+void Runtime::reportFromCallbacks(const Error &error) {
+  if (error.failure != Failure::DriverGone)
+    reportError("mgpuStreamAddCallback", error.failure, explain(error).c_str());
+}
+
 void Runtime::afterFork() {
   resetErrorReportsAfterFork();
   usable = usable && !devices.touchedDriver() && modules.isUnlocked();
@@ -44,7 +63,11 @@ void Runtime::afterFork() {
 
 /// Work that nobody waited for may still print, or fault.
 void Runtime::atExit() {
-  if (!usable || faulted)
+  if (!usable)
+    return;
+  // Their code and data may be gone by now.
+  callbacks.stop();
+  if (faulted)
     return;
   try {
     scheduler.drain();

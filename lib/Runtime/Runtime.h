@@ -4,9 +4,11 @@
 #ifndef MGPU_RUNTIME_RUNTIME_H
 #define MGPU_RUNTIME_RUNTIME_H
 
+#include "Runtime/Callbacks.h"
 #include "Runtime/Launcher.h"
 #include "Runtime/MemRefs/Batches.h"
 #include "Runtime/MemRefs/Operations.h"
+#include "Runtime/Queries.h"
 #include "Runtime/SparseProducts.h"
 
 namespace mgpu {
@@ -34,6 +36,12 @@ public:
       }
     }
   }
+
+  /// Gives cached memory and modules back. Says if there were any.
+  bool trimCaches();
+  void warmUp(int device);
+  /// Waits for the devices' work and callbacks.
+  void synchronize(const std::vector<Device *> &chosen);
 
   /// The message for an error, with the suspects if it is a kernel fault.
   std::string explain(const Error &error);
@@ -67,6 +75,10 @@ public:
                            temporaries,
                            ownKernels,
                            executor};
+  Callbacks callbacks{devices, scheduler, streams, [this](const Error &error) {
+                        reportFromCallbacks(error);
+                      }};
+  Queries queries{devices, allocator, hostRegistry};
   Matrices matrices{allocator};
   SparseProducts sparse{devices,      scheduler, streams, allocator,
                         hostRegistry, transfers, matrices};
@@ -75,7 +87,7 @@ private:
   explicit Runtime(const Settings &settings);
 
   [[noreturn]] void refuseAllCalls() const;
-  bool trimCaches();
+  void reportFromCallbacks(const Error &error);
   void prepare(Device &device);
   void afterFork();
   void atExit();

@@ -256,8 +256,7 @@ void SparseProducts::requirePruned(const Operands &operands,
     attempt([&] { allocator.free(block, stream); });
   };
   std::unique_ptr<void, decltype(giveBack)> onDevice(
-      allocator.allocate(sizeof verdict, operands.target, /*managed=*/false),
-      giveBack);
+      pointerTo(allocator.allocate(sizeof verdict, operands.target)), giveBack);
   // The check writes only if it fails.
   transfers.fill(
       {addressOf(onDevice.get()), /*value=*/0, sizeof verdict, /*count=*/1},

@@ -8,6 +8,12 @@ static bool isCapturing(Lane &lane) {
   return lane.device.queues().isCapturing(lane.handle);
 }
 
+StreamPool::StreamPool(Scheduler &scheduler) : scheduler(scheduler) {
+  for (int urgency = 0; urgency <= urgentPriorities; ++urgency)
+    for (Pool &pool : pools[urgency])
+      pool.priority = -urgency;
+}
+
 size_t StreamPool::homeSlot(const void *handle) {
   constexpr uint64_t goldenRatio = 0x9E3779B97F4A7C15;
   return addressOf(handle) * goldenRatio >> (64 - std::countr_zero(tableSize));
@@ -22,7 +28,8 @@ Lane *StreamPool::find(const void *handle) const {
 }
 
 MGPU_ASIDE Lane &StreamPool::create(Pool &pool, Device &device) {
-  Lane &lane = *pool.all.emplace_back(std::make_unique<Lane>(device));
+  Lane &lane =
+      *pool.all.emplace_back(std::make_unique<Lane>(device, pool.priority));
   for (size_t slot = homeSlot(lane.handle);; slot = (slot + 1) % tableSize)
     if (Lane *empty = nullptr;
         table[slot].compare_exchange_strong(empty, &lane))
@@ -45,7 +52,7 @@ Lane *StreamPool::takeIdle(Pool &pool) {
   for (auto oldest = released.begin(); oldest != released.end(); ++oldest) {
     if (!isCapturing(**oldest) && scheduler.isIdle(**oldest))
       return take(oldest);
-    if (pool.all.size() < capacity)
+    if (pool.all.size() < pool.capacity())
       break;
   }
   return nullptr;
@@ -68,9 +75,9 @@ void StreamPool::markNewest(Lane &lane) {
 Lane &StreamPool::choose(Pool &pool, Device &device) {
   if (Lane *idle = takeIdle(pool))
     return *idle;
-  if (pool.all.size() < capacity)
+  if (pool.all.size() < pool.capacity())
     return create(pool, device);
-  for (size_t tried = 0; tried < capacity; ++tried) {
+  for (size_t tried = 0; tried < pool.capacity(); ++tried) {
     // A busy stream that nobody holds is better than one that somebody does.
     Lane *lane =
         pool.released.empty() ? leastRecentlyUsed(pool) : pool.released.front();
@@ -80,12 +87,12 @@ Lane &StreamPool::choose(Pool &pool, Device &device) {
       return *lane;
     markNewest(*lane);
   }
-  fail(Failure::Unavailable, "all ", capacity, " streams of ", describe(device),
-       " are capturing graphs, so none can be shared");
+  fail(Failure::Unavailable, "all ", pool.capacity(), " streams of ",
+       describe(device), " are capturing graphs, so none can be shared");
 }
 
-Lane &StreamPool::acquire(Device &device) {
-  Pool &pool = pools.of(device);
+Lane &StreamPool::acquire(Device &device, int priority) {
+  Pool &pool = pools[-std::clamp(priority, -urgentPriorities, 0)].of(device);
   std::unique_lock lock(pool.mutex);
   Lane &lane = choose(pool, device);
   markNewest(lane);
@@ -96,7 +103,7 @@ Lane &StreamPool::acquire(Device &device) {
 
 void StreamPool::release(Lane &lane) {
   lane.fresh.store(0, std::memory_order_release);
-  Pool &pool = pools.of(lane.device);
+  Pool &pool = pools[-lane.priority].of(lane.device);
   std::lock_guard lock(pool.mutex);
   if (std::ranges::find(pool.released, &lane) == pool.released.end())
     pool.released.push_back(&lane);

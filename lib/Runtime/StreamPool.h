@@ -11,12 +11,13 @@ namespace mgpu {
 
 class StreamPool {
 public:
-  /// Per device. Past it, streams are shared.
-  static constexpr size_t capacity = 64;
+  /// Per device and priority. Past it, streams are shared.
+  static constexpr size_t normalCapacity = 64, urgentCapacity = 16;
+  static constexpr int urgentPriorities = 5;
 
-  explicit StreamPool(Scheduler &scheduler) : scheduler(scheduler) {}
+  explicit StreamPool(Scheduler &scheduler);
 
-  Lane &acquire(Device &device);
+  Lane &acquire(Device &device, int priority = 0);
   /// Harmless if the lane is released already.
   void release(Lane &lane);
   /// Null if `handle` is not one of the pool's streams. Takes no lock.
@@ -29,6 +30,11 @@ public:
 
 private:
   struct Pool {
+    size_t capacity() const {
+      return priority == 0 ? normalCapacity : urgentCapacity;
+    }
+
+    int priority = 0;
     SpinLock mutex;
     std::vector<std::unique_ptr<Lane>> all;
     /// Oldest first.
@@ -42,11 +48,13 @@ private:
   void markNewest(Lane &lane);
   static size_t homeSlot(const void *handle);
 
-  static constexpr size_t tableSize = std::bit_ceil(2 * capacity * maxDevices);
+  static constexpr size_t tableSize = std::bit_ceil(
+      (normalCapacity + urgentPriorities * urgentCapacity) * maxDevices + 1);
 
   Scheduler &scheduler;
-  PerDevice<Pool> pools;
-  /// Open addressing. Slots are only ever filled, and never more than half.
+  /// By urgency, which is the negated priority.
+  std::array<PerDevice<Pool>, 1 + urgentPriorities> pools;
+  /// Open addressing. Slots are only ever filled, and never all of them.
   std::array<std::atomic<Lane *>, tableSize> table{};
   alignas(64) std::atomic<uint64_t> clock = 0;
 };

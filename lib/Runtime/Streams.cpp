@@ -1,8 +1,14 @@
 #include "Runtime/Streams.h"
 
+#include "Support/Undo.h"
+
 namespace mgpu {
 
 MGPU_ASIDE Target Streams::resolveForeign(void *stream) {
+  if (const Scope *scope = scopes.own();
+      scope && (stream ? stream == scope->target.handle
+                       : &scope->target.device == &devices.current()))
+    return scope->target;
   if (stream && events.deviceOf(stream))
     refuse("the stream ", stream,
            " is an event; make a stream wait for it "
@@ -20,14 +26,58 @@ Target Streams::resolve(void *stream, std::optional<int> read,
   int owner = read.value_or(written.value_or(-1));
   if (stream || owner < 0 || written == devices.currentOrdinal())
     return resolve(stream);
+  if (const Scope *scope = scopes.own();
+      scope && scope->target.device.info.ordinal == owner)
+    return scope->target;
   return {devices.get(owner), /*foreign=*/nullptr};
 }
 
+MGPU_ASIDE void *Streams::createAmongScopes(int priority) {
+  Device &device = devices.current();
+  if (const Scope *scope = scopes.own();
+      scope && &scope->target.device == &device)
+    return scope->target.handle;
+  Lane &lane = pool.acquire(device, priority);
+  Undo giveBack([&] { pool.release(lane); });
+  scopes.addHelper(lane, [&](const Target &pushed) { wait(lane, pushed); });
+  return lane.handle;
+}
+
+void Streams::push(void *stream) {
+  int outerDevice = devices.currentOrdinal();
+  auto onDefaultStream = [&] {
+    std::optional<int> current =
+        naming([&] { return devices.platform().callersDevice(); },
+               [] { return "cannot use the default stream"; });
+    return Target(devices.get(current.value_or(outerDevice)), nullptr);
+  };
+  Target target = stream ? resolve(stream) : onDefaultStream();
+  scopes.push(target, outerDevice);
+  devices.setCurrent(target.device.info.ordinal);
+}
+
+void Streams::pop() {
+  Scope scope = scopes.pop();
+  Devices::restoreCurrent(scope.outerDevice);
+  // The scope is gone, so the call must not be tried again.
+  withoutRetry([&] {
+    for (Lane *helper : scope.helpers)
+      wait(scope.target, *helper);
+  });
+}
+
 void Streams::destroy(void *handle) {
-  if (Lane *lane = pool.find(handle))
-    pool.release(*lane);
-  else
+  Lane *lane = pool.find(handle);
+  if (!lane)
     events.release(handle);
+  else if (!scopes.any() || !scopes.holds(*lane))
+    pool.release(*lane);
+}
+
+bool Streams::isKnownStream(void *handle) {
+  const Scope *scope = scopes.own();
+  return !handle || pool.find(handle) ||
+         (scope && scope->target.handle == handle);
 }
 
 /// The driver cannot say whether another's handle is a stream or an event, and
@@ -43,8 +93,9 @@ void Streams::synchronizeStream(void *stream) {
   badIndices.report();
 }
 
-void Streams::synchronizeDevice() {
-  scheduler.synchronize(devices.current());
+void Streams::synchronize(const std::vector<Device *> &chosen) {
+  for (Device *device : chosen)
+    scheduler.synchronize(*device);
   badIndices.report();
 }
 
@@ -101,6 +152,28 @@ void Streams::wait(void *stream, void *event) {
     wait(target, static_cast<backend::Event>(event));
   else
     synchronizeDevices();
+}
+
+double Streams::secondsBetween(void *start, void *end) {
+  auto finish = [&](void *event, const char *which) -> Device & {
+    requireNonNull(event, which);
+    Device *device = events.deviceOfTimed(event);
+    if (!device)
+      refuse(which, " ", event,
+             " was destroyed, or did not come from mgpuEventCreateTimed");
+    device->queues().synchronize(static_cast<backend::Event>(event));
+    return *device;
+  };
+  Device &first = finish(start, "the start event");
+  Device &last = finish(end, "the end event");
+  if (&first != &last)
+    refuse("the events are of ", describe(first), " and ", describe(last),
+           ", whose clocks differ");
+  std::optional<double> seconds = first.queues().secondsBetween(
+      static_cast<backend::Event>(start), static_cast<backend::Event>(end));
+  if (!seconds)
+    refuse("one of the events was never recorded");
+  return *seconds;
 }
 
 } // namespace mgpu

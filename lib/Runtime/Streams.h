@@ -6,6 +6,7 @@
 
 #include "Runtime/BadIndices.h"
 #include "Runtime/EventPool.h"
+#include "Runtime/Scopes.h"
 #include "Runtime/StreamPool.h"
 
 namespace mgpu {
@@ -29,17 +30,26 @@ public:
   Target resolve(void *stream, std::optional<int> read,
                  std::optional<int> written);
 
-  void *createStream() { return pool.acquire(devices.current()).handle; }
-  void *createEvent() { return events.acquire(devices.current()); }
+  void *createStream(int priority) {
+    return scopes.any() ? createAmongScopes(priority)
+                        : pool.acquire(devices.current(), priority).handle;
+  }
+  void *createEvent(bool isTimed) {
+    return events.acquire(devices.current(), isTimed);
+  }
   /// Takes a stream or an event. Those made elsewhere are left alone.
   void destroy(void *handle);
 
   /// These three report a bad index of an earlier gather or scatter.
   void synchronizeStream(void *stream);
   void synchronizeEvent(void *event);
-  void synchronizeDevice();
+  void synchronize(const std::vector<Device *> &chosen);
   void record(void *event, void *stream);
   void wait(void *stream, void *event);
+  double secondsBetween(void *start, void *end);
+
+  void push(void *stream);
+  void pop();
 
   /// Calls `use` with a stream of the runtime's own.
   template <typename Use>
@@ -52,7 +62,8 @@ public:
 
 private:
   Target resolveForeign(void *stream);
-  bool isKnownStream(void *handle) { return !handle || pool.find(handle); }
+  void *createAmongScopes(int priority);
+  bool isKnownStream(void *handle);
   void record(backend::Event event, const Target &target);
   void wait(const Target &target, backend::Event event);
   void wait(const Target &target, const Target &source);
@@ -61,6 +72,7 @@ private:
   Devices &devices;
   Scheduler &scheduler;
   BadIndices &badIndices;
+  Scopes scopes;
   StreamPool pool;
   EventPool events;
 };

@@ -10,18 +10,15 @@ Address Temporaries::take(const Target &target, size_t bytes) {
     reclaim(stream, stream == Stream(&target.device, target.handle)
                         ? restingLimit
                         : SIZE_MAX);
-  auto allocate = [&] {
-    return addressOf(allocator.allocate(bytes, target, /*managed=*/false));
-  };
   try {
-    return allocate();
+    return allocator.allocate(bytes, target);
   } catch (const Error &error) {
     // The whole call cannot always be tried again: part of it may be done.
     if (error.failure != Failure::OutOfMemory)
       throw;
     trim();
     allocator.trim();
-    return allocate();
+    return allocator.allocate(bytes, target);
   }
 }
 

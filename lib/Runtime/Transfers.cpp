@@ -12,8 +12,11 @@ Transfers::Piece Transfers::firstPiece(const HostRegistry::Hold &hold,
   requireNonNull(pointerTo(begin), side);
   auto classify = [&]() -> Piece {
     if (auto block = allocator.locate(begin, bytes))
-      return {block->kind, bytes, block->kind == MemoryKind::Managed,
-              block->device, block->allocation};
+      return {block->kind, bytes,
+              block->kind != MemoryKind::Device || block->isShared,
+              isOnHost(block->kind) ? std::nullopt
+                                    : std::optional(block->device),
+              block->allocation};
     if (bytes > INTPTR_MAX)
       refuse(bytes, " bytes do not fit in the address space");
     HostRegistry::Run run = hostRegistry.firstRun(hold, begin, bytes);
@@ -62,6 +65,36 @@ void Transfers::submit(const backend::Copy &copy, const HostView *view,
   });
 }
 
+/// Peers are enabled only once they are needed, since that slows down their
+/// allocations. If it fails, the copy goes through the host.
+MGPU_ASIDE void Transfers::submitAcross(const backend::Copy &copy, Device &to,
+                                        Device &from, const Target &target,
+                                        const Work &work) {
+  for (auto [own, peer] : {std::pair(&to, &from), {&from, &to}}) {
+    uint64_t bit = uint64_t{1} << peer->info.ordinal;
+    if ((peersTried.of(*own).fetch_or(bit) & bit) == 0)
+      attempt([&, own = own, peer = peer] {
+        if (devices.platform().canAccessPeer(own->info.ordinal,
+                                             peer->info.ordinal))
+          own->memory().enablePeer(peer->memory());
+      });
+  }
+  scheduler.submit(target, work, [&] {
+    target.device.memory().copyAcross(copy, to.memory(), from.memory(),
+                                      target.handle);
+  });
+}
+
+void Transfers::submit(const backend::Copy &copy, std::optional<int> to,
+                       std::optional<int> from, const Target &target,
+                       const Work &work) {
+  if (to && from && to != from && copy.destinationKind == MemoryKind::Device &&
+      copy.sourceKind == MemoryKind::Device)
+    submitAcross(copy, devices.get(*to), devices.get(*from), target, work);
+  else
+    submit(copy, /*view=*/nullptr, target, work);
+}
+
 void Transfers::copy(void *destination, const void *source, size_t bytes,
                      void *stream) {
   if (bytes == 0)
@@ -79,7 +112,7 @@ void Transfers::copy(void *destination, const void *source, size_t bytes,
     Work work{.hostVisible = written.hostVisible || read.hostVisible,
               .upload =
                   read.kind == MemoryKind::Pageable && !isOnHost(written.kind)};
-    naming([&] { submit(copy, /*view=*/nullptr, target, work); },
+    naming([&] { submit(copy, written.device, read.device, target, work); },
            [&] {
              return concat("cannot copy ", formatBytes(bytes), " from ", source,
                            " to ", destination);

@@ -39,14 +39,22 @@ public:
   /// driver then never sees that memory.
   void submit(const backend::Copy &copy, const HostView *view,
               const Target &target, const Work &work);
+  /// The same with no view, given the devices of the two sides.
+  void submit(const backend::Copy &copy, std::optional<int> to,
+              std::optional<int> from, const Target &target, const Work &work);
 
 private:
+  void submitAcross(const backend::Copy &copy, Device &to, Device &from,
+                    const Target &target, const Work &work);
+
   Devices &devices;
   Scheduler &scheduler;
   Streams &streams;
   Allocator &allocator;
   HostRegistry &hostRegistry;
   Staging staging;
+  /// A bit for each peer.
+  PerDevice<std::atomic<uint64_t>> peersTried{};
 };
 
 } // namespace mgpu

@@ -1,12 +1,9 @@
 #include "Support/Engine.h"
 
 #include "Support/Error.h"
+#include "Support/Threads.h"
 
 #include <algorithm>
-#include <csignal>
-#include <pthread.h>
-#include <sched.h>
-#include <unistd.h>
 #include <utility>
 
 namespace mgpu {
@@ -63,39 +60,11 @@ uint64_t Parts::unclaimed() const {
   return shares.size() == 1 ? shares[0].end - shares[0].next : shares.size();
 }
 
-/// Each thread has its own affinity, and a host may tie one to a single core.
-/// So the main thread's cores count too. None if the system will not say.
-static cpu_set_t allowedCores() {
-  cpu_set_t own{}, ofMain{};
-  sched_getaffinity(0, sizeof own, &own);
-  sched_getaffinity(getpid(), sizeof ofMain, &ofMain);
-  CPU_OR(&own, &own, &ofMain);
-  return own;
-}
-
 uint64_t Engine::countCores() {
   cpu_set_t allowed = allowedCores();
   if (int count = CPU_COUNT(&allowed))
     return count;
   return std::max(std::thread::hardware_concurrency(), 1U);
-}
-
-/// The thread blocks signals from birth, so it takes none meant for the host.
-static bool startThread(void *(*run)(void *), void *argument) {
-  sigset_t blocked{}, before{};
-  sigfillset(&blocked);
-  for (int signal : {SIGSEGV, SIGBUS, SIGPROF})
-    sigdelset(&blocked, signal);
-  pthread_sigmask(SIG_SETMASK, &blocked, &before);
-  pthread_t thread{};
-  bool started = pthread_create(&thread, nullptr, run, argument) == 0;
-  pthread_sigmask(SIG_SETMASK, &before, nullptr);
-  if (!started)
-    return false;
-  cpu_set_t allowed = allowedCores();
-  pthread_setaffinity_np(thread, sizeof allowed, &allowed);
-  pthread_detach(thread);
-  return true;
 }
 
 /// Says whether the counter moved on from `seen` in time.

@@ -76,6 +76,26 @@ bool attempt(Action action) {
   }
 }
 
+/// For an action with effects that a second try, after running out of memory,
+/// would repeat.
+template <typename Action>
+void withoutRetry(Action action) {
+  try {
+    action();
+  } catch (const Error &error) {
+    if (error.failure == Failure::OutOfMemory)
+      fail(Failure::OutOfMemoryMidway, error.what());
+    throw;
+  }
+}
+
+/// For clean-up whose failure nobody is left to hear of: it gets a second try.
+template <typename Action>
+void insist(Action action) {
+  if (!attempt(action))
+    attempt(action);
+}
+
 } // namespace mgpu
 
 #endif

@@ -18,4 +18,15 @@ std::string formatAddress(uintptr_t address) {
   return concat("0x", std::hex, address);
 }
 
+std::string formatUuid(const char (&bytes)[16]) {
+  constexpr std::string_view digits = "0123456789abcdef";
+  std::string text;
+  for (size_t i = 0; i < sizeof bytes; ++i) {
+    if (i >= 4 && i <= 10 && i % 2 == 0)
+      text += '-';
+    text += {digits[uint8_t(bytes[i]) / 16], digits[uint8_t(bytes[i]) % 16]};
+  }
+  return text;
+}
+
 } // namespace mgpu

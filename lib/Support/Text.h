@@ -35,6 +35,9 @@ std::string formatBytes(uint64_t bytes);
 /// "0x7f00".
 std::string formatAddress(uintptr_t address);
 
+/// Hexadecimal, in groups of 8, 4, 4, 4 and 12 digits.
+std::string formatUuid(const char (&bytes)[16]);
+
 } // namespace mgpu
 
 #endif

@@ -5,6 +5,7 @@
 //   MGPU_SIM_MEMORY          bytes per device, with K, M or G        80G
 //   MGPU_SIM_ARCH            per device, as 90,80; the last repeats  90
 //   MGPU_SIM_DRIVER_VERSION  as cuDriverGetVersion gives it          13000
+//   MGPU_SIM_PEERS           0 if devices cannot access each other     1
 //   MGPU_SIM_SEED            decides the order of queued work        1
 
 #ifndef MGPU_TEST_SUPPORT_SIMULATOR_H
@@ -19,6 +20,8 @@ struct LiveObjects {
   uint64_t allocations, allocatedBytes;
   uint64_t registrations, registeredBytes;
   uint64_t modules, streams, events, contexts;
+  /// Handles and address ranges of the virtual memory API.
+  uint64_t virtualParts;
 
   bool operator==(const LiveObjects &) const = default;
 };
@@ -48,6 +51,9 @@ struct Simulator {
   void (*reseed)(uint64_t seed);
   /// Does what the driver's exit handler does.
   void (*deinitialize)();
+
+  /// Copies between two devices that went through the host.
+  uint64_t (*stagedPeerCopies)();
 };
 
 /// Loads the driver, without initialising it. Null unless it is simulated.

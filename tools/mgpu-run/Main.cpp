@@ -58,7 +58,7 @@ static std::string checkEntry(ModuleOp module, const std::string &name) {
 }
 
 static Target findTarget() {
-  const MgpuDeviceInfo *device = mgpuGetDeviceInfo();
+  const MgpuDeviceInfo *device = mgpuGetDeviceInfo(MGPU_THREAD_DEVICE);
   if (!device)
     throw std::runtime_error("there is no device to compile for");
   // The library has itself said so if there is a driver that it cannot use.

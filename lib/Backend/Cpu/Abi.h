@@ -104,6 +104,12 @@ struct CompiledKernel {
 
 /// Owns the code of one module.
 struct Program {
+  struct Global {
+    std::string name;
+    size_t bytes;
+    void *address;
+  };
+
   virtual ~Program() = default;
 
   /// Why the bitcode did not compile. If set, there is nothing else.
@@ -111,7 +117,8 @@ struct Program {
   std::vector<CompiledKernel> kernels;
   /// Each static shared variable of the module has its own place before this.
   size_t dynamicSharedOffset = 0;
-  bool hasGlobals = false;
+  /// Those that kernels or the host can write.
+  std::vector<Global> globals;
   bool prints = false;
 };
 

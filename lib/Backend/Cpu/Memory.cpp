@@ -59,32 +59,17 @@ public:
   explicit CpuMemory(Context &context) : context(context), host(context.host) {}
 
   Address allocate(size_t bytes, MemoryKind kind) override {
-    std::lock_guard lock(host.mutex);
-    // The system would promise more than it has, and kill the process later.
-    void *pages = bytes > totalBytes() - host.allocatedBytes
-                      ? MAP_FAILED
-                      : mmap(nullptr, bytes, PROT_READ | PROT_WRITE,
-                             MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (pages == MAP_FAILED)
-      fail(Failure::OutOfMemory, "out of host memory");
-    Range range{addressOf(pages), addressOf(pages) + bytes};
-    host.allocations[range.end] = {kind, context.ordinal, range};
-    host.allocatedBytes += bytes;
-    return range.begin;
+    return host.map(bytes, kind, context.ordinal);
   }
 
-  void free(Address address) override {
+  void free(Address address, MemoryKind) override {
     context.synchronizeDevice();
-    std::lock_guard lock(host.mutex);
-    auto found = host.allocations.upper_bound(address);
-    munmap(pointerTo(address), found->second.allocation.size());
-    host.allocatedBytes -= found->second.allocation.size();
-    host.allocations.erase(found);
+    host.unmap(address);
   }
 
   size_t freeBytes() override {
     std::lock_guard lock(host.mutex);
-    return totalBytes() - host.allocatedBytes;
+    return Host::totalBytes() - host.allocatedBytes;
   }
 
   /// Kernels can reach all host memory anyway.
@@ -116,6 +101,13 @@ public:
       context.synchronize(stream);
   }
 
+  void enablePeer(Memory &) override {}
+
+  void copyAcross(const Copy &across, Memory &, Memory &,
+                  Stream stream) override {
+    copy(across, stream);
+  }
+
   bool prefersPinned() const override { return false; }
 
   void fill(const Fill &fill, Stream stream) override {
@@ -128,13 +120,35 @@ public:
   void prefetch(Range, Side, Stream) override {}
 
 private:
-  static size_t totalBytes() { return sysconf(_SC_PHYS_PAGES) * pageSize(); }
-
   Context &context;
   Host &host;
 };
 
 } // namespace
+
+Address Host::map(size_t bytes, MemoryKind kind, int device, int file) {
+  std::lock_guard lock(mutex);
+  // The system would promise more than it has, and kill the process later.
+  void *pages =
+      bytes > totalBytes() - allocatedBytes
+          ? MAP_FAILED
+          : mmap(nullptr, bytes, PROT_READ | PROT_WRITE,
+                 file < 0 ? MAP_PRIVATE | MAP_ANONYMOUS : MAP_SHARED, file, 0);
+  if (pages == MAP_FAILED)
+    fail(Failure::OutOfMemory, "out of host memory");
+  Range range{addressOf(pages), addressOf(pages) + bytes};
+  allocations[range.end] = {kind, device, range};
+  allocatedBytes += bytes;
+  return range.begin;
+}
+
+void Host::unmap(Address address) {
+  std::lock_guard lock(mutex);
+  auto found = allocations.upper_bound(address);
+  munmap(pointerTo(address), found->second.allocation.size());
+  allocatedBytes -= found->second.allocation.size();
+  allocations.erase(found);
+}
 
 std::unique_ptr<Memory> makeMemory(Context &context) {
   return std::make_unique<CpuMemory>(context);

@@ -57,12 +57,17 @@ public:
       : context(context), program(std::move(compiled)) {
     for (const CompiledKernel &code : program->kernels)
       kernelNames.push_back(code.name);
-    mayHaveGlobals = program->hasGlobals;
+    mayHaveGlobals = !program->globals.empty();
     mayPrint = program->prints;
   }
 
   ~CpuModule() override {
     attempt([&] { context.synchronizeDevice(); });
+    {
+      std::lock_guard lock(context.host.mutex);
+      for (const Program::Global &variable : program->globals)
+        context.host.allocations.erase(rangeOf(variable).end);
+    }
     if (exiting)
       std::ignore = program.release();
   }
@@ -75,7 +80,25 @@ public:
     return makeKernel(context, *program, *code);
   }
 
+  std::optional<Range> global(const std::string &name) override {
+    auto found =
+        std::ranges::find(program->globals, name, &Program::Global::name);
+    if (found == program->globals.end())
+      return std::nullopt;
+    Range range = rangeOf(*found);
+    std::lock_guard lock(context.host.mutex);
+    if (!range.empty())
+      context.host.allocations[range.end] = {MemoryKind::Device,
+                                             context.ordinal, range};
+    return range;
+  }
+
 private:
+  static Range rangeOf(const Program::Global &variable) {
+    Address begin = addressOf(variable.address);
+    return {begin, begin + variable.bytes};
+  }
+
   Context &context;
   std::unique_ptr<Program> program;
 };

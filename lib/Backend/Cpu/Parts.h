@@ -13,6 +13,12 @@ namespace mgpu::backend::cpu {
 
 /// What the devices share.
 struct Host {
+  static size_t totalBytes() { return sysconf(_SC_PHYS_PAGES) * pageSize(); }
+
+  /// Maps new memory, or the file if one is given, and makes it known.
+  Address map(size_t bytes, MemoryKind kind, int device, int file = -1);
+  void unmap(Address address);
+
   /// Empty if the CPU was asked for.
   const std::string whyNoGpu;
   Engine engine{/*maxCores=*/UINT64_MAX};
@@ -43,6 +49,7 @@ struct Context {
 
 std::unique_ptr<Queues> makeQueues(Context &context);
 std::unique_ptr<Memory> makeMemory(Context &context);
+std::unique_ptr<Sharing> makeSharing(Context &context);
 std::unique_ptr<Sparse> makeSparse(Context &context);
 std::unique_ptr<Module> loadModule(Context &context, const Image &image);
 std::unique_ptr<Kernel> makeKernel(Context &context, const Program &program,

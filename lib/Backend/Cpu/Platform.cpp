@@ -5,21 +5,14 @@ namespace {
 
 class CpuDevice final : public Device {
 public:
-  CpuDevice(Host &host, int ordinal) : context{host, ordinal} {
-    info.ordinal = ordinal;
-    info.backend = "cpu";
-    info.name = concat("CPU, ", host.engine.cores,
-                       host.engine.cores == 1 ? " core" : " cores");
-    info.architecture = "cpu";
-    info.whyNoGpu = host.whyNoGpu;
-    // Those of sm_90, so that a launch fails here only if it would there.
-    info.maxGrid = {INT32_MAX, 65535, 65535};
-    info.maxBlock = {1024, 1024, 64};
-    info.maxSharedBytes = 227 * int64_t{1024};
+  CpuDevice(Host &host, DeviceInfo inspected)
+      : context{host, inspected.ordinal} {
+    info = std::move(inspected);
   }
 
   Queues &queues() override { return *queuesPart; }
   Memory &memory() override { return *memoryPart; }
+  Sharing *sharing() override { return sharingPart.get(); }
   Sparse *sparse() override { return sparsePart.get(); }
 
   std::unique_ptr<Module> load(const Image &image) override {
@@ -30,6 +23,7 @@ private:
   Context context;
   std::unique_ptr<Queues> queuesPart = makeQueues(context);
   std::unique_ptr<Memory> memoryPart = makeMemory(context);
+  std::unique_ptr<Sharing> sharingPart = makeSharing(context);
   std::unique_ptr<Sparse> sparsePart = makeSparse(context);
 };
 
@@ -40,8 +34,27 @@ public:
 
   int deviceCount() override { return count; }
 
+  DeviceInfo inspect(int ordinal) override {
+    int cores = host.engine.cores;
+    return {
+        .ordinal = ordinal,
+        .backend = "cpu",
+        .name = concat("CPU, ", cores, cores == 1 ? " core" : " cores"),
+        .architecture = "cpu",
+        .multiprocessors = cores,
+        .totalBytes = int64_t(Host::totalBytes()),
+        .granularity = int64_t(pageSize()),
+        .whyNoGpu = host.whyNoGpu,
+        // Those of sm_90, so that a launch fails here only if it would there.
+        .maxGrid = {INT32_MAX, 65535, 65535},
+        .maxBlock = {1024, 1024, 64},
+        .maxSharedBytes = 227 * int64_t{1024}};
+  }
+
+  bool canAccessPeer(int ordinal, int peer) override { return ordinal != peer; }
+
   std::unique_ptr<Device> open(int ordinal) override {
-    return std::make_unique<CpuDevice>(host, ordinal);
+    return std::make_unique<CpuDevice>(host, inspect(ordinal));
   }
 
   std::optional<int> deviceOf(Stream stream) override {
@@ -61,6 +74,7 @@ public:
   }
 
   /// A thread has no context here.
+  std::optional<int> callersDevice() override { return std::nullopt; }
   void restoreThread() noexcept override {}
 
 private:

@@ -24,7 +24,8 @@ class CpuQueues final : public Queues {
 public:
   explicit CpuQueues(Context &context) : context(context) {}
 
-  Stream createStream() override {
+  /// All streams have the same priority.
+  Stream createStream(int) override {
     std::lock_guard lock(mutex);
     queues.emplace_back(new Queue{context.fault});
     return reinterpret_cast<Stream>(queues.back().get());
@@ -35,12 +36,25 @@ public:
   void synchronize(Stream stream) override { context.synchronize(stream); }
   void synchronizeDevice() override { context.synchronizeDevice(); }
 
-  Event createEvent() override { return reinterpret_cast<Event>(new Record); }
+  Event createEvent(bool isTimed) override {
+    return reinterpret_cast<Event>(new Record{isTimed});
+  }
   void destroy(Event event) override { delete &recordOf(event); }
 
   void record(Event event, Stream stream) override {
-    std::lock_guard lock(recordOf(event).mutex);
-    recordOf(event).marker = mark(stream);
+    Record &record = recordOf(event);
+    std::shared_ptr<Time> time;
+    if (record.isTimed) {
+      time = std::make_shared<Time>();
+      context.submit(stream, {.partCount = 1, .run = [time](Parts &parts) {
+                                for (uint64_t begin = 0, end = 0;
+                                     parts.claim(begin, end);)
+                                  *time = Time::clock::now();
+                              }});
+    }
+    std::lock_guard lock(record.mutex);
+    record.marker = mark(stream);
+    record.time = time;
   }
 
   void wait(Stream stream, Event event) override {
@@ -51,10 +65,22 @@ public:
   bool isDone(Event event) override { return isReached(read(event)); }
   void synchronize(Event event) override { context.await(read(event)); }
 
+  std::optional<double> secondsBetween(Event start, Event end) override {
+    std::optional<Time> first = timeOf(start), last = timeOf(end);
+    if (!first || !last)
+      return std::nullopt;
+    return std::chrono::duration<double>(*last - *first).count();
+  }
+
 private:
+  using Time = std::chrono::steady_clock::time_point;
+
   struct Record {
+    const bool isTimed;
     SpinLock mutex;
     Marker marker;
+    /// Written once the marker is reached.
+    std::shared_ptr<Time> time;
   };
 
   static Record &recordOf(Event event) {
@@ -64,6 +90,14 @@ private:
   static Marker read(Event event) {
     std::lock_guard lock(recordOf(event).mutex);
     return recordOf(event).marker;
+  }
+
+  static std::optional<Time> timeOf(Event event) {
+    Record &record = recordOf(event);
+    std::lock_guard lock(record.mutex);
+    if (!record.time || !record.marker.isReached())
+      return std::nullopt;
+    return *record.time;
   }
 
   Marker mark(Stream stream) {

@@ -12,18 +12,24 @@
 // Each function with the version whose signature we use, so that one build runs
 // on CUDA 12 and 13. Those newer than 12.0 are null on a driver without them.
 #define MGPU_CUDA_FUNCTIONS(X)                                                 \
+  X(cuCtxEnablePeerAccess, 4000)                                               \
   X(cuCtxGetCurrent, 4000)                                                     \
   X(cuCtxGetDevice, 2000)                                                      \
   X(cuCtxSetCurrent, 4000)                                                     \
   X(cuCtxSynchronize, 2000)                                                    \
+  X(cuDeviceCanAccessPeer, 4000)                                               \
   X(cuDeviceGet, 2000)                                                         \
   X(cuDeviceGetAttribute, 2000)                                                \
   X(cuDeviceGetCount, 2000)                                                    \
   X(cuDeviceGetName, 2000)                                                     \
+  X(cuDeviceGetPCIBusId, 4010)                                                 \
+  X(cuDeviceGetUuid, 11040)                                                    \
   X(cuDevicePrimaryCtxRetain, 7000)                                            \
+  X(cuDeviceTotalMem, 3020)                                                    \
   X(cuDriverGetVersion, 2020)                                                  \
   X(cuEventCreate, 2000)                                                       \
   X(cuEventDestroy, 4000)                                                      \
+  X(cuEventElapsedTime, 2000)                                                  \
   X(cuEventQuery, 2000)                                                        \
   X(cuEventRecord, 2000)                                                       \
   X(cuEventSynchronize, 2000)                                                  \
@@ -36,27 +42,40 @@
   X(cuInit, 2000)                                                              \
   X(cuLaunchKernel, 4000)                                                      \
   X(cuLaunchKernelEx, 11060)                                                   \
+  X(cuMemAddressFree, 10020)                                                   \
+  X(cuMemAddressReserve, 10020)                                                \
   X(cuMemAlloc, 3020)                                                          \
   X(cuMemAllocManaged, 6000)                                                   \
+  X(cuMemCreate, 10020)                                                        \
+  X(cuMemExportToShareableHandle, 10020)                                       \
   X(cuMemFree, 3020)                                                           \
+  X(cuMemFreeHost, 2000)                                                       \
+  X(cuMemGetAllocationGranularity, 10020)                                      \
   X(cuMemGetInfo, 3020)                                                        \
   X(cuMemHostAlloc, 2020)                                                      \
   X(cuMemHostRegister, 6050)                                                   \
   X(cuMemHostUnregister, 4000)                                                 \
+  X(cuMemImportFromShareableHandle, 10020)                                     \
+  X(cuMemMap, 10020)                                                           \
   X(cuMemPrefetchAsync, 8000)                                                  \
+  X(cuMemRelease, 10020)                                                       \
+  X(cuMemSetAccess, 10020)                                                     \
+  X(cuMemUnmap, 10020)                                                         \
   X(cuMemcpy2DAsync, 3020)                                                     \
   X(cuMemcpyAsync, 4000)                                                       \
+  X(cuMemcpyPeerAsync, 4000)                                                   \
   X(cuMemsetD16Async, 3020)                                                    \
   X(cuMemsetD32Async, 3020)                                                    \
   X(cuMemsetD8Async, 3020)                                                     \
   X(cuModuleEnumerateFunctions, 12040)                                         \
   X(cuModuleGetFunction, 2000)                                                 \
   X(cuModuleGetFunctionCount, 12040)                                           \
+  X(cuModuleGetGlobal, 3020)                                                   \
   X(cuModuleLoadDataEx, 2010)                                                  \
   X(cuModuleUnload, 2000)                                                      \
   X(cuOccupancyMaxActiveBlocksPerMultiprocessor, 6050)                         \
   X(cuPointerGetAttributes, 7000)                                              \
-  X(cuStreamCreate, 2000)                                                      \
+  X(cuStreamCreateWithPriority, 5050)                                          \
   X(cuStreamGetCtx, 9020)                                                      \
   X(cuStreamIsCapturing, 10000)                                                \
   X(cuStreamQuery, 2000)                                                       \

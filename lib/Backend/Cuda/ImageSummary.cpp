@@ -62,7 +62,8 @@ void addPtx(std::string_view text, ImageSummary &summary) {
       summary.mayPrint = true;
     // In a parameter list, a state space only describes a pointer.
     else if (parentheses == 0 && word.starts_with('.') &&
-             word.find(".global") != word.npos)
+             (word.find(".global") != word.npos ||
+              word.find(".const") != word.npos))
       summary.mayHaveGlobals = true;
   }
 }
@@ -92,8 +93,10 @@ void addCubin(std::string_view image, ImageSummary &summary) {
     summary.mayHaveGlobals = summary.mayPrint = true;
   for (size_t i = 0; i < header.e_shnum; ++i) {
     Elf64_Shdr current = section(i);
-    if (current.sh_size != 0 &&
-        nameIn(header.e_shstrndx, current.sh_name).starts_with(".nv.global"))
+    // The host can write a program's constants, which are in bank 3.
+    if (std::string_view name = nameIn(header.e_shstrndx, current.sh_name);
+        current.sh_size != 0 &&
+        (name.starts_with(".nv.global") || name == ".nv.constant3"))
       summary.mayHaveGlobals = true;
     if (current.sh_type != SHT_SYMTAB)
       continue;

@@ -15,7 +15,7 @@ public:
     if (kind == MemoryKind::Pinned) {
       void *pinned = nullptr;
       MGPU_CUDA_CALL(context.enter(), cuMemHostAlloc, &pinned, bytes,
-                     CU_MEMHOSTALLOC_PORTABLE);
+                     CU_MEMHOSTALLOC_PORTABLE | CU_MEMHOSTALLOC_DEVICEMAP);
       return addressOf(pinned);
     }
     CUdeviceptr address = 0;
@@ -27,8 +27,11 @@ public:
     return address;
   }
 
-  void free(Address address) override {
-    MGPU_CUDA_CALL(context.enter(), cuMemFree, address);
+  void free(Address address, MemoryKind kind) override {
+    if (kind == MemoryKind::Pinned)
+      MGPU_CUDA_CALL(context.enter(), cuMemFreeHost, pointerTo(address));
+    else
+      MGPU_CUDA_CALL(context.enter(), cuMemFree, address);
   }
 
   size_t freeBytes() override {
@@ -69,6 +72,20 @@ public:
       MGPU_CUDA_CALL(context.enter(), cuStreamSynchronize, native(stream));
   }
 
+  void enablePeer(Memory &peer) override {
+    CUresult result =
+        context.enter().cuCtxEnablePeerAccess(contextOf(peer), /*flags=*/0);
+    if (result != CUDA_ERROR_PEER_ACCESS_ALREADY_ENABLED)
+      context.driver.check(result, "cuCtxEnablePeerAccess");
+  }
+
+  void copyAcross(const Copy &copy, Memory &to, Memory &from,
+                  Stream stream) override {
+    MGPU_CUDA_CALL(context.enter(), cuMemcpyPeerAsync, copy.destination,
+                   contextOf(to), copy.source, contextOf(from), copy.bytes,
+                   native(stream));
+  }
+
   bool prefersPinned() const override { return !copiesPageableInPlace; }
 
   void fill(const Fill &fill, Stream stream) override {
@@ -90,6 +107,10 @@ public:
   }
 
 private:
+  static CUcontext contextOf(Memory &memory) {
+    return static_cast<CudaMemory &>(memory).context.handle;
+  }
+
   static bool isRefusal(CUresult result) {
     return result == CUDA_ERROR_INVALID_VALUE ||
            result == CUDA_ERROR_OPERATING_SYSTEM;

@@ -10,12 +10,8 @@ public:
       : context(context), device(device) {}
 
   ~CudaModule() override {
-    // Nobody is left to hear of a failure, so it gets a second try.
-    auto unload = [&] {
-      MGPU_CUDA_CALL(context.enter(), cuModuleUnload, handle);
-    };
-    if (handle && !attempt(unload))
-      attempt(unload);
+    if (handle)
+      insist([&] { MGPU_CUDA_CALL(context.enter(), cuModuleUnload, handle); });
   }
 
   void load(const Image &image) {
@@ -56,6 +52,17 @@ public:
       return nullptr;
     context.driver.check(result, "cuModuleGetFunction");
     return makeKernel(context, device, function);
+  }
+
+  std::optional<Range> global(const std::string &name) override {
+    CUdeviceptr address = 0;
+    size_t bytes = 0;
+    CUresult result = context.enter().cuModuleGetGlobal(&address, &bytes,
+                                                        handle, name.c_str());
+    if (result == CUDA_ERROR_NOT_FOUND)
+      return std::nullopt;
+    context.driver.check(result, "cuModuleGetGlobal");
+    return Range{address, address + bytes};
   }
 
 private:

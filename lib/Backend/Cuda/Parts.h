@@ -10,6 +10,9 @@ namespace mgpu::backend::cuda {
 
 std::unique_ptr<Queues> makeQueues(const Context &context);
 std::unique_ptr<Memory> makeMemory(const Context &context);
+std::unique_ptr<Sharing> makeSharing(const Context &context);
+/// 0 if the device has no virtual memory API.
+size_t mappingGranularity(const Context &context);
 std::unique_ptr<Sparse> makeSparse(const Context &context);
 std::unique_ptr<StructuredSparse> makeStructuredSparse(const Context &context);
 std::unique_ptr<TensorMapEncoder> makeTensorMapEncoder(const Context &context);

@@ -5,40 +5,29 @@
 namespace mgpu::backend::cuda {
 namespace {
 
+std::string uuidOf(const Context &context) {
+  CUuuid uuid{};
+  MGPU_CUDA_CALL(context.driver, cuDeviceGetUuid, &uuid, context.device);
+  return "GPU-" + formatUuid(uuid.bytes);
+}
+
 class CudaDevice final : public Device {
 public:
-  CudaDevice(const Context &context, int ordinal)
+  CudaDevice(const Context &context, DeviceInfo inspected)
       : context(context), queuesPart(makeQueues(context)),
         memoryPart(makeMemory(context)), sparsePart(makeSparse(context)) {
-    char name[256] = {};
-    MGPU_CUDA_CALL(context.driver, cuDeviceGetName, name, sizeof name - 1,
-                   context.device);
-    int major = context.attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR);
-    int minor = context.attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR);
-    info.ordinal = ordinal;
-    info.backend = "cuda";
-    MGPU_CUDA_CALL(context.driver, cuDriverGetVersion, &info.driverVersion);
-    info.name = name;
-    info.architecture = concat("sm_", major, minor);
-    info.maxGrid = {context.attribute(CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_X),
-                    context.attribute(CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Y),
-                    context.attribute(CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Z)};
-    info.maxBlock = {context.attribute(CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_X),
-                     context.attribute(CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_Y),
-                     context.attribute(CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_Z)};
-    info.maxSharedBytes = context.attribute(
-        CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN);
-    if (major >= 8)
+    info = std::move(inspected);
+    if (info.granularity != 0)
+      sharingPart = makeSharing(context);
+    if (info.computeCapability >= 80)
       structuredPart = makeStructuredSparse(context);
-    if (major >= 9) {
-      // The portable size, which a kernel gets without opting in.
-      info.maxClusterBlocks = 8;
+    if (info.computeCapability >= 90)
       encoder = makeTensorMapEncoder(context);
-    }
   }
 
   Queues &queues() override { return *queuesPart; }
   Memory &memory() override { return *memoryPart; }
+  Sharing *sharing() override { return sharingPart.get(); }
   Sparse *sparse() override { return sparsePart.get(); }
   StructuredSparse *structuredSparse() override { return structuredPart.get(); }
   TensorMapEncoder *tensorMaps() override { return encoder.get(); }
@@ -52,6 +41,7 @@ private:
   std::unique_ptr<Queues> queuesPart;
   std::unique_ptr<Memory> memoryPart;
   std::unique_ptr<Sparse> sparsePart;
+  std::unique_ptr<Sharing> sharingPart;
   std::unique_ptr<StructuredSparse> structuredPart;
   std::unique_ptr<TensorMapEncoder> encoder;
 };
@@ -73,8 +63,53 @@ public:
 
   int deviceCount() override { return static_cast<int>(contexts.size()); }
 
+  DeviceInfo inspect(int ordinal) override {
+    const Context &context = contexts[ordinal];
+    auto text = [&](auto query, const char *name) {
+      char letters[256] = {};
+      driver.check(query(letters, sizeof letters - 1, context.device), name);
+      return std::string(letters);
+    };
+    int major = context.attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR);
+    int minor = context.attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR);
+    int driverVersion = 0;
+    MGPU_CUDA_CALL(driver, cuDriverGetVersion, &driverVersion);
+    size_t totalBytes = 0;
+    MGPU_CUDA_CALL(driver, cuDeviceTotalMem, &totalBytes, context.device);
+    return {
+        .ordinal = ordinal,
+        .backend = "cuda",
+        .name = text(driver.cuDeviceGetName, "cuDeviceGetName"),
+        .architecture = concat("sm_", major, minor),
+        .uuid = uuidOf(context),
+        .pciBusId = text(driver.cuDeviceGetPCIBusId, "cuDeviceGetPCIBusId"),
+        .driverVersion = driverVersion,
+        .computeCapability = 10 * major + minor,
+        .multiprocessors =
+            context.attribute(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT),
+        .totalBytes = int64_t(totalBytes),
+        .granularity = int64_t(mappingGranularity(context)),
+        .maxGrid = {context.attribute(CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_X),
+                    context.attribute(CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Y),
+                    context.attribute(CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Z)},
+        .maxBlock = {context.attribute(CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_X),
+                     context.attribute(CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_Y),
+                     context.attribute(CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_Z)},
+        .maxSharedBytes = context.attribute(
+            CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN),
+        // The portable size, which a kernel gets without opting in.
+        .maxClusterBlocks = major >= 9 ? 8 : 0};
+  }
+
+  bool canAccessPeer(int ordinal, int peer) override {
+    int can = 0;
+    MGPU_CUDA_CALL(driver, cuDeviceCanAccessPeer, &can,
+                   contexts[ordinal].device, contexts[peer].device);
+    return can != 0;
+  }
+
   std::unique_ptr<Device> open(int ordinal) override {
-    return std::make_unique<CudaDevice>(retain(ordinal), ordinal);
+    return std::make_unique<CudaDevice>(retain(ordinal), inspect(ordinal));
   }
 
   std::optional<int> deviceOf(Stream stream) override {
@@ -82,13 +117,14 @@ public:
       return std::nullopt;
     CUcontext owner = nullptr;
     MGPU_CUDA_CALL(driver, cuStreamGetCtx, native(stream), &owner);
-    makeCurrent(driver, owner);
-    CUdevice device = 0;
-    MGPU_CUDA_CALL(driver, cuCtxGetDevice, &device);
-    for (int ordinal = 0; ordinal < deviceCount(); ++ordinal)
-      if (contexts[ordinal].device == device && retain(ordinal).handle == owner)
-        return ordinal;
-    refuse("it belongs to a context other than its device's primary one");
+    return ordinalOf(owner);
+  }
+
+  std::optional<int> callersDevice() override {
+    restoreThread();
+    CUcontext current = nullptr;
+    MGPU_CUDA_CALL(driver, cuCtxGetCurrent, &current);
+    return current ? std::optional(ordinalOf(current)) : std::nullopt;
   }
 
   PointerInfo describe(Address address) override {
@@ -115,6 +151,16 @@ public:
   void restoreThread() noexcept override { restoreCurrent(driver); }
 
 private:
+  int ordinalOf(CUcontext owner) {
+    makeCurrent(driver, owner);
+    CUdevice device = 0;
+    MGPU_CUDA_CALL(driver, cuCtxGetDevice, &device);
+    for (int ordinal = 0; ordinal < deviceCount(); ++ordinal)
+      if (contexts[ordinal].device == device && retain(ordinal).handle == owner)
+        return ordinal;
+    refuse("it belongs to a context other than its device's primary one");
+  }
+
   const Context &retain(int ordinal) {
     std::lock_guard lock(mutex);
     Context &context = contexts[ordinal];

@@ -7,10 +7,10 @@ class CudaQueues final : public Queues {
 public:
   explicit CudaQueues(const Context &context) : context(context) {}
 
-  Stream createStream() override {
+  Stream createStream(int priority) override {
     CUstream stream = nullptr;
-    MGPU_CUDA_CALL(context.enter(), cuStreamCreate, &stream,
-                   CU_STREAM_NON_BLOCKING);
+    MGPU_CUDA_CALL(context.enter(), cuStreamCreateWithPriority, &stream,
+                   CU_STREAM_NON_BLOCKING, priority);
     return reinterpret_cast<Stream>(stream);
   }
 
@@ -37,10 +37,10 @@ public:
     MGPU_CUDA_CALL(context.enter(), cuCtxSynchronize);
   }
 
-  Event createEvent() override {
+  Event createEvent(bool isTimed) override {
     CUevent event = nullptr;
     MGPU_CUDA_CALL(context.enter(), cuEventCreate, &event,
-                   CU_EVENT_DISABLE_TIMING);
+                   isTimed ? CU_EVENT_DEFAULT : CU_EVENT_DISABLE_TIMING);
     return reinterpret_cast<Event>(event);
   }
 
@@ -64,6 +64,16 @@ public:
 
   void synchronize(Event event) override {
     MGPU_CUDA_CALL(context.enter(), cuEventSynchronize, native(event));
+  }
+
+  std::optional<double> secondsBetween(Event start, Event end) override {
+    float milliseconds = 0;
+    CUresult result = context.enter().cuEventElapsedTime(
+        &milliseconds, native(start), native(end));
+    if (result == CUDA_ERROR_INVALID_HANDLE)
+      return std::nullopt;
+    context.driver.check(result, "cuEventElapsedTime");
+    return milliseconds / 1e3;
   }
 
 private:

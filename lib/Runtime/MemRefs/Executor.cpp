@@ -51,11 +51,6 @@ HostView densify(Layout &layout, Role role, size_t runBytes) {
   return view;
 }
 
-void requireRunning(const Target &target, const char *what) {
-  if (target.device.queues().isCapturing(target.handle))
-    refuse("the stream is capturing a graph, which cannot hold ", what);
-}
-
 void Executor::check(const Job &job, const Target &target) {
   if (job.isOnHost() || job.anyPageable())
     requireRunning(target, "work on pageable memory or from host to host");
@@ -128,10 +123,9 @@ void Executor::runOnDevice(const Job &job, const Work &work,
   const auto &[operation, layout, residences] = job;
   Address to = layout.first[Destination];
   size_t bytes = layout.bytes();
-  if (suitsGatherInstead(operation, layout) &&
-      !target.device.queues().isCapturing(target.handle)) {
-    gatherInstead(job, work, target);
-  } else if (!suitsDriver(operation, layout)) {
+  if (suitsGatherInstead(operation, layout) && gatherInstead(job, work, target))
+    return;
+  if (!suitsDriver(operation, layout)) {
     if (allocator.hasManagedBlocks())
       allocator.prefetch(layout.first, target);
     splitForKernels(layout, [&](const Layout &piece) {
@@ -140,7 +134,8 @@ void Executor::runOnDevice(const Job &job, const Work &work,
   } else if (operation.kind == Operation::Copy) {
     transfers.submit({to, layout.first[Source], bytes,
                       residences[Destination].kind, residences[Source].kind},
-                     /*view=*/nullptr, target, work);
+                     residences[Destination].device, residences[Source].device,
+                     target, work);
   } else {
     backend::Fill fill{to, /*value=*/0, operation.period,
                        bytes / operation.period};
@@ -151,29 +146,35 @@ void Executor::runOnDevice(const Job &job, const Work &work,
 }
 
 /// Notes in a table which row of the source each row of the destination gets,
-/// and gathers by that.
-void Executor::gatherInstead(const Job &scatter, const Work &work,
+/// and gathers by that. False, with nothing done, if it can have no table.
+bool Executor::gatherInstead(const Job &scatter, const Work &work,
                              const Target &target) {
   constexpr int64_t entryBytes = sizeof(int32_t);
   const auto [indexBytes, rowCount, rowBytes, report] =
       scatter.operation.indexing;
   const PerRole<Address> &first = scatter.layout.first;
   const auto [count, strides] = scatter.layout.dimensions[1];
-  Temporaries::Block table(temporaries, target, rowCount * entryBytes);
+  std::optional<Temporaries::Block> table;
+  if (target.device.queues().isCapturing(target.handle) || !attempt([&] {
+        table.emplace(temporaries, target,
+                      scatter.operation.indexing.rowCount * entryBytes);
+      }))
+    return false;
   auto run = [&](const Operation &operation, Layout layout) {
     layout.simplify();
     runOnDevice({operation, layout}, work, target);
   };
   run({.kind = Operation::Fill, .pattern = {0xff}, .period = 1},
-      {{table.address}, {{rowCount * entryBytes, {1, 0, 0}}}});
+      {{table->address}, {{rowCount * entryBytes, {1, 0, 0}}}});
   run({Operation::NumberRows,
        Destination,
        {indexBytes, rowCount, entryBytes, report}},
-      {{table.address, 0, first[Indices]},
+      {{table->address, 0, first[Indices]},
        {{entryBytes, {1, 1, 0}}, {count, {0, entryBytes, strides[Indices]}}}});
   run({Operation::Copy, Source, {entryBytes, count, strides[Source]}},
-      {{first[Destination], first[Source], table.address},
+      {{first[Destination], first[Source], table->address},
        {{rowBytes, {1, 1, 0}}, {rowCount, {rowBytes, 0, entryBytes}}}});
+  return true;
 }
 
 /// Reads the indices, and has the job use `indices` instead, which number only

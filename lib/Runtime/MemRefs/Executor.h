@@ -29,9 +29,6 @@ struct Job {
 /// strides. Gives the view that fills or empties that memory.
 HostView densify(Layout &layout, Role role, size_t runBytes);
 
-/// Fails if work on the target is being captured, and so cannot use `what`.
-void requireRunning(const Target &target, const char *what);
-
 class Executor {
 public:
   Executor(Scheduler &scheduler, Allocator &allocator, Transfers &transfers,
@@ -46,7 +43,7 @@ public:
 private:
   void runOnHost(const Layout &layout, const Target &target);
   void runOnDevice(const Job &job, const Work &work, const Target &target);
-  void gatherInstead(const Job &job, const Work &work, const Target &target);
+  bool gatherInstead(const Job &job, const Work &work, const Target &target);
   void runStaged(Job job, const Target &target);
   std::vector<int64_t> renumberRows(Job &job, std::vector<int64_t> &indices,
                                     const Target &target);

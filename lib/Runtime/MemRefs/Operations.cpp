@@ -171,14 +171,10 @@ void Operations::perform(const Call &call) {
     simplifyFill(job, pattern.data(), elementBytes);
   }
   Executor::check(job, target);
-  try {
+  if (isReduction)
+    withoutRetry([&] { executor.run(job, target); });
+  else
     executor.run(job, target);
-  } catch (const Error &error) {
-    // Part of a reduction may be done, so it must not be tried again.
-    if (isReduction && error.failure == Failure::OutOfMemory)
-      fail(Failure::OutOfMemoryMidway, error.what());
-    throw;
-  }
 }
 
 } // namespace mgpu::memrefs

@@ -23,6 +23,12 @@ void *OwnKernels::functionOf(const Plan &plan, const Device &device) {
   return kernel.function = modules.function(kernel.module, images->name);
 }
 
+void OwnKernels::warmUp(Device &device) {
+  if (!kernels::allImages().empty())
+    modules.kernel(functionOf({kernels::Family::Fill, /*variant=*/4}, device),
+                   device);
+}
+
 void OwnKernels::launch(Plan plan, const Target &target, const Work &work) {
   void *params[] = {&plan.arguments};
   launcher.launchOwn(functionOf(plan, target.device),

@@ -16,6 +16,8 @@ public:
       : modules(modules), launcher(launcher) {}
 
   void launch(Plan plan, const Target &target, const Work &work);
+  /// Loads a small kernel, if the build has any, to start the compiler.
+  void warmUp(Device &device);
 
 private:
   struct Loaded {

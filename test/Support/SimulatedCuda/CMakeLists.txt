@@ -13,7 +13,8 @@ add_library(mgpu-simulated-cuda SHARED
   Streams.cpp
   TensorMap.cpp
   Transfers.cpp
-  Twins.cpp)
+  Twins.cpp
+  VirtualMemory.cpp)
 set_target_properties(mgpu-simulated-cuda PROPERTIES
   OUTPUT_NAME cuda
   SUFFIX .so.1

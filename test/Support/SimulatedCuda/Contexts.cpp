@@ -26,7 +26,7 @@ Device &cuda::useDevice(int owner) {
   return *device;
 }
 
-static Device &deviceOf(CUcontext context) {
+Device &cuda::deviceOf(CUcontext context) {
   for (Device &device : state().devices)
     if (device.context() == context && device.retains)
       return device;
@@ -108,3 +108,11 @@ DRIVER_CALL(void, cuCtxGetDevice, 2000, CUdevice *ordinal) {
 }
 
 DRIVER_CALL(void, cuCtxSynchronize, 2000, void) { waitForDevice(useDevice()); }
+
+DRIVER_CALL(void, cuCtxEnablePeerAccess, 4000, CUcontext context, unsigned) {
+  Device &device = useDevice();
+  int peer = deviceOf(context).ordinal;
+  require(arePeers(device.ordinal, peer), CUDA_ERROR_PEER_ACCESS_UNSUPPORTED);
+  require(device.enabledPeers.insert(peer).second,
+          CUDA_ERROR_PEER_ACCESS_ALREADY_ENABLED);
+}

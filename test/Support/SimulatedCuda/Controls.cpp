@@ -53,11 +53,13 @@ static LiveObjects live(int device) {
   };
   LiveObjects objects{.modules = count(state().modules),
                       .streams = count(state().streams),
-                      .events = count(state().events)};
+                      .events = count(state().events),
+                      .virtualParts =
+                          state().files.size() + state().reservations.size()};
   for (const Device &each : state().devices)
     objects.contexts += selected(each.ordinal) && each.retains > 0;
   for (const auto &[begin, region] : state().regions) {
-    if (!selected(region.device))
+    if (!selected(region.device) || region.isVariable)
       continue;
     bool registered = region.kind == Region::Registered;
     ++(registered ? objects.registrations : objects.allocations);
@@ -82,6 +84,11 @@ static void reseed(uint64_t seed) {
   state().queues.seed(seed);
 }
 
+static uint64_t stagedPeerCopies() {
+  std::lock_guard lock(state().mutex);
+  return state().stagedPeerCopies;
+}
+
 extern "C" [[gnu::visibility("default")]] const Simulator mgpuSimulator = {
-    calls,       failCall,       failedCall, live,
-    pendingWork, takeViolations, reseed,     deinitialize};
+    calls,  failCall,     failedCall,      live, pendingWork, takeViolations,
+    reseed, deinitialize, stagedPeerCopies};

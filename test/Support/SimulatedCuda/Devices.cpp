@@ -40,6 +40,10 @@ Device &cuda::deviceAt(int ordinal) {
   return state().devices[ordinal];
 }
 
+bool cuda::arePeers(int ordinal, int other) {
+  return &deviceAt(ordinal) != &deviceAt(other) && setting("MGPU_SIM_PEERS", 1);
+}
+
 // Registered at load: cuInit holds the lock that these take.
 [[maybe_unused]] static const int forkHandlers =
     pthread_atfork([] { state().mutex.lock(); }, [] { state().mutex.unlock(); },
@@ -88,6 +92,21 @@ DRIVER_CALL(void, cuDeviceGetName, 2000, char *name, int size,
   std::snprintf(name, size, "Simulated GPU %d", deviceAt(device).ordinal);
 }
 
+DRIVER_CALL(void, cuDeviceGetUuid, 11040, CUuuid *uuid, CUdevice device) {
+  for (int i = 0; char &byte : uuid->bytes)
+    byte = 16 * i++ + deviceAt(device).ordinal;
+}
+
+DRIVER_CALL(void, cuDeviceGetPCIBusId, 4010, char *id, int size,
+            CUdevice device) {
+  std::snprintf(id, size, "0000:%02X:00.0", 16 + deviceAt(device).ordinal);
+}
+
+DRIVER_CALL(void, cuDeviceCanAccessPeer, 4000, int *can, CUdevice device,
+            CUdevice peer) {
+  *can = arePeers(device, peer);
+}
+
 static unsigned attributeOf(const Device &device, CUdevice_attribute which) {
   switch (which) {
   case CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR:
@@ -124,7 +143,9 @@ static unsigned attributeOf(const Device &device, CUdevice_attribute which) {
   case CU_DEVICE_ATTRIBUTE_MANAGED_MEMORY:
   case CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED:
   case CU_DEVICE_ATTRIBUTE_READ_ONLY_HOST_REGISTER_SUPPORTED:
+  case CU_DEVICE_ATTRIBUTE_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR_SUPPORTED:
   case CU_DEVICE_ATTRIBUTE_UNIFIED_ADDRESSING:
+  case CU_DEVICE_ATTRIBUTE_VIRTUAL_MEMORY_MANAGEMENT_SUPPORTED:
     return 1;
   case CU_DEVICE_ATTRIBUTE_INTEGRATED:
   case CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS:

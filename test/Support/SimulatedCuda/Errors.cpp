@@ -26,6 +26,8 @@ constexpr ErrorText errors[] = {
     ERROR(INVALID_CONTEXT, "invalid device context"),
     ERROR(NO_BINARY_FOR_GPU,
           "no kernel image is available for execution on the device"),
+    ERROR(PEER_ACCESS_UNSUPPORTED, "peer access is not supported"),
+    ERROR(OPERATING_SYSTEM, "OS call failed"),
     ERROR(INVALID_PTX, "a PTX JIT compilation failed"),
     ERROR(UNSUPPORTED_PTX_VERSION, "unsupported PTX version"),
     ERROR(INVALID_HANDLE, "invalid resource handle"),

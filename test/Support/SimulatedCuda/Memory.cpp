@@ -30,6 +30,8 @@ void cuda::releaseRegion(CUdeviceptr begin) {
   if (!node)
     return recordViolation("memory was released twice");
   const Region &region = node.mapped();
+  if (region.isVariable)
+    return;
   if (region.kind == Region::OnDevice)
     deviceAt(region.device).usedBytes -= region.end - begin;
   if (region.kind != Region::Registered)
@@ -61,7 +63,8 @@ static CUdeviceptr allocate(Device &device, Region::Kind kind, size_t size) {
 /// The device that owns the device or managed allocation at `begin`.
 static int ownerOf(CUdeviceptr begin) {
   const Region *region = regionAt(begin);
-  require(region && region->begin == begin && !region->onHost());
+  require(region && region->begin == begin && !region->onHost() &&
+          !region->isVariable && !state().reservations.contains(begin));
   return region->device;
 }
 

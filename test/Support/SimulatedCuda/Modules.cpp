@@ -60,7 +60,23 @@ DRIVER_CALL(void, cuModuleUnload, 2000, CUmodule handle) {
   waitForDevice(useDevice(module->device));
   for (CUfunction function : module->functions)
     state().functions.live.erase(function);
+  for (auto &[name, value] : module->image.globals)
+    state().regions.erase(reinterpret_cast<CUdeviceptr>(&value));
   state().modules.live.erase(handle);
+}
+
+/// Each variable is taken to be one word.
+DRIVER_CALL(void, cuModuleGetGlobal, 3020, CUdeviceptr *address, size_t *bytes,
+            CUmodule handle, const char *name) {
+  std::shared_ptr<Module> module = state().modules.get(handle);
+  useDevice(module->device);
+  auto found = module->image.globals.find(name);
+  require(found != module->image.globals.end(), CUDA_ERROR_NOT_FOUND);
+  *address = reinterpret_cast<CUdeviceptr>(&found->second);
+  *bytes = sizeof found->second;
+  state().regions[*address] = {module->device,     Region::OnDevice,
+                               *address,           *address + *bytes,
+                               /*readOnly=*/false, /*isVariable=*/true};
 }
 
 DRIVER_CALL(void, cuModuleGetFunction, 2000, CUfunction *result,

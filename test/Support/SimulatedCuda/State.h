@@ -7,8 +7,10 @@
 #include "Support/SimulatedCuda/Image.h"
 #include "Support/SimulatedQueues.h"
 
+#include <chrono>
 #include <cuda.h>
 #include <map>
+#include <set>
 #include <string>
 #include <unordered_map>
 
@@ -39,12 +41,16 @@ void recordViolation(const std::string &what);
 struct Stream {
   int device;
   QueueRef queue;
+  int priority = 0;
   CUstreamCaptureStatus capture = CU_STREAM_CAPTURE_STATUS_NONE;
 };
 
 struct Event {
   int device;
+  bool isTimed;
   Marker marker;
+  /// Written once the marker is reached.
+  std::shared_ptr<std::chrono::steady_clock::time_point> time;
 };
 
 struct Graph {
@@ -74,6 +80,7 @@ struct Device {
   unsigned retains = 0;
   CUresult fault = CUDA_SUCCESS;
   std::shared_ptr<Stream> nullStream;
+  std::set<int> enabledPeers;
 
   CUcontext context() { return reinterpret_cast<CUcontext>(this); }
 };
@@ -86,6 +93,8 @@ struct Region {
   Kind kind;
   CUdeviceptr begin, end;
   bool readOnly = false;
+  /// It is part of a module.
+  bool isVariable = false;
 
   bool onHost() const { return kind == Pinned || kind == Registered; }
 };
@@ -123,6 +132,10 @@ struct State {
   std::vector<Device> devices;
   SimulatedQueues queues{/*seed=*/1};
   std::map<CUdeviceptr, Region> regions;
+  /// The virtual memory API's handles are files, and its ranges are by address.
+  std::set<int> files;
+  std::map<CUdeviceptr, size_t> reservations;
+  uint64_t stagedPeerCopies = 0;
   Handles<CUstream, Stream> streams{"stream"};
   Handles<CUevent, Event> events{"event"};
   Handles<CUgraph, Graph> graphs{"graph"};
@@ -138,9 +151,11 @@ State &state();
 int driverVersion();
 void deinitialize();
 Device &deviceAt(int ordinal);
+bool arePeers(int ordinal, int other);
 
 // Contexts.cpp
 
+Device &deviceOf(CUcontext context);
 /// Null if the thread has no context.
 Device *currentDevice();
 /// For calls that do work: a context must be current, and must not have

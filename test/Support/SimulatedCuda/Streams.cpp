@@ -2,6 +2,7 @@
 
 #include "Support/SimulatedCuda/Calls.h"
 
+#include <algorithm>
 #include <utility>
 
 using namespace mgpu::test;
@@ -88,12 +89,22 @@ static Marker hostView(Stream &stream) {
   return tailOf(stream.queue->blocking ? stream.queue : orderedQueue(stream));
 }
 
-DRIVER_CALL(void, cuStreamCreate, 2000, CUstream *handle, unsigned flags) {
+DRIVER_CALL(void, cuStreamCreateWithPriority, 5050, CUstream *handle,
+            unsigned flags, int priority) {
   int device = useDevice().ordinal;
   require(flags <= CU_STREAM_NON_BLOCKING);
   Queue queue{device, /*blocking=*/flags != CU_STREAM_NON_BLOCKING};
   *handle =
-      state().streams.add({device, std::make_shared<Queue>(std::move(queue))});
+      state().streams.add({device, std::make_shared<Queue>(std::move(queue)),
+                           std::clamp(priority, -5, 0)});
+}
+
+DRIVER_CALL(void, cuStreamCreate, 2000, CUstream *handle, unsigned flags) {
+  cuStreamCreateWithPriorityBody(handle, flags, /*priority=*/0);
+}
+
+DRIVER_CALL(void, cuStreamGetPriority, 5050, CUstream handle, int *priority) {
+  *priority = findStream(handle)->priority;
 }
 
 DRIVER_CALL(void, cuStreamDestroy, 4000, CUstream handle) {
@@ -152,8 +163,9 @@ DRIVER_CALL(void, cuGraphDestroy, 10000, CUgraph graph) {
   state().graphs.live.erase(graph);
 }
 
-DRIVER_CALL(void, cuEventCreate, 2000, CUevent *handle, unsigned) {
-  *handle = state().events.add({useDevice().ordinal});
+DRIVER_CALL(void, cuEventCreate, 2000, CUevent *handle, unsigned flags) {
+  *handle = state().events.add(
+      {useDevice().ordinal, (flags & CU_EVENT_DISABLE_TIMING) == 0});
 }
 
 DRIVER_CALL(void, cuEventDestroy, 4000, CUevent handle) {
@@ -165,6 +177,13 @@ DRIVER_CALL(void, cuEventRecord, 2000, CUevent handle, CUstream streamHandle) {
   std::shared_ptr<Stream> stream = useStream(streamHandle);
   std::shared_ptr<Event> event = state().events.get(handle);
   require(event->device == stream->device, CUDA_ERROR_INVALID_HANDLE);
+  if (event->isTimed) {
+    event->time = std::make_shared<std::chrono::steady_clock::time_point>();
+    submit(*stream, [time = event->time] {
+      *time = std::chrono::steady_clock::now();
+      return Progress::Done;
+    });
+  }
   event->marker = stream->capture ? Marker{} : tailOf(orderedQueue(*stream));
 }
 
@@ -177,4 +196,15 @@ DRIVER_CALL(void, cuEventSynchronize, 2000, CUevent handle) {
   // A copy, since another thread may record the event again during the wait.
   Marker marker = useEvent(handle)->marker;
   waitFor(*currentDevice(), marker);
+}
+
+DRIVER_CALL(void, cuEventElapsedTime, 2000, float *milliseconds, CUevent first,
+            CUevent last) {
+  std::shared_ptr<Event> start = useEvent(first), end = useEvent(last);
+  require(start->time && end->time, CUDA_ERROR_INVALID_HANDLE);
+  require(start->marker.reached() && end->marker.reached(),
+          CUDA_ERROR_NOT_READY);
+  *milliseconds =
+      std::chrono::duration<float, std::milli>(*end->time - *start->time)
+          .count();
 }

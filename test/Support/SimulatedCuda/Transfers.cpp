@@ -54,6 +54,20 @@ DRIVER_CALL(void, cuMemcpyAsync, 4000, CUdeviceptr to, CUdeviceptr from,
     waitFor(deviceAt(stream->device), tailOf(stream->queue));
 }
 
+DRIVER_CALL(void, cuMemcpyPeerAsync, 4000, CUdeviceptr to, CUcontext toContext,
+            CUdeviceptr from, CUcontext fromContext, size_t size,
+            CUstream handle) {
+  useStream(handle);
+  Device &written = deviceOf(toContext), &read = deviceOf(fromContext);
+  const Region *target = classify(to, size), *source = classify(from, size);
+  if (!target || !source || target->device != written.ordinal ||
+      source->device != read.ordinal)
+    violate(CUDA_ERROR_INVALID_VALUE, "the contexts are not the memory's");
+  state().stagedPeerCopies += !written.enabledPeers.contains(read.ordinal) &&
+                              !read.enabledPeers.contains(written.ordinal);
+  cuMemcpyAsyncBody(to, from, size, handle);
+}
+
 /// Only between unified addresses that the driver knows, with no offsets.
 DRIVER_CALL(void, cuMemcpy2DAsync, 3020, const CUDA_MEMCPY2D *given,
             CUstream handle) {

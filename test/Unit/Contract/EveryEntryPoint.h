@@ -8,6 +8,7 @@
 #include "Support/View.h"
 
 #include <functional>
+#include <unistd.h>
 
 namespace mgpu::test {
 
@@ -109,6 +110,36 @@ inline void useEveryEntryPoint(const StepRunner &step = runPlainly) {
                                                     0, 0, 0, 0, &wideBox));
     EXPECT_NE(deviceMap, nullptr);
   }
+
+  void *pinned = nullptr, *exported = nullptr, *imported = nullptr;
+  MgpuStream urgent = nullptr;
+  MgpuEvent timed = nullptr;
+  int descriptor = -1;
+  STEP(mgpuGetDeviceCount());
+  STEP(mgpuGetDeviceInfo(MGPU_ALL_DEVICES));
+  STEP(mgpuDeviceWarmUp(0));
+  STEP(mgpuModuleGetGlobal(stateful, "counter", nullptr));
+  STEP(pinned = mgpuMemAllocHost(bytes));
+  STEP(exported = mgpuMemAllocExportable(bytes));
+  STEP(descriptor = mgpuMemExport(exported));
+  STEP(imported = mgpuMemImport(descriptor, bytes));
+  close(descriptor);
+  STEP(mgpuMemFindBlock(&descriptor));
+  STEP(mgpuMemGetUsage(0, MGPU_MEMORY_PINNED));
+  STEP(urgent = mgpuStreamCreateWithPriority(-1));
+  STEP(timed = mgpuEventCreateTimed());
+  STEP(mgpuStreamPush(urgent));
+  STEP(mgpuMemset32(exported, 3, count, nullptr));
+  STEP(mgpuMemcpy(pinned, imported, bytes, nullptr));
+  STEP(mgpuEventRecord(timed, nullptr));
+  STEP(mgpuStreamPop());
+  STEP(mgpuEventElapsedSeconds(timed, timed));
+  EXPECT_EQ(*static_cast<uint32_t *>(pinned), 3u);
+  STEP(mgpuEventDestroy(timed));
+  STEP(mgpuStreamDestroy(urgent));
+  for (void *block : {pinned, exported, imported})
+    STEP(mgpuMemFree(block, nullptr));
+  STEP(mgpuDeviceSynchronizeAll());
 
   // The unload is all that orders the download behind the kernel.
   uint32_t bumped = 0;

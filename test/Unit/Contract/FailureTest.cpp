@@ -62,8 +62,7 @@ protected:
 
   /// What the runtime holds once it has given back its cached memory.
   static LiveObjects held() {
-    mgpuMemAlloc(uint64_t{1} << 50, nullptr, /*hostShared=*/0);
-    mgpuTakeLastError();
+    mgpuMemTrim();
     return simulator()->live(allDevices);
   }
 
@@ -78,7 +77,7 @@ protected:
       SCOPED_TRACE(failed ? failed : "no call");
       LiveObjects live = held();
       EXPECT_EQ(live.allocations, 2u) << "tensor maps, and bad indices";
-      EXPECT_EQ(live.registrations, 0u);
+      EXPECT_EQ(live.registrations + live.virtualParts, 0u);
       EXPECT_EQ(live.modules, 6u) << "only the runtime's own kernels";
       EXPECT_EQ(live.contexts, 1u);
       // Not _exit, so that a sanitizer looks for leaks of host memory.
@@ -128,7 +127,7 @@ TEST_P(RepeatedDriverFailure,
     before = std::exchange(after, held());
   }
   EXPECT_EQ(after.allocatedBytes, before.allocatedBytes);
-  EXPECT_EQ(after.registrations, 0u);
+  EXPECT_EQ(after.registrations + after.virtualParts, 0u);
   EXPECT_EQ(after.modules, before.modules);
   EXPECT_EQ(after.streams, before.streams);
   EXPECT_EQ(after.events, before.events);

@@ -60,7 +60,7 @@ TEST_P(Concurrency, WithoutAWaitAnotherStreamSeesOldData) {
 }
 
 TEST_P(Concurrency, BlocksRunOnAllCoresAtOnce) {
-  EXPECT_THAT(mgpuGetDeviceInfo()->name,
+  EXPECT_THAT(mgpuGetDeviceInfo(0)->name,
               testing::HasSubstr(" " + std::to_string(cores) + " core"));
   uint32_t *counters = zeroedWords(2);
   gather(nullptr, cores, counters, /*goal=*/cores);

@@ -23,7 +23,7 @@ protected:
 TEST_F(Devices, EachDescribesItself) {
   for (int device : {2, 0, 1}) {
     mgpuSetDefaultDevice(device);
-    const MgpuDeviceInfo *info = mgpuGetDeviceInfo();
+    const MgpuDeviceInfo *info = mgpuGetDeviceInfo(MGPU_THREAD_DEVICE);
     EXPECT_EQ(info->ordinal, device);
     EXPECT_EQ(info->driverVersion, 0);
     EXPECT_STREQ(info->backend, "cpu");
@@ -109,7 +109,7 @@ protected:
   }
 
   static void describeDevice() {
-    const MgpuDeviceInfo *info = mgpuGetDeviceInfo();
+    const MgpuDeviceInfo *info = mgpuGetDeviceInfo(MGPU_THREAD_DEVICE);
     std::fprintf(stderr, "%s %s %d: %s", info->backend, info->architecture,
                  info->driverVersion, info->whyNoGpu ? info->whyNoGpu : "null");
     std::exit(0);

@@ -118,7 +118,7 @@ protected:
     EXPECT_TRUE(std::ranges::is_permutation(heap.emptySlabs(of), empty));
   }
 
-  Heap::Pool paged{/*device=*/1, /*managed=*/true, /*granularity=*/1024};
+  Heap::Pool paged{/*device=*/1, Heap::Managed, /*granularity=*/1024};
   std::vector<ModelSlab> slabs;
 };
 

@@ -120,7 +120,8 @@ TEST(ImageSummaries, OnlyAVariableInPtxIsAGlobal) {
       {".entry f(.param .u64 p) { .global .u32 a; }", true},
       {".entry f(.param .u64 .ptr .global .align 4 p) {}", false},
       {".entry f() { cvta.to.global.u64 a, b; ld.global.u32 c, [a]; }", false},
-      {".const .u32 a = 1; .shared .u32 b;", false},
+      {".const .u32 a = 1;", true},
+      {".shared .u32 b;", false},
   };
   for (auto [body, expected] : cases)
     EXPECT_EQ(summarize(ptxWith(body)).mayHaveGlobals, expected) << body;

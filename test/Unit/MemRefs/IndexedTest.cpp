@@ -100,15 +100,19 @@ TEST(MemRefScatter, MostRowsOfALargeDenseDestination) {
   constexpr int64_t rowCount = 40000, count = 36000, rowBytes = 1004;
   Buffer rows(Kind::Device, View::dense({rowCount}), rowBytes);
   Buffer plain(Kind::Device, {count - 1, {count}, {-1}}, rowBytes);
-  Buffer indices(Kind::Device, {0, {count}, {2}}, 8);
+  Buffer indices(Kind::Device, {0, {count}, {2}}, 4);
+  // The first index repeats, for a row of the same bytes.
+  std::memcpy(plain.at(0), plain.at(count - 1), rowBytes);
+  plain.store();
   for (int64_t i = 0; i < count; ++i) {
-    int64_t row = indices.as<int64_t>(2 * i) = i == 77 ? -5 : i * 7 % rowCount;
+    int64_t row = indices.as<int32_t>(2 * i) =
+        i == 77 ? -5 : i % (count - 1) * 7 % rowCount;
     if (row >= 0)
       std::memcpy(rows.at(row), plain.at(count - 1 - i), rowBytes);
   }
   indices.store();
   mgpuMemRefScatter(1, rows.descriptor(), 1, plain.descriptor(), 1,
-                    indices.descriptor(), rowBytes, 8, stream());
+                    indices.descriptor(), rowBytes, 4, stream());
   expectError([] { mgpuStreamSynchronize(stream()); },
               MGPU_ERROR_INVALID_ARGUMENT, {"scatter", "index -5,"});
   EXPECT_TRUE(rows.matchesModel());

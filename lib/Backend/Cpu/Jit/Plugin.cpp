@@ -65,6 +65,8 @@ public:
     for (auto [code, entry] : zip(kernels, entries))
       if (!entry.symbol.empty())
         bind(code, entry);
+    for (auto [index, global] : enumerate(globals))
+      global.address = lookUp(symbolOfGlobal(index)).toPtr<void *>();
   }
 
 private:
@@ -82,16 +84,21 @@ private:
           orc::DynamicLibrarySearchGenerator::Load(name, /*GlobalPrefix=*/0)));
   }
 
-  void bind(CompiledKernel &code, const Entry &entry) {
-    Expected<orc::ExecutorAddr> address = jit->lookup(entry.symbol);
+  orc::ExecutorAddr lookUp(const std::string &symbol) {
+    Expected<orc::ExecutorAddr> address = jit->lookup(symbol);
     if (!address)
       throw std::runtime_error(linkErrors + "; " +
                                toString(address.takeError()));
+    return *address;
+  }
+
+  void bind(CompiledKernel &code, const Entry &entry) {
+    orc::ExecutorAddr address = lookUp(entry.symbol);
     if (!entry.isCoroutine) {
-      code.runBlock = address->toPtr<decltype(code.runBlock)>();
+      code.runBlock = address.toPtr<decltype(code.runBlock)>();
       return;
     }
-    code.startThread = address->toPtr<decltype(code.startThread)>();
+    code.startThread = address.toPtr<decltype(code.startThread)>();
     Block none{};
     Thread measured{};
     code.startThread(&none, 0, 0, 0, &measured);

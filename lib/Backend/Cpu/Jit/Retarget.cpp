@@ -126,9 +126,18 @@ private:
     for (GlobalVariable &variable : module.globals()) {
       if (variable.isDeclaration() || variable.getAddressSpace() == sharedSpace)
         continue;
-      program.hasGlobals |= !variable.isConstant();
+      bool isWritable = !variable.isConstant() || !variable.hasLocalLinkage();
       variable.setComdat(nullptr);
-      variable.setLinkage(GlobalValue::InternalLinkage);
+      variable.setLinkage(isWritable ? GlobalValue::ExternalLinkage
+                                     : GlobalValue::InternalLinkage);
+      if (!isWritable)
+        continue;
+      variable.setConstant(false);
+      variable.setVisibility(GlobalValue::DefaultVisibility);
+      variable.setUnnamedAddr(GlobalValue::UnnamedAddr::None);
+      program.globals.push_back(
+          {variable.getName().str(), staticBytes(variable)});
+      variable.setName(symbolOfGlobal(program.globals.size() - 1));
     }
   }
 

@@ -16,6 +16,12 @@ struct Entry {
   bool isCoroutine = false;
 };
 
+/// For the program's global at that index. Its own name might be that of a
+/// function in the C library.
+inline std::string symbolOfGlobal(size_t index) {
+  return "mgpu.global." + std::to_string(index);
+}
+
 /// Describes the module in `program`, all but its code, and optimises it. Gives
 /// an entry for each of the program's kernels.
 llvm::Expected<std::vector<Entry>> retarget(llvm::Module &module,

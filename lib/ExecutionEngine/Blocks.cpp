@@ -1,0 +1,42 @@
+#include "mgpu/Blocks.h"
+
+#include "ExecutionEngine/ScopedContext.h"
+
+using namespace mgpu;
+
+const MgpuBlock *mgpuMemFindBlock(const void *pointer) {
+  return ScopedContext(__func__).run([&](Runtime &runtime) {
+    return runtime.queries.findBlock(addressOf(pointer));
+  });
+}
+
+const MgpuMemoryUsage *mgpuMemGetUsage(int32_t device, int32_t kind) {
+  return ScopedContext(__func__).run(
+      [&](Runtime &runtime) { return &runtime.queries.usage(device, kind); });
+}
+
+void mgpuMemTrim() {
+  ScopedContext(__func__, ScopedContext::Teardown).run([](Runtime &runtime) {
+    runtime.trimCaches();
+  });
+}
+
+void *mgpuMemAllocExportable(uint64_t sizeBytes) {
+  return ScopedContext(__func__).run([&](Runtime &runtime) {
+    return runtime.allocator.allocate(sizeBytes, Heap::Exportable);
+  });
+}
+
+int32_t mgpuMemExport(const void *block) {
+  return ScopedContext(__func__)
+      .run([&](Runtime &runtime) {
+        return std::optional(runtime.allocator.exportBlock(addressOf(block)));
+      })
+      .value_or(-1);
+}
+
+void *mgpuMemImport(int32_t descriptor, uint64_t sizeBytes) {
+  return ScopedContext(__func__).run([&](Runtime &runtime) {
+    return runtime.allocator.import(descriptor, sizeBytes);
+  });
+}

@@ -1,0 +1,23 @@
+// The threads that mgpu starts, and those that call it.
+
+#ifndef MGPU_SUPPORT_THREADS_H
+#define MGPU_SUPPORT_THREADS_H
+
+#include <sched.h>
+
+namespace mgpu {
+
+/// Each thread has its own affinity, and a host may tie one to a single core.
+/// So the main thread's cores count too. None if the system will not say.
+cpu_set_t allowedCores();
+
+/// Starts a detached thread on those cores, and says if it could. The thread
+/// blocks signals from birth, so it takes none meant for the host.
+bool startThread(void *(*run)(void *), void *argument);
+
+/// True on a thread of the pool on which MLIR runs async.execute.
+bool isAsyncWorker();
+
+} // namespace mgpu
+
+#endif

@@ -1,0 +1,112 @@
+// Compiled code that runs on its caller's stream.
+
+#include "OrderFixture.h"
+
+#include <thread>
+
+using namespace mgpu::test;
+
+namespace {
+
+class PushedStream : public OrderFixture,
+                     public testing::WithParamInterface<StreamKind> {
+protected:
+  /// Adds 1 to the word, as async MLIR code would, and does not wait.
+  void compiledCode() {
+    MgpuStream first = mgpuStreamCreate(), second = mgpuStreamCreate();
+    uint32_t *temporary = deviceWords(1, first);
+    launch(first, delay, lateMicroseconds);
+    mgpuMemcpy(temporary, word, 4, first);
+    mgpuStreamWaitEvent(second, first);
+    mgpuStreamDestroy(first);
+    launch(second, kernel("add"), temporary, 1u, 1u);
+    mgpuMemcpy(word, temporary, 4, second);
+    mgpuMemFree(temporary, second);
+    mgpuStreamDestroy(second);
+    ++latest;
+  }
+};
+
+TEST_P(PushedStream, TakesAllWorkInOrderWithTheCallers) {
+  MgpuStream stream = makeStream(GetParam());
+  writeLateDirectly(stream);
+  mgpuStreamPush(stream);
+  EXPECT_EQ(mgpuStreamCreateWithPriority(-1), stream);
+  compiledCode();
+  mgpuStreamPop();
+  EXPECT_EQ(seenDirectlyOn(stream), latest);
+  EXPECT_NE(mgpuStreamCreate(), stream);
+}
+
+TEST_P(PushedStream, DoesNotMakeTheHostWait) {
+  MgpuStream stream = makeStream(GetParam());
+  holdAtGate(stream);
+  mgpuStreamPush(stream);
+  MgpuStream own = mgpuStreamCreate();
+  mgpuStreamWaitEvent(own, mgpuStreamCreate());
+  mgpuMemset32(word, ++latest, 1, nullptr);
+  mgpuStreamDestroy(own);
+  mgpuStreamPop();
+  openGate();
+  EXPECT_EQ(seenDirectlyOn(stream), latest);
+}
+
+TEST_P(PushedStream, OrdersTheThreadsOfAsyncExecuteAndNoOthers) {
+  MgpuStream stream = makeStream(GetParam());
+  writeLateDirectly(stream);
+  mgpuStreamPush(stream);
+  std::jthread([&] { EXPECT_NE(mgpuStreamCreate(), stream); }).join();
+  std::jthread([&] {
+    pthread_setname_np(pthread_self(), "llvm-worker-0");
+    compiledCode();
+  }).join();
+  mgpuStreamPop();
+  EXPECT_EQ(seenDirectlyOn(stream), latest);
+}
+
+TEST_P(PushedStream, OrdersTheWorkOfAnotherDevice) {
+  REQUIRE_TWO_DEVICES();
+  MgpuStream stream = makeStream(GetParam());
+  writeLateDirectly(stream);
+  mgpuStreamPush(stream);
+  mgpuSetDefaultDevice(1);
+  compiledCode();
+  mgpuStreamPop();
+  EXPECT_EQ(mgpuGetDeviceInfo(MGPU_THREAD_DEVICE)->ordinal, 0);
+  EXPECT_EQ(seenDirectlyOn(stream), latest);
+}
+
+INSTANTIATE_TEST_SUITE_P(, PushedStream, allStreamKinds,
+                         testing::PrintToStringParamName());
+
+TEST(Scopes, NestAndFollowTheirStreamsDevice) {
+  MgpuStream outer = mgpuStreamCreate();
+  int last = mgpuGetDeviceCount() - 1;
+  mgpuSetDefaultDevice(last);
+  MgpuStream inner = mgpuStreamCreate();
+  mgpuStreamPush(outer);
+  mgpuStreamPush(inner);
+  EXPECT_EQ(mgpuStreamCreate(), inner);
+  mgpuStreamPop();
+  EXPECT_EQ(mgpuStreamCreate(), outer);
+  EXPECT_EQ(mgpuMemFindBlock(deviceWords(1))->device, 0);
+  mgpuStreamPop();
+  EXPECT_EQ(mgpuMemFindBlock(deviceWords(1))->device, last);
+  expectError(mgpuStreamPop, MGPU_ERROR_INVALID_ARGUMENT, {"pushed no stream"});
+}
+
+TEST(Scopes, NullIsTheDefaultStreamOfTheCallersContext) {
+  REQUIRE_SIMULATOR();
+  CUcontext context = nullptr, after = nullptr;
+  ASSERT_CUDA(DRIVER(cuInit)(0));
+  ASSERT_CUDA(DRIVER(cuDevicePrimaryCtxRetain)(&context, 1));
+  ASSERT_CUDA(DRIVER(cuCtxSetCurrent)(context));
+  mgpuStreamPush(nullptr);
+  run(kernel("fill"), deviceWords(1), 1u, 1u);
+  mgpuStreamPop();
+  EXPECT_EQ(simulator()->live(0).contexts, 0u);
+  EXPECT_CUDA(DRIVER(cuCtxGetCurrent)(&after));
+  EXPECT_EQ(after, context);
+}
+
+} // namespace
