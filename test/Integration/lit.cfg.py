@@ -7,6 +7,7 @@ import ctypes
 import importlib.util
 import os
 import shutil
+import subprocess
 import sys
 from pathlib import Path
 
@@ -62,6 +63,37 @@ if importlib.util.find_spec("torch"):
     config.available_features.add("pytorch")
 if not shutil.which("nvidia-smi"):
     config.available_features.add("no-driver")
+
+
+def output_of(*command):
+    if not shutil.which(command[0]):
+        return ""
+    return subprocess.run(command, capture_output=True, text=True, check=False).stdout
+
+
+if "Open MPI" in output_of("mpirun", "--version"):
+    config.available_features.add("mpirun")
+    # An Open MPI that was moved finds its parts through these.
+    for name in ["OPAL_PREFIX", "PMIX_INSTALL_PREFIX"]:
+        if name in os.environ:
+            environment[name] = os.environ[name]
+    # Otherwise hwloc looks for X displays.
+    environment["HWLOC_COMPONENTS"] = "-gl"
+    # Without Debian's development package, only the loader knows where it is.
+    folders = output_of("mpicc", "--showme:libdirs").split()
+    files = [Path(folder, "libmpi.so") for folder in folders]
+    libmpi = next((str(file) for file in files if file.exists()), "libmpi.so.40")
+    config.substitutions += [
+        ("%libmpi", libmpi),
+        # On this machine only, over shared memory, with any number of cores.
+        (
+            "%mpirun",
+            "mpirun --allow-run-as-root --oversubscribe --bind-to none --timeout 120"
+            " --mca plm_rsh_agent false --mca oob_tcp_if_include lo"
+            " --mca pml ob1 --mca btl self,vader --mca coll ^hcoll,ucc"
+            " --mca btl_vader_single_copy_mechanism none",
+        ),
+    ]
 
 # Earlier entries may use later ones. The names from %gpu_compilation_format on
 # are MLIR's own, so that its tests run here unchanged.

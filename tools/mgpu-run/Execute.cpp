@@ -16,6 +16,7 @@
 #include <cstdio>
 #include <dlfcn.h>
 #include <filesystem>
+#include <link.h>
 
 namespace fs = std::filesystem;
 
@@ -38,7 +39,20 @@ std::string libraryOf(void (*function)()) {
   return fs::canonical(library.dli_fname);
 }
 
-std::vector<std::string> runtimeLibraries() {
+/// Gives the library's path, since neither the JIT nor cc would search for it.
+/// The JIT would also go on without one that does not load.
+static std::string loadLibrary(const std::string &name) {
+  std::string file = fs::exists(name) ? fs::absolute(name).string() : name;
+  void *handle = dlopen(file.c_str(), RTLD_LAZY | RTLD_GLOBAL);
+  link_map *library = nullptr;
+  if (!handle ||
+      dlinfo(handle, RTLD_DI_LINKMAP, static_cast<void *>(&library)) != 0)
+    throw std::runtime_error("cannot load the library '" + name +
+                             "': " + dlerror());
+  return fs::absolute(library->l_name);
+}
+
+std::vector<std::string> runtimeLibraries(const Options &options) {
   std::vector<std::string> paths = {libraryOf(mgpuDeviceSynchronize)};
   fs::path folder = fs::path(libraryOf(mlir::registerAllPasses)).parent_path();
   for (std::string name :
@@ -48,6 +62,8 @@ std::vector<std::string> runtimeLibraries() {
       throw std::runtime_error(paths.back() +
                                " is missing (Debian: libmlir-22-dev)");
   }
+  for (const std::string &name : options.sharedLibs)
+    paths.push_back(loadLibrary(name));
   return paths;
 }
 
@@ -89,7 +105,7 @@ int execute(mlir::ModuleOp module, const Options &options) {
   auto build = [&](mlir::Operation *program, llvm::LLVMContext &context) {
     return translate(program, context, options.entry);
   };
-  std::vector<std::string> libraries = runtimeLibraries();
+  std::vector<std::string> libraries = runtimeLibraries(options);
   llvm::SmallVector<llvm::StringRef> paths(libraries.begin(), libraries.end());
   auto engine = take(
       mlir::ExecutionEngine::create(module,
@@ -130,13 +146,17 @@ static void setDefaultBackend(llvm::Module &module, llvm::StringRef backend) {
 }
 
 std::vector<std::string> linkCommand(const std::string &object,
-                                     const std::string &executable) {
+                                     const Options &options) {
   std::vector<std::string> command = {
-      "cc", object, "-o", executable, "-Wl,--as-needed", "-lm"};
+      "cc", object, "-o", options.output, "-Wl,--as-needed", "-lm"};
   // Otherwise the linker spends a second on the symbols of libLLVM.
   command.emplace_back("-Wl,--allow-shlib-undefined");
   std::string folder;
-  for (const std::string &library : runtimeLibraries()) {
+  std::vector<std::string> libraries = runtimeLibraries(options);
+  for (auto [index, library] : llvm::enumerate(libraries)) {
+    // As in the JIT, the user's load even if the program calls nothing of them.
+    if (index == libraries.size() - options.sharedLibs.size())
+      command.emplace_back("-Wl,--no-as-needed");
     command.push_back(library);
     if (std::exchange(folder, fs::path(library).parent_path()) != folder)
       command.insert(command.end(), {"-Xlinker", "-rpath=" + folder});
@@ -175,8 +195,7 @@ void linkExecutable(mlir::ModuleOp program, const Options &options,
   llvm::ErrorOr<std::string> linker = llvm::sys::findProgramByName("cc");
   if (!linker)
     throw std::runtime_error("-o needs a C compiler called cc, to link with");
-  std::vector<std::string> command =
-      linkCommand(std::string(path), options.output);
+  std::vector<std::string> command = linkCommand(std::string(path), options);
   if (llvm::sys::ExecuteAndWait(*linker, llvm::SmallVector<llvm::StringRef>(
                                              command.begin(), command.end())) !=
       0)

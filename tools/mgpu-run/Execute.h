@@ -9,8 +9,8 @@
 
 namespace mgpu::run {
 
-/// mgpu, then MLIR's runner utilities.
-std::vector<std::string> runtimeLibraries();
+/// mgpu, MLIR's runner utilities, then the user's libraries.
+std::vector<std::string> runtimeLibraries(const Options &options);
 
 /// The file that holds a function of some shared library.
 std::string libraryOf(void (*function)());
@@ -23,7 +23,7 @@ void linkExecutable(mlir::ModuleOp module, const Options &options,
                     const std::string &backend);
 
 std::vector<std::string> linkCommand(const std::string &object,
-                                     const std::string &executable);
+                                     const Options &options);
 
 } // namespace mgpu::run
 

@@ -87,7 +87,7 @@ static std::string quote(const std::vector<std::string> &words) {
 /// Unless the entry function is a `main` as C has it, one is linked in.
 static std::string linkLine(const Options &options, const std::string &object,
                             const std::string &resultType) {
-  std::string link = quote(linkCommand(object, options.output));
+  std::string link = quote(linkCommand(object, options));
   bool isMain = options.entry == "main", isVoid = resultType == "void";
   if (isMain && !isVoid)
     return link;
@@ -101,6 +101,8 @@ static std::string linkLine(const Options &options, const std::string &object,
 static void printCommands(const Options &options, const Target &target,
                           const std::string &toolkit, const std::string &passes,
                           const std::string &resultType) {
+  // First, so that a missing one does not leave half a command.
+  std::vector<std::string> libraries = runtimeLibraries(options);
   std::vector<std::string> opt = {"mlir-opt-22", options.file,
                                   "--pass-pipeline=builtin.module(" + passes +
                                       ")"};
@@ -125,7 +127,7 @@ static void printCommands(const Options &options, const Target &target,
                                   "-e",
                                   options.entry,
                                   "--entry-point-result=" + resultType};
-  for (const std::string &library : runtimeLibraries())
+  for (const std::string &library : libraries)
     run.push_back("--shared-libs=" + library);
   llvm::errs() << quote(run) << "\n";
 }

@@ -28,6 +28,12 @@ Options parseOptions(int argc, char **argv) {
   app.add_option("--pipeline", options.pipeline,
                  "Passes to run first: mlir-opt's flags, or a textual pipeline")
       ->type_name("PASSES");
+  app.add_option("--shared-libs", options.sharedLibs,
+                 "A further library that the program calls; may be repeated")
+      ->type_name("LIBRARY")
+      ->allow_extra_args(false)
+      ->delimiter(',')
+      ->check(isNotEmpty);
   app.add_option("-o", options.output, "Link an executable, and do not run it")
       ->type_name("EXE")
       ->check(isNotEmpty);

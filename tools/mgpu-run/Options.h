@@ -4,6 +4,7 @@
 #define MGPU_RUN_OPTIONS_H
 
 #include <string>
+#include <vector>
 
 namespace mgpu::run {
 
@@ -13,6 +14,7 @@ struct Options {
   std::string backend;
   std::string entry = "main";
   std::string pipeline;
+  std::vector<std::string> sharedLibs;
   std::string output;
   bool verbose = false;
 };
