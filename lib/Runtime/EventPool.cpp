@@ -28,7 +28,7 @@ MGPU_ASIDE void EventPool::release(const void *handle) {
   bool isTimed = found->second.isTimed;
   auto &resting = released[isTimed][device];
   resting.push_back(static_cast<backend::Event>(const_cast<void *>(handle)));
-  if (resting.size() > (isTimed ? quarantine : capacity)) {
+  while (resting.size() > (isTimed ? quarantine : capacity)) {
     device->queues().destroy(resting.front());
     states.erase(resting.front());
     resting.pop_front();

@@ -53,6 +53,8 @@ if (toolkit / "bin/ptxas").exists():
     environment["CUDA_ROOT"] = str(toolkit)
 else:
     environment["CUDA_ROOT"] = ""
+if (toolkit / "bin/nvcc").exists():
+    config.available_features.add("nvcc")
 if device == "gpu":
     with contextlib.suppress(OSError):
         ctypes.CDLL("libcusparseLt.so.0")
@@ -126,6 +128,7 @@ config.substitutions += [
     ("%compile", "llc --relocation-model=pic --filetype=obj"),
     ("%cc", f"cc -std=c99 -pedantic -Wall -Werror -I{source / 'include'}"),
     ("%link_mgpu", f"-L{build / 'lib'} -Wl,-rpath,{build / 'lib'} -lmlir_cuda_runtime"),
+    ("%nvcc", str(toolkit / "bin/nvcc")),
     ("%python", sys.executable),
     ("%source", str(source)),
     ("%build", str(build)),

@@ -47,7 +47,7 @@ TEST(DeviceInfo, TheMinimumIsTakenFieldByFieldAndOpensNoDevice) {
   REQUIRE_SIMULATOR();
   setenv("MGPU_SIM_DEVICES", "3", /*overwrite=*/1);
   setenv("MGPU_SIM_ARCH", "90,86,120", /*overwrite=*/1);
-  setenv("MGPU_SIM_MEMORY", "4G,8G,2G", /*overwrite=*/1);
+  setenv("MGPU_SIM_MEMORY", "4000000000,8000000000,2G", /*overwrite=*/1);
   EXPECT_EQ(mgpuGetDeviceCount(), 3);
   EXPECT_STREQ(mgpuGetDeviceInfo(2)->architecture, "sm_120");
   EXPECT_STREQ(mgpuGetDeviceInfo(1)->uuid,

@@ -117,7 +117,7 @@ inline void useEveryEntryPoint(const StepRunner &step = runPlainly) {
   int descriptor = -1;
   STEP(mgpuGetDeviceCount());
   STEP(mgpuGetDeviceInfo(MGPU_ALL_DEVICES));
-  STEP(mgpuDeviceWarmUp(0));
+  STEP(mgpuDeviceWarmUp(MGPU_THREAD_DEVICE));
   STEP(mgpuModuleGetGlobal(stateful, "counter", nullptr));
   STEP(pinned = mgpuMemAllocHost(bytes));
   STEP(exported = mgpuMemAllocExportable(bytes));
@@ -125,14 +125,14 @@ inline void useEveryEntryPoint(const StepRunner &step = runPlainly) {
   STEP(imported = mgpuMemImport(descriptor, bytes));
   close(descriptor);
   STEP(mgpuMemFindBlock(&descriptor));
-  STEP(mgpuMemGetUsage(0, MGPU_MEMORY_PINNED));
+  STEP(mgpuMemGetUsage(MGPU_THREAD_DEVICE, MGPU_MEMORY_PINNED));
   STEP(urgent = mgpuStreamCreateWithPriority(-1));
   STEP(timed = mgpuEventCreateTimed());
-  STEP(mgpuStreamPush(urgent));
-  STEP(mgpuMemset32(exported, 3, count, nullptr));
-  STEP(mgpuMemcpy(pinned, imported, bytes, nullptr));
-  STEP(mgpuEventRecord(timed, nullptr));
-  STEP(mgpuStreamPop());
+  // A step may have a thread to itself.
+  STEP(mgpuStreamPush(urgent); mgpuMemset32(exported, 3, count, nullptr);
+       mgpuStreamPop());
+  STEP(mgpuMemcpy(pinned, imported, bytes, urgent));
+  STEP(mgpuEventRecord(timed, urgent));
   STEP(mgpuEventElapsedSeconds(timed, timed));
   EXPECT_EQ(*static_cast<uint32_t *>(pinned), 3u);
   STEP(mgpuEventDestroy(timed));
