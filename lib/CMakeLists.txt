@@ -3,6 +3,7 @@ add_subdirectory(Kernels)
 # The library's code, which the unit tests also link by itself.
 add_library(mgpu-internals OBJECT
   Backend/Cpu/BlockRunner.cpp
+  Backend/Cpu/Graphs.cpp
   Backend/Cpu/Guard.cpp
   Backend/Cpu/Kernel.cpp
   Backend/Cpu/Memory.cpp
@@ -14,11 +15,13 @@ add_library(mgpu-internals OBJECT
   Backend/Cpu/Sparse.cpp
   Backend/Cpu/Warp.cpp
   Backend/Cuda/ImageSummary.cpp
+  Backend/Cuda/PtxReach.cpp
   Backend/Image.cpp
   Backend/Matrix.cpp
   ExecutionEngine/Blocks.cpp
   ExecutionEngine/Device.cpp
   ExecutionEngine/Error.cpp
+  ExecutionEngine/Graph.cpp
   ExecutionEngine/Launch.cpp
   ExecutionEngine/Matrix.cpp
   ExecutionEngine/MemRef.cpp
@@ -31,9 +34,11 @@ add_library(mgpu-internals OBJECT
   Runtime/Allocator.cpp
   Runtime/BadIndices.cpp
   Runtime/Callbacks.cpp
+  Runtime/Capture.cpp
   Runtime/Devices.cpp
   Runtime/ErrorReport.cpp
   Runtime/EventPool.cpp
+  Runtime/Graphs.cpp
   Runtime/Heap.cpp
   Runtime/HostRegistry.cpp
   Runtime/HostView.cpp
@@ -52,6 +57,7 @@ add_library(mgpu-internals OBJECT
   Runtime/Module.cpp
   Runtime/Modules.cpp
   Runtime/Queries.cpp
+  Runtime/Replayer.cpp
   Runtime/Runtime.cpp
   Runtime/Scheduler.cpp
   Runtime/Scopes.cpp
@@ -77,6 +83,7 @@ if(CUDAToolkit_FOUND)
   target_sources(mgpu-internals PRIVATE
     Backend/Cuda/Context.cpp
     Backend/Cuda/Driver.cpp
+    Backend/Cuda/Graphs.cpp
     Backend/Cuda/Kernel.cpp
     Backend/Cuda/Memory.cpp
     Backend/Cuda/Module.cpp

@@ -10,10 +10,12 @@ if(MGPU_SANITIZE)
 endif()
 
 function(add_lit_suite device)
-  add_test(NAME integration-${device}
-    COMMAND ${MGPU_LLVM_DIR}/bin/lit --succinct --verbose --param device=${device}
-            --param build=${PROJECT_BINARY_DIR} --param llvm=${MGPU_LLVM_DIR}
-            ${CMAKE_CURRENT_SOURCE_DIR}/Integration)
+  foreach(sync strict deferred)
+    add_test(NAME integration-${device}-${sync}
+      COMMAND ${MGPU_LLVM_DIR}/bin/lit --succinct --verbose --param device=${device}
+              --param sync=${sync} --param build=${PROJECT_BINARY_DIR}
+              --param llvm=${MGPU_LLVM_DIR} ${CMAKE_CURRENT_SOURCE_DIR}/Integration)
+  endforeach()
 endfunction()
 
 if(TARGET mgpu-cpu)

@@ -78,6 +78,14 @@ def main() -> None:
             sums()
             print(f"{name} stream: still busy {not stream.query()}, right {is_right()}")
 
+    graph = torch.cuda.CUDAGraph()
+    with torch.cuda.graph(graph):
+        x.add_(1)
+        sums()
+    for _ in range(3):
+        graph.replay()
+    print(f"torch.cuda.graph: right {is_right()}")
+
     print(f"context and device unchanged: {current_context() == before}")
 
 

@@ -22,7 +22,8 @@ MGPU_API MgpuStream mgpuStreamCreateWithPriority(int32_t priority);
    using it afterwards, is harmless. A stream made elsewhere is left alone. */
 MGPU_API void mgpuStreamDestroy(MgpuStream stream);
 
-/* Waits for all work on the stream, whoever queued it. */
+/* Waits for all work on the stream, whoever queued it. With
+   MGPU_SYNC=deferred, this and mgpuEventSynchronize may only keep the order. */
 MGPU_API void mgpuStreamSynchronize(MgpuStream stream);
 
 /* Makes later work on the stream wait for what the event has recorded. */
@@ -40,7 +41,8 @@ MGPU_API MgpuStream mgpuStreamAddCallback(MgpuCallback callback, void *userData,
 /* Until the matching pop, this thread's work goes to `stream`, in order with
    what the caller queues there: mgpuStreamCreate gives it, mgpuStreamDestroy
    leaves it alone, a null stream means it, and its device is the thread's. Null
-   is the default stream of the caller's current CUDA context. Scopes nest. */
+   is the default stream of the caller's current CUDA context. Scopes nest.
+   If the stream is capturing, the work is captured as Graph.h describes. */
 MGPU_API void mgpuStreamPush(MgpuStream stream);
 MGPU_API void mgpuStreamPop(void);
 

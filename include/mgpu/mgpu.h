@@ -6,6 +6,7 @@
 #include "mgpu/Blocks.h"
 #include "mgpu/Device.h"
 #include "mgpu/Error.h"
+#include "mgpu/Graph.h"
 #include "mgpu/Launch.h"
 #include "mgpu/MemRef.h"
 #include "mgpu/Memory.h"

@@ -60,6 +60,13 @@ func.func private @mgpuStreamPop()
 func.func private @mgpuEventCreateTimed() -> !llvm.ptr
 func.func private @mgpuEventElapsedSeconds(%start: !llvm.ptr, %end: !llvm.ptr) -> f64
 
+// Graph.h
+
+func.func private @mgpuGraphBegin()
+func.func private @mgpuGraphEnd() -> !llvm.ptr
+func.func private @mgpuGraphLaunch(%graph: !llvm.ptr, %stream: !mgpu_stream) -> !mgpu_stream
+func.func private @mgpuGraphDestroy(%graph: !llvm.ptr)
+
 // Error.h
 
 // code, entryPoint, message

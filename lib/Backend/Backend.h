@@ -5,6 +5,7 @@
 #ifndef MGPU_BACKEND_BACKEND_H
 #define MGPU_BACKEND_BACKEND_H
 
+#include "Backend/Graphs.h"
 #include "Backend/Memory.h"
 #include "Backend/Module.h"
 #include "Backend/Queues.h"
@@ -48,6 +49,7 @@ public:
   virtual Queues &queues() = 0;
   virtual Memory &memory() = 0;
   /// These are null if the device has none.
+  virtual Graphs *graphs() { return nullptr; }
   virtual Sharing *sharing() { return nullptr; }
   virtual Sparse *sparse() { return nullptr; }
   virtual StructuredSparse *structuredSparse() { return nullptr; }

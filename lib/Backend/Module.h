@@ -10,6 +10,7 @@
 #include <array>
 #include <cstdint>
 #include <memory>
+#include <set>
 #include <vector>
 
 namespace mgpu::backend {
@@ -56,6 +57,9 @@ public:
   virtual std::unique_ptr<Kernel> kernel(const std::string &name) = 0;
   /// None if there is no such variable.
   virtual std::optional<Range> global(const std::string &name) = 0;
+  /// The kernels that are known to touch only what their arguments and the
+  /// module's own device variables point at, and not to wait for other work.
+  virtual std::set<std::string> selfContainedKernels() = 0;
 
   /// May be incomplete, if the image is compressed and the driver old.
   std::vector<std::string> kernelNames;

@@ -43,12 +43,12 @@ MgpuStream mgpuStreamAddCallback(MgpuCallback callback, void *userData,
 
 void mgpuStreamPush(MgpuStream stream) {
   ScopedContext(__func__).run(
-      [&](Runtime &runtime) { runtime.streams.push(stream); });
+      [&](Runtime &runtime) { runtime.graphs.push(stream); });
 }
 
 void mgpuStreamPop() {
   ScopedContext(__func__, ScopedContext::Wait).run([](Runtime &runtime) {
-    runtime.streams.pop();
+    runtime.graphs.pop();
   });
 }
 

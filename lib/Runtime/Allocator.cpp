@@ -30,10 +30,10 @@ static backend::Sharing &sharingOf(Device &device) {
   return *device.sharing();
 }
 
-Allocator::Allocator(const Settings &settings, Devices &devices,
+Allocator::Allocator(const Settings &settings, Devices &devices, Scopes &scopes,
                      Scheduler &scheduler, Streams &streams)
-    : cacheLimit(settings.cacheLimit), devices(devices), scheduler(scheduler),
-      streams(streams) {
+    : cacheLimit(settings.cacheLimit), defersWaits(settings.defersWaits),
+      devices(devices), scopes(scopes), scheduler(scheduler), streams(streams) {
   for (int ordinal = 0; ordinal < maxDevices; ++ordinal) {
     for (int use = 0; use < Heap::UseCount; ++use)
       pools[use][ordinal] = {ordinal, Heap::Use(use)};
@@ -149,8 +149,57 @@ void *Allocator::allocate(size_t bytes, void *stream, bool managed) {
   if (bytes == 0)
     return nullptr;
   Target target = streams.resolve(stream);
-  return pointerTo(managed ? takeVisible(target.device, bytes, Heap::Managed)
-                           : allocate(bytes, target, !target.handle));
+  if (managed)
+    return pointerTo(takeVisible(target.device, bytes, Heap::Managed));
+  if (target.capture)
+    return pointerTo(takeCaptured(bytes, target));
+  return pointerTo(
+      allocate(bytes, target, !target.handle && !scopes.own() && !defersWaits));
+}
+
+/// A block that the capture has freed is behind that barrier in every replay.
+Address Allocator::takeCaptured(size_t bytes, const Target &target) {
+  Capture &capture = *target.capture;
+  if (auto spare = capture.spareBlocks.extract(bytes)) {
+    std::lock_guard lock(mutex);
+    holds[spare.mapped()].isFreed = false;
+    return spare.mapped();
+  }
+  Address address = allocate(bytes, target);
+  hold({&address, 1}, capture.holdings);
+  capture.ownBlocks.insert(address);
+  return address;
+}
+
+void Allocator::freeCaptured(Address address, Capture &capture) {
+  std::optional<backend::PointerInfo> block = locate(address, /*bytes=*/0);
+  if (!block)
+    refuse("a graph is being captured, which cannot hold the free of ",
+           formatAddress(address), ", a block that mgpu did not allocate");
+  release(address);
+  if (capture.ownBlocks.contains(address))
+    capture.spareBlocks.emplace(block->allocation.size(), address);
+}
+
+void Allocator::hold(const Heap::Segment &block, Holdings &holdings) {
+  if (!block.isFree() && holdings.blocks.insert(block.range.begin).second)
+    ++holds[block.range.begin].graphs;
+}
+
+MGPU_ASIDE void Allocator::hold(std::span<const Address> addresses,
+                                Holdings &holdings) {
+  std::lock_guard lock(mutex);
+  for (Address address : addresses)
+    if (std::optional<Heap::Segment> block = find(address))
+      hold(*block, holdings);
+}
+
+void Allocator::letGo(Address block) {
+  std::unique_lock lock(mutex);
+  if (--holds[block].graphs != 0 || !holds.extract(block).mapped().isFreed)
+    return;
+  lock.unlock();
+  release(block);
 }
 
 /// A block's free has waited for all work that could touch it.
@@ -234,6 +283,8 @@ void Allocator::free(void *pointer, void *stream) {
   if (!pointer)
     return;
   scheduler.barrier();
+  if (Capture *capture = scopes.capture())
+    return freeCaptured(addressOf(pointer), *capture);
   release(addressOf(pointer), stream);
 }
 
@@ -253,6 +304,12 @@ void Allocator::release(Address address, void *stream) {
     refuse("cannot free ", pointer, ": it lies ",
            formatBytes(address - found->range.begin), " inside the block at ",
            formatAddress(found->range.begin));
+
+  if (auto held = holds.find(address); held != holds.end()) {
+    if (std::exchange(held->second.isFreed, true))
+      refuse("double free of ", pointer, ": only a graph still holds it");
+    return;
+  }
 
   const Heap::Segment &block = *found;
   Heap::Pool &pool = *block.pool;
@@ -365,6 +422,8 @@ std::optional<backend::PointerInfo> Allocator::locate(Address address,
     refuse(bytes, " bytes at offset ", address - block.begin,
            " run past the end of the block of ", block.size(), " bytes at ",
            formatAddress(block.begin));
+  if (Capture *capture = scopes.capture())
+    hold(*segment, capture->holdings);
   return backend::PointerInfo{kindOf(*segment->pool), segment->pool->device,
                               block, segment->pool->use == Heap::Exportable};
 }
@@ -399,6 +458,8 @@ MGPU_ASIDE void Allocator::prefetch(std::span<const Address> arguments,
 }
 
 void Allocator::hint(Range block, Side to, const Target &target) {
+  if (target.capture)
+    return;
   scheduler.submit(target, Work{}, [&] {
     target.device.memory().prefetch(block, to, target.handle);
   });

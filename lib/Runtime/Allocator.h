@@ -21,8 +21,8 @@ public:
   /// prefetched: moving all of one costs more than it saves if little is used.
   static constexpr size_t largestPooledManaged = 4 * mebibyte;
 
-  Allocator(const Settings &settings, Devices &devices, Scheduler &scheduler,
-            Streams &streams);
+  Allocator(const Settings &settings, Devices &devices, Scopes &scopes,
+            Scheduler &scheduler, Streams &streams);
 
   void *allocate(size_t bytes, void *stream, bool managed);
   /// A device block for work on the target, or for any work if `isForAll`.
@@ -40,6 +40,12 @@ public:
   /// Gives every empty slab back to the driver. Says if there was one.
   bool trim();
   MgpuMemoryUsage usage(Device &device, Heap::Use use);
+
+  /// Keeps the blocks that the addresses lie in from being reused, until each
+  /// is let go. While a thread captures, so does each block that it locates.
+  void hold(std::span<const Address> addresses, Holdings &holdings);
+  /// No work may be using the block, if it was freed meanwhile.
+  void letGo(Address block);
 
   /// None if the address is in no slab. Fails if it is in one, but the `bytes`
   /// from there on are not all inside a block.
@@ -59,6 +65,9 @@ public:
 
 private:
   Address takeVisible(Device &device, size_t bytes, Heap::Use use);
+  Address takeCaptured(size_t bytes, const Target &target);
+  void freeCaptured(Address address, Capture &capture);
+  void hold(const Heap::Segment &block, Holdings &holdings);
   Address adopt(Heap::Pool &pool, Range slab, size_t bytes,
                 Heap::SlabKind kind);
   void forget(const Heap::Segment &block);
@@ -76,7 +85,9 @@ private:
   void hint(Range block, backend::Memory::Side to, const Target &target);
 
   const size_t cacheLimit;
+  const bool defersWaits;
   Devices &devices;
+  Scopes &scopes;
   Scheduler &scheduler;
   Streams &streams;
   /// By use, and 0 for plain device memory.
@@ -89,6 +100,11 @@ private:
   /// A managed block is flagged once it has been prefetched to the device, and
   /// a device block if it is for good.
   Heap heap;
+  struct Hold {
+    size_t graphs = 0;
+    bool isFreed = false;
+  };
+  std::map<Address, Hold> holds;
   std::deque<Range> givenBack;
   std::array<PerDevice<Heap::Pool>, Heap::UseCount> pools;
 };

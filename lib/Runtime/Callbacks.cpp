@@ -40,6 +40,10 @@ bool Callbacks::runIfReady(Device &device, const Entry &entry) {
   std::optional<Error> failure;
   bool isReady = true;
   try {
+    // Or else asking would spoil a capture that another thread has open.
+    if (!isRelaxed && device.graphs())
+      device.graphs()->relaxRules();
+    isRelaxed = true;
     isReady = device.queues().isDone(entry.event);
     if (isReady)
       events.release(entry.event);

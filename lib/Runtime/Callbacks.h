@@ -44,6 +44,8 @@ private:
   Streams &streams;
   const std::function<void(const Error &)> report;
   EventPool events;
+  /// For the callbacks' thread alone.
+  bool isRelaxed = false;
 
   std::mutex mutex;
   std::condition_variable changed;

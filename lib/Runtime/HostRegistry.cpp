@@ -108,6 +108,9 @@ void HostRegistry::add(Address begin, size_t bytes) {
 }
 
 void HostRegistry::remove(Address begin, std::optional<size_t> bytes) {
+  if (scopes.capture())
+    refuse("a graph is being captured, whose replays may need the memory at ",
+           formatAddress(begin), "; unregister it after the last of them");
   scheduler.drain();
 
   std::lock_guard lock(mutex);

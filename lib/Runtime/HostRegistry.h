@@ -22,8 +22,8 @@ public:
     bool pinned;
   };
 
-  HostRegistry(Devices &devices, Scheduler &scheduler)
-      : devices(devices), scheduler(scheduler) {}
+  HostRegistry(Devices &devices, Scopes &scopes, Scheduler &scheduler)
+      : devices(devices), scopes(scopes), scheduler(scheduler) {}
 
   void add(Address begin, size_t bytes);
   /// Ends the registration at `begin` that has `bytes`, else the latest there.
@@ -52,6 +52,7 @@ private:
                std::optional<Pin> added);
 
   Devices &devices;
+  Scopes &scopes;
   Scheduler &scheduler;
   std::atomic<bool> inUse = false;
 

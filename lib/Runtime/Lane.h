@@ -8,8 +8,8 @@
 namespace mgpu {
 
 /// The position of a piece of work on its lane, from 1. It is drawn after the
-/// driver has taken the work, so an event or a wait that starts later covers
-/// every ticket up to Lane::queued.
+/// driver or the Replayer has taken the work, so an event or a wait that starts
+/// later covers every ticket up to Lane::queued.
 using Ticket = uint64_t;
 
 inline void raiseTo(std::atomic<uint64_t> &counter, uint64_t value) {
@@ -63,6 +63,8 @@ struct alignas(64) Lane {
 
   /// Work that others queue on the stream is not counted.
   bool isKnownIdle() const { return completed >= queued; }
+  /// True if new work on any other lane would not start any sooner.
+  bool isAsGoodAsIdle() const { return isKnownIdle() || deferred >= queued; }
 
   Device &device;
   const backend::Stream handle;
@@ -72,6 +74,10 @@ struct alignas(64) Lane {
   std::atomic<Ticket> completed = 0;
   /// The last work that may touch memory which the host can see.
   std::atomic<Ticket> hostVisible = 0;
+  /// With deferred waits: the last work that such a wait must not pass, and the
+  /// last that one has passed.
+  std::atomic<Ticket> observable = 0;
+  std::atomic<Ticket> deferred = 0;
   /// Nonzero while it is handed out and has had no work. Counts down with each
   /// fence that is recorded early for its sake.
   std::atomic<int> fresh = 0;
@@ -99,21 +105,40 @@ struct alignas(64) Lane {
   RecentKernels recentKernels;
 };
 
+struct Work {
+  /// May read or write memory that the host can see, or print.
+  bool hostVisible = false;
+  /// Copies from pageable memory, and so goes before all later work.
+  bool upload = false;
+  /// Not known to be harmless to a deferred wait, though a barrier may pass it.
+  bool inDoubt = false;
+  const void *kernel = nullptr;
+  /// For a launch that may be held back and replayed.
+  backend::Kernel *code = nullptr;
+  const backend::Launch *launch = nullptr;
+
+  bool isObservable() const { return hostVisible || inDoubt; }
+};
+
+class Capture;
+
 /// A stream that a call was given. It is valid for that call only.
 struct Target {
   Target(Lane &lane) : device(lane.device), handle(lane.handle), lane(&lane) {}
-  Target(Device &device, backend::Stream foreign)
-      : device(device), handle(foreign) {}
+  Target(Device &device, backend::Stream foreign, Capture *capture = nullptr)
+      : device(device), handle(foreign), capture(capture) {}
 
   Device &device;
   backend::Stream handle;
   /// Null for a stream made elsewhere.
   Lane *lane = nullptr;
+  /// Set if the thread is capturing through mgpu.
+  Capture *capture = nullptr;
 };
 
 /// Fails if work on the target is being captured, and so cannot use `what`.
 inline void requireRunning(const Target &target, const char *what) {
-  if (target.device.queues().isCapturing(target.handle))
+  if (target.capture || target.device.queues().isCapturing(target.handle))
     refuse("the stream is capturing a graph, which cannot hold ", what);
 }
 

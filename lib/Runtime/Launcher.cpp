@@ -18,6 +18,17 @@ static bool mayBeAddress(uint64_t word) {
   return word >= programStart && word < addressOf(sbrk(0));
 }
 
+/// Whoever pushed a stream orders its own device memory on that stream.
+MGPU_ASIDE bool
+Launcher::areCallersTensors(std::span<const Address> addresses) {
+  const Scope *scope = scopes.own();
+  return scope && scope->kind == Scope::Pushed && !scope->target.capture &&
+         std::ranges::all_of(addresses, [&](Address address) {
+           return devices.platform().describe(address).kind ==
+                  backend::MemoryKind::Device;
+         });
+}
+
 bool Launcher::examineArguments(const backend::Kernel &kernel,
                                 const backend::Launch &launch,
                                 const Target &target) {
@@ -29,9 +40,12 @@ bool Launcher::examineArguments(const backend::Kernel &kernel,
   size_t count = 0;
   auto examineBatch = [&] {
     std::span addresses(batch.data(), std::exchange(count, 0));
-    if (anyManaged)
+    if (target.capture)
+      allocator.hold(addresses, target.capture->holdings);
+    else if (anyManaged)
       allocator.prefetch(addresses, target);
-    onDevice = onDevice && allocator.allOnDevice(addresses);
+    onDevice = onDevice && (allocator.allOnDevice(addresses) ||
+                            (!target.lane && areCallersTensors(addresses)));
   };
 
   void **param = launch.params;
@@ -82,7 +96,13 @@ void Launcher::launch(const void *function, const backend::Launch &launch,
     bool unseen = examineArguments(kernel.code, launch, target) && !hold &&
                   !kernel.function.module.mayPrint &&
                   !tensorMaps.reachOutside();
-    scheduler.submit(target, {.hostVisible = !unseen, .kernel = function},
+    bool isPlain = !launch.cooperative && !launch.hasClusters();
+    scheduler.submit(target,
+                     {.hostVisible = !unseen,
+                      .inDoubt = !kernel.function.isSelfContained,
+                      .kernel = function,
+                      .code = isPlain ? &kernel.code : nullptr,
+                      .launch = &launch},
                      [&] { kernel.code.launch(launch, target.handle); });
   });
 }

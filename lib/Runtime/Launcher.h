@@ -12,12 +12,12 @@ namespace mgpu {
 
 class Launcher {
 public:
-  Launcher(const Settings &settings, Scheduler &scheduler, Streams &streams,
-           Allocator &allocator, HostRegistry &hostRegistry, Modules &modules,
-           TensorMaps &tensorMaps)
-      : debug(settings.debug), scheduler(scheduler), streams(streams),
-        allocator(allocator), hostRegistry(hostRegistry), modules(modules),
-        tensorMaps(tensorMaps) {}
+  Launcher(const Settings &settings, Devices &devices, Scopes &scopes,
+           Scheduler &scheduler, Streams &streams, Allocator &allocator,
+           HostRegistry &hostRegistry, Modules &modules, TensorMaps &tensorMaps)
+      : debug(settings.debug), devices(devices), scopes(scopes),
+        scheduler(scheduler), streams(streams), allocator(allocator),
+        hostRegistry(hostRegistry), modules(modules), tensorMaps(tensorMaps) {}
 
   /// `paramCount` is 0 if the caller did not say.
   void launch(const void *function, const backend::Launch &launch, void *stream,
@@ -36,11 +36,15 @@ private:
   bool examineArguments(const backend::Kernel &kernel,
                         const backend::Launch &launch, const Target &target);
 
+  bool areCallersTensors(std::span<const Address> addresses);
+
   template <typename Issue>
   void withKernel(const void *function, const backend::Launch &launch,
                   const Target &target, Issue issue);
 
   const bool debug;
+  Devices &devices;
+  Scopes &scopes;
   Scheduler &scheduler;
   Streams &streams;
   Allocator &allocator;

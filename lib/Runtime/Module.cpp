@@ -58,6 +58,10 @@ MGPU_ASIDE backend::Module &Module::loadOn(Device &device) {
   mayHaveGlobals = loaded.mayHaveGlobals;
   mayPrint = loaded.mayPrint;
   add(std::move(all), device);
+  if (Settings::get().defersWaits && copies.size() == 1)
+    for (const std::string &name : loaded.selfContainedKernels())
+      if (Function *function = find(name.c_str()))
+        function->isSelfContained = true;
   return loaded;
 }
 

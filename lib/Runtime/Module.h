@@ -21,6 +21,8 @@ struct Function {
   Module &module;
   const std::string name;
   void *handle = nullptr;
+  /// Looked into only with deferred waits.
+  std::atomic<bool> isSelfContained = false;
   PerDevice<std::atomic<backend::Kernel *>> kernels{};
 };
 

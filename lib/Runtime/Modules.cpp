@@ -110,6 +110,15 @@ Modules::Entry &Modules::requireLoaded(const void *handle) {
   return *entry;
 }
 
+const void *Modules::loadAgain(const void *function) {
+  std::lock_guard lock(mutex);
+  Function *found = functionHandles.find(function);
+  Entry &entry = requireLoaded(
+      found ? static_cast<Entry &>(found->module).handle : nullptr);
+  entry.countLoads(1);
+  return entry.handle;
+}
+
 void Modules::unload(const void *handle) {
   requireNonNull(handle, "the module");
   scheduler.barrier();

@@ -29,6 +29,8 @@ public:
       : devices(devices), scheduler(scheduler) {}
 
   void *load(std::string_view image, std::optional<int> optLevel);
+  /// Counts one more load of a kernel's module, and gives that module.
+  const void *loadAgain(const void *function);
   void unload(const void *handle);
   void *function(const void *handle, const char *name);
   /// On the thread's device.

@@ -32,7 +32,8 @@ MGPU_ASIDE void Runtime::refuseAllCalls() const {
 }
 
 MGPU_ASIDE bool Runtime::trimCaches() {
-  bool any = modules.trim();
+  bool any = graphs.collect();
+  any |= modules.trim();
   any |= temporaries.trim();
   return allocator.trim() || any;
 }
@@ -46,6 +47,8 @@ void Runtime::warmUp(int device) {
 }
 
 void Runtime::synchronize(const std::vector<Device *> &chosen) {
+  if (Capture *capture = scopes.capture())
+    return capture->barrier();
   streams.synchronize(chosen);
   for (Device *device : chosen)
     callbacks.finish(*device);
@@ -67,6 +70,8 @@ void Runtime::atExit() {
     return;
   // Their code and data may be gone by now.
   callbacks.stop();
+  // Nobody would wait for later work.
+  scheduler.stopDeferring();
   if (faulted)
     return;
   try {
@@ -79,6 +84,7 @@ void Runtime::atExit() {
 }
 
 std::string Runtime::explain(const Error &error) {
+  scopes.spoilCapture(error.what());
   if (error.failure != Failure::KernelFault)
     return error.what();
   faulted = true;

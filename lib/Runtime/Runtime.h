@@ -5,6 +5,7 @@
 #define MGPU_RUNTIME_RUNTIME_H
 
 #include "Runtime/Callbacks.h"
+#include "Runtime/Graphs.h"
 #include "Runtime/Launcher.h"
 #include "Runtime/MemRefs/Batches.h"
 #include "Runtime/MemRefs/Operations.h"
@@ -43,23 +44,25 @@ public:
   /// Waits for the devices' work and callbacks.
   void synchronize(const std::vector<Device *> &chosen);
 
-  /// The message for an error, with the suspects if it is a kernel fault.
+  /// The message for an error, with the suspects if it is a kernel fault. It
+  /// spoils the thread's capture.
   std::string explain(const Error &error);
   /// True once a kernel fault has been explained.
   bool hasFaulted() const { return faulted; }
 
   const Settings &settings;
   Devices devices;
-  Scheduler scheduler;
+  Scopes scopes;
+  Scheduler scheduler{settings, devices, scopes};
   BadIndices badIndices;
-  Streams streams{devices, scheduler, badIndices};
-  Allocator allocator{settings, devices, scheduler, streams};
-  HostRegistry hostRegistry{devices, scheduler};
+  Streams streams{devices, scopes, scheduler, badIndices};
+  Allocator allocator{settings, devices, scopes, scheduler, streams};
+  HostRegistry hostRegistry{devices, scopes, scheduler};
   Transfers transfers{devices, scheduler, streams, allocator, hostRegistry};
   Modules modules{devices, scheduler};
   TensorMaps tensorMaps{settings, devices, scheduler, streams, allocator};
-  Launcher launcher{settings,     scheduler, streams,   allocator,
-                    hostRegistry, modules,   tensorMaps};
+  Launcher launcher{settings,  devices,      scopes,  scheduler, streams,
+                    allocator, hostRegistry, modules, tensorMaps};
   Temporaries temporaries{allocator};
   memrefs::OwnKernels ownKernels{modules, launcher};
   memrefs::Executor executor{scheduler, allocator, transfers, temporaries,
@@ -78,6 +81,8 @@ public:
   Callbacks callbacks{devices, scheduler, streams, [this](const Error &error) {
                         reportFromCallbacks(error);
                       }};
+  Graphs graphs{devices,   scopes,       scheduler, streams,
+                allocator, hostRegistry, modules};
   Queries queries{devices, allocator, hostRegistry};
   Matrices matrices{allocator};
   SparseProducts sparse{devices,      scheduler, streams, allocator,

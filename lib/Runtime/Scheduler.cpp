@@ -10,6 +10,11 @@ static constexpr int earlyFencesAfterLateOne = 16;
 /// A stream that has had no work after this many is not about to get any.
 static constexpr int earlyFencesForFreshLane = 16;
 
+/// A deferred wait orders every thread's later work, which would make threads
+/// that wait in turn run one at a time. So after a change of thread, this many
+/// waits are real.
+static constexpr int realWaitsAfterOtherThread = 16;
+
 static bool hasOpenMark(const Lane &lane) { return lane.mark > lane.completed; }
 
 void Scheduler::summarizeList() {
@@ -71,6 +76,10 @@ void Scheduler::account(Lane &lane, const Work &work) {
     raiseTo(lane.hostVisible, ticket);
     ++hostWorkQueued;
   }
+  if (defers && work.isObservable()) {
+    raiseTo(lane.observable, ticket);
+    ++observableQueued;
+  }
   if (work.upload) {
     std::lock_guard lock(mutex);
     lane.mark = std::max(lane.mark, ticket);
@@ -97,7 +106,10 @@ MGPU_ASIDE void Scheduler::follow(const Target &foreign, const Work &work) {
     }
     queues.record(follower.event, foreign.handle);
     queues.wait(lane.handle, follower.event);
-    account(lane, work);
+    // The stream may hold anybody's work.
+    Work followed = work;
+    followed.inDoubt = true;
+    account(lane, followed);
   } catch (const Error &error) {
     // No barrier will know of this work, so it must not outlive the call. It is
     // queued, so the call must not be tried again for lack of memory.
@@ -108,7 +120,62 @@ MGPU_ASIDE void Scheduler::follow(const Target &foreign, const Work &work) {
   }
 }
 
+MGPU_ASIDE bool Scheduler::holdBack(Lane &lane, const Work &work) {
+  if (!work.isObservable() && work.code)
+    return replayer.holdBack(lane, work.kernel, {work.code, *work.launch});
+  replayer.flush(lane);
+  // It may wait for later work, which must then not be fenced behind it.
+  if (work.inDoubt && lane.deferred > lane.completed) {
+    std::lock_guard lock(mutex);
+    fenceBehindMark(lane);
+  }
+  return false;
+}
+
+MGPU_ASIDE bool Scheduler::anyObservable() {
+  uint64_t queued = observableQueued;
+  if (queued == observableFinished)
+    return false;
+  for (Lane *lane : busyLanes())
+    if (lane->observable > lane->completed && !isIdle(*lane))
+      return true;
+  raiseTo(observableFinished, queued);
+  return false;
+}
+
+bool Scheduler::isSoleWaiter() {
+  std::thread::id own = std::this_thread::get_id();
+  if (lastWaiter != own && lastWaiter.exchange(own) != std::thread::id())
+    realWaitsDue +=
+        std::max<int64_t>(realWaitsAfterOtherThread - realWaitsDue, 0);
+  return realWaitsDue <= 0 || realWaitsDue-- <= 0;
+}
+
+MGPU_ASIDE bool Scheduler::tryDeferring(Lane &lane) {
+  Ticket last = lane.queued, completed = lane.completed;
+  // With nothing of ours outstanding, the wait is for the work of others.
+  bool isQuiet = last <= completed && finishedEpoch == epoch;
+  if (!isSoleWaiter() || isQuiet || lane.observable > completed ||
+      last > completed + deferredWorkLimit || anyObservable())
+    return false;
+  std::lock_guard lock(mutex);
+  if (last > lane.mark && last > completed) {
+    lane.markIsUpload &= hasOpenMark(lane) && lane.fenced < lane.mark;
+    lane.mark = last;
+    lane.markEpoch = ++epoch;
+  }
+  raiseTo(lane.deferred, last);
+  return true;
+}
+
+void Scheduler::stopDeferring() {
+  realWaitsDue = INT64_MAX;
+  replayer.stop();
+}
+
 void Scheduler::barrier() {
+  if (Capture *capture = scopes.capture())
+    capture->barrier();
   if (uint64_t queued = hostWorkQueued; queued != hostWorkAwaited) {
     for (Lane *lane : busyLanes())
       if (lane->hostVisible > lane->completed)
@@ -141,7 +208,7 @@ MGPU_ASIDE backend::Event Scheduler::fenceBehindMark(Lane &lane) {
     if (!lane.fence)
       lane.fence = queues.createEvent();
     Ticket last = lane.queued;
-    queues.record(lane.fence, lane.handle);
+    queues.record(lane.fence, flushed(lane));
     lane.fenced = last;
     if (last > lane.mark)
       earlyFencesDue = earlyFencesAfterLateOne;
@@ -154,7 +221,7 @@ MGPU_ASIDE void Scheduler::joinLocked(Lane &lane) {
   for (Lane *other : listed)
     if (other != &lane && other->markEpoch > lane.joinedEpoch &&
         hasOpenMark(*other))
-      lane.device.queues().wait(lane.handle, fenceBehindMark(*other));
+      lane.device.queues().wait(flushed(lane), fenceBehindMark(*other));
   lane.joinedEpoch = epoch.load();
 }
 
@@ -177,6 +244,17 @@ void Scheduler::join(const Target &target) {
   }
 }
 
+/// Whether another lane is likely to need the lane's fence.
+bool Scheduler::hasCompany(const Lane &lane) {
+  if (!defers)
+    return listed.size() > 1;
+  // Without real waits, a lane stays listed long after its last use.
+  return std::ranges::any_of(listed, [&](Lane *other) {
+    return other != &lane &&
+           (other->fresh || (other->queued > other->mark && !isIdle(*other)));
+  });
+}
+
 bool Scheduler::needsEarlyFence(const Lane &lane) {
   if (!hasOpenMark(lane) || lane.fenced >= lane.mark)
     return false;
@@ -185,7 +263,7 @@ bool Scheduler::needsEarlyFence(const Lane &lane) {
       other->fresh = fresh - 1;
   // Pipelines upload and launch on one new stream after another; a late fence
   // would run their kernels one at a time.
-  if (lane.markIsUpload || listed.size() > 1)
+  if (lane.markIsUpload || hasCompany(lane))
     return true;
   if (earlyFencesDue == 0)
     return false;
@@ -223,12 +301,14 @@ void Scheduler::finishBarriers() {
 void Scheduler::synchronize(Lane &lane) {
   uint64_t joined = lane.joinedEpoch;
   Ticket last = lane.queued;
-  lane.device.queues().synchronize(lane.handle);
+  lane.device.queues().synchronize(flushed(lane));
   raiseTo(lane.completed, last);
   raiseTo(finishedEpoch, joined);
 }
 
 void Scheduler::synchronize(const Target &target) {
+  if (target.capture)
+    requireRunning(target, "a call whose result the host needs");
   // A program that waits after a free expects the work before it to be done.
   join(target);
   if (target.lane)
@@ -237,10 +317,16 @@ void Scheduler::synchronize(const Target &target) {
 }
 
 void Scheduler::synchronize(Device &device) {
+  std::shared_lock noNewCapture(scopes.captureStart);
+  // The driver would spoil the capture.
+  if (scopes.anyCapture())
+    return drain();
   std::vector<std::pair<Lane *, Ticket>> covered;
   for (Lane *lane : busyLanes())
     if (&lane->device == &device)
       covered.emplace_back(lane, lane->queued);
+  for (auto [lane, last] : covered)
+    flushed(*lane);
   device.queues().synchronizeDevice();
   for (auto [lane, last] : covered)
     raiseTo(lane->completed, last);
@@ -253,7 +339,7 @@ void Scheduler::drain() {
 
 bool Scheduler::isIdle(Lane &lane) {
   Ticket last = lane.queued;
-  if (!lane.device.queues().isIdle(lane.handle))
+  if (!lane.device.queues().isIdle(flushed(lane)))
     return false;
   raiseTo(lane.completed, last);
   return true;

@@ -3,33 +3,37 @@
 //
 // A barrier only marks the last work on each busy lane, and starts an epoch.
 // When another stream next gets work, it joins: it waits for a fence, which is
-// an event behind each mark that is not known to be finished.
+// an event behind each mark that is not known to be finished. A deferred wait
+// is such a mark on one lane.
 
 #ifndef MGPU_RUNTIME_SCHEDULER_H
 #define MGPU_RUNTIME_SCHEDULER_H
 
-#include "Runtime/Lane.h"
+#include "Runtime/Replayer.h"
+#include "Runtime/Scopes.h"
 
 namespace mgpu {
 
-struct Work {
-  /// May read or write memory that the host can see, or print.
-  bool hostVisible = false;
-  /// Copies from pageable memory, and so goes before all later work.
-  bool upload = false;
-  const void *kernel = nullptr;
-};
-
 class Scheduler {
 public:
+  /// A wait is not deferred past this much unfinished work on its stream.
+  static constexpr Ticket deferredWorkLimit = 16384;
+
+  Scheduler(const Settings &settings, Devices &devices, Scopes &scopes)
+      : scopes(scopes), defers(settings.defersWaits), replayer(devices) {}
+
   /// All work passes through here. `issue` hands it to the back end.
   template <typename Issue>
   void submit(const Target &target, const Work &work, Issue issue) {
     if (target.lane) {
       if (target.lane->readyEpoch != epoch)
         prepare(*target.lane, work);
-      issue();
+      if (!defers || !holdBack(*target.lane, work))
+        issue();
       account(*target.lane, work);
+    } else if (target.capture) {
+      target.capture->add(target.handle, work);
+      issue();
     } else if (target.device.queues().isCapturing(target.handle)) {
       // Nothing runs now, and whoever replays the capture orders it.
       issue();
@@ -48,6 +52,15 @@ public:
   /// Waits for the work that came before every barrier so far.
   void finishBarriers();
 
+  /// False while a wait could not be deferred, whatever it was for.
+  bool mayDefer() { return defers && !anyObservable(); }
+  /// Orders all later work behind the target's, if nobody could tell that from
+  /// a wait. Says if it did.
+  bool deferWait(const Target &target) {
+    return defers && target.lane && tryDeferring(*target.lane);
+  }
+  void stopDeferring();
+
   void synchronize(const Target &target);
   void synchronize(Device &device);
   /// Waits for all work that was queued through the scheduler.
@@ -64,6 +77,16 @@ public:
 
 private:
   void prepare(Lane &lane, const Work &work);
+  bool holdBack(Lane &lane, const Work &work);
+  bool tryDeferring(Lane &lane);
+  bool anyObservable();
+  bool isSoleWaiter();
+  /// Comes before every other use of the lane's stream.
+  backend::Stream flushed(Lane &lane) {
+    if (defers)
+      replayer.flush(lane);
+    return lane.handle;
+  }
   void account(Lane &lane, const Work &work);
   void follow(const Target &foreign, const Work &work);
   void synchronize(Lane &lane);
@@ -74,6 +97,7 @@ private:
   void summarizeList();
   void prune();
   void joinLocked(Lane &lane);
+  bool hasCompany(const Lane &lane);
   bool needsEarlyFence(const Lane &lane);
   backend::Event fenceBehindMark(Lane &lane);
 
@@ -85,6 +109,8 @@ private:
     backend::Event event = nullptr;
   };
 
+  Scopes &scopes;
+  const bool defers;
   std::atomic<uint64_t> epoch = 0;
   /// Every mark up to this epoch is known to be finished.
   std::atomic<uint64_t> finishedEpoch = 0;
@@ -102,6 +128,14 @@ private:
   PerDevice<Follower> followers;
   /// Apart, or else all later work would wait for every foreign stream.
   PerDevice<Follower> uploadFollowers;
+
+  /// The same counts for work that a deferred wait must not pass.
+  std::atomic<uint64_t> observableQueued = 0;
+  std::atomic<uint64_t> observableFinished = 0;
+  std::atomic<std::thread::id> lastWaiter;
+  /// So many more waits are real.
+  std::atomic<int64_t> realWaitsDue = 0;
+  Replayer replayer;
 };
 
 } // namespace mgpu

@@ -16,23 +16,56 @@ MGPU_ASIDE bool Scopes::holds(const Lane &lane) {
       open, [&](const Scope &scope) { return scope.target.lane == &lane; });
 }
 
-void Scopes::push(const Target &target, int outerDevice) {
-  std::lock_guard lock(mutex);
-  threadScope = &open.emplace_back(Scope{target, outerDevice, threadScope});
-  ++openCount;
+MGPU_ASIDE Capture *Scopes::innermostCapture() {
+  return threadScope ? threadScope->target.capture : nullptr;
 }
 
-Scope Scopes::pop() {
-  if (!threadScope)
-    refuse("this thread has pushed no stream");
+void Scopes::push(Scope::Kind kind, const Target &target, Devices &devices) {
+  std::lock_guard lock(mutex);
+  threadScope = &open.emplace_back(
+      Scope{kind, target, devices.currentOrdinal(), threadScope});
+  ++openCount;
+  captureCount += kind != Scope::Pushed;
+  Devices::restoreCurrent(target.device.info.ordinal);
+}
+
+Scope Scopes::pop(bool isOwnCapture) {
+  if (!threadScope || (isOwnCapture && !threadScope->target.capture))
+    refuse(isOwnCapture ? "this thread has begun no capture"
+                        : "this thread has pushed no stream");
+  if ((threadScope->kind == Scope::OwnCapture) != isOwnCapture)
+    refuse(isOwnCapture ? "mgpuStreamPop" : "mgpuGraphEnd", " must come first");
   std::lock_guard lock(mutex);
   auto position =
       std::ranges::find(open, threadScope, [](Scope &scope) { return &scope; });
   Scope ended = std::move(*position);
   open.erase(position);
   --openCount;
+  captureCount -= ended.kind != Scope::Pushed;
   threadScope = ended.outer;
+  Devices::restoreCurrent(ended.outerDevice);
   return ended;
+}
+
+void Scopes::spoilCapture(const std::string &problem) {
+  if (!capture())
+    return;
+  std::lock_guard lock(mutex);
+  for (Scope *scope = threadScope; scope; scope = scope->outer)
+    if (scope->kind != Scope::Pushed && scope->problem.empty())
+      scope->problem = problem;
+}
+
+void Scopes::requireOutsideCaptures() {
+  if (!anyCapture() || !isAsyncWorker())
+    return;
+  const char *problem = "a graph is being captured, which cannot hold the work "
+                        "that async.execute queues from other threads";
+  std::lock_guard lock(mutex);
+  for (Scope &scope : open)
+    if (scope.kind != Scope::Pushed && scope.problem.empty())
+      scope.problem = problem;
+  refuse(problem);
 }
 
 void Scopes::addHelper(Lane &lane,
@@ -41,7 +74,7 @@ void Scopes::addHelper(Lane &lane,
   bool worksForAll = !threadScope && isAsyncWorker();
   std::lock_guard lock(mutex);
   for (Scope &scope : open) {
-    if (!worksForAll && &scope != threadScope)
+    if (scope.target.capture || (!worksForAll && &scope != threadScope))
       continue;
     start(scope.target);
     scope.helpers.insert(&lane);

@@ -43,7 +43,7 @@ public:
         choose("MGPU_BACKEND", {"auto", "cuda", "hip", "cpu"}));
     settings.onError = static_cast<Settings::OnError>(
         choose("MGPU_ON_ERROR", {"exit", "abort", "continue"}));
-    choose("MGPU_SYNC", {"strict"});
+    settings.defersWaits = choose("MGPU_SYNC", {"strict", "deferred"}) == 1;
     parseDevice();
     parseCpuDevices();
     parsePool();

@@ -30,6 +30,7 @@ struct Settings {
   OnError onError = OnError::Exit;
   /// Per device and kind of memory. 0 turns the pool off.
   size_t cacheLimit = SIZE_MAX;
+  bool defersWaits = false;
   bool debug = false;
 
   /// About the first value that was not understood, if any. The other settings

@@ -113,6 +113,12 @@ void SparseProducts::submit(const Operands &operands,
                 std::ranges::all_of(buffers, [&](const Address &buffer) {
                   return buffer == 0 || allocator.allOnDevice({&buffer, 1});
                 });
+  if (Capture *capture = operands.target.capture) {
+    allocator.hold(buffers, capture->holdings);
+    for (const Descriptor *one : {&operands.a, &operands.b, &operands.c})
+      allocator.hold(std::array{one->values, one->outer, one->inner},
+                     capture->holdings);
+  }
   scheduler.submit(operands.target, {.hostVisible = !unseen}, [&] {
     try {
       issue(operands.target.handle);
@@ -196,6 +202,8 @@ size_t SparseProducts::takeStep(const void *handle, Step step,
   return withOperands(call, [&](const Operands &operands) {
     if (bytes < 0)
       refuse("the buffer's size is ", bytes);
+    if (operands.target.capture)
+      requireRunning(operands.target, "SpGEMM, whose sizes the host needs");
     Range room = buffer && bytes ? Range{buffer, buffer + bytes} : Range{};
     if (!room.empty())
       allocator.locate(room.begin, room.size());

@@ -45,7 +45,7 @@ Lane *StreamPool::takeIdle(Pool &pool) {
   };
   for (auto newest = released.end(); newest != released.begin();)
     if (Lane &lane = **--newest;
-        lane.isKnownIdle() && !(lane.everShared && isCapturing(lane)))
+        lane.isAsGoodAsIdle() && !(lane.everShared && isCapturing(lane)))
       return take(newest);
   // Asking costs a microsecond, so while a new stream is an option only the
   // likeliest is asked.

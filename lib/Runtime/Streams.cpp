@@ -4,9 +4,26 @@
 
 namespace mgpu {
 
-MGPU_ASIDE Target Streams::resolveForeign(void *stream) {
-  if (const Scope *scope = scopes.own();
-      scope && (stream ? stream == scope->target.handle
+static void requireCapturedDevice(const Capture &capture,
+                                  const Device &device) {
+  if (&device != &capture.device)
+    refuse("the graph that is being captured is for ", describe(capture.device),
+           ", and cannot hold work for ", describe(device));
+}
+
+MGPU_ASIDE Target Streams::resolveAside(void *stream, Lane *lane) {
+  const Scope *scope = scopes.own();
+  if (Capture *capture = scopes.capture()) {
+    if (capture->isBranch(stream))
+      return {capture->device, static_cast<backend::Stream>(stream), capture};
+    if (lane || !stream)
+      requireCapturedDevice(*capture, lane ? lane->device : devices.current());
+    return scope->target;
+  }
+  scopes.requireOutsideCaptures();
+  if (lane)
+    return *lane;
+  if (scope && (stream ? stream == scope->target.handle
                        : &scope->target.device == &devices.current()))
     return scope->target;
   if (stream && events.deviceOf(stream))
@@ -29,13 +46,22 @@ Target Streams::resolve(void *stream, std::optional<int> read,
   if (const Scope *scope = scopes.own();
       scope && scope->target.device.info.ordinal == owner)
     return scope->target;
+  if (Capture *capture = scopes.capture())
+    requireCapturedDevice(*capture, devices.get(owner));
+  scopes.requireOutsideCaptures();
   return {devices.get(owner), /*foreign=*/nullptr};
 }
 
 MGPU_ASIDE void *Streams::createAmongScopes(int priority) {
   Device &device = devices.current();
-  if (const Scope *scope = scopes.own();
-      scope && &scope->target.device == &device)
+  const Scope *scope = scopes.own();
+  if (Capture *capture = scopes.capture())
+    requireCapturedDevice(*capture, device);
+  else
+    scopes.requireOutsideCaptures();
+  if (scope && scope->kind == Scope::OwnCapture)
+    return scope->target.capture->createStream();
+  if (scope && &scope->target.device == &device)
     return scope->target.handle;
   Lane &lane = pool.acquire(device, priority);
   Undo giveBack([&] { pool.release(lane); });
@@ -43,33 +69,26 @@ MGPU_ASIDE void *Streams::createAmongScopes(int priority) {
   return lane.handle;
 }
 
-void Streams::push(void *stream) {
-  int outerDevice = devices.currentOrdinal();
-  auto onDefaultStream = [&] {
-    std::optional<int> current =
-        naming([&] { return devices.platform().callersDevice(); },
-               [] { return "cannot use the default stream"; });
-    return Target(devices.get(current.value_or(outerDevice)), nullptr);
-  };
-  Target target = stream ? resolve(stream) : onDefaultStream();
-  scopes.push(target, outerDevice);
-  devices.setCurrent(target.device.info.ordinal);
+Target Streams::resolvePushed(void *stream) {
+  if (stream || scopes.capture())
+    return resolve(stream);
+  std::optional<int> current =
+      naming([&] { return devices.platform().callersDevice(); },
+             [] { return "cannot use the default stream"; });
+  return {current ? devices.get(*current) : devices.current(), nullptr};
 }
 
-void Streams::pop() {
-  Scope scope = scopes.pop();
-  Devices::restoreCurrent(scope.outerDevice);
-  // The scope is gone, so the call must not be tried again.
-  withoutRetry([&] {
-    for (Lane *helper : scope.helpers)
-      wait(scope.target, *helper);
-  });
+MGPU_ASIDE void Streams::destroyAside(void *handle) {
+  if (const Scope *scope = scopes.own();
+      scope && scope->kind == Scope::OwnCapture)
+    scope->target.capture->destroy(handle);
+  events.release(handle);
 }
 
 void Streams::destroy(void *handle) {
   Lane *lane = pool.find(handle);
   if (!lane)
-    events.release(handle);
+    destroyAside(handle);
   else if (!scopes.any() || !scopes.holds(*lane))
     pool.release(*lane);
 }
@@ -77,7 +96,9 @@ void Streams::destroy(void *handle) {
 bool Streams::isKnownStream(void *handle) {
   const Scope *scope = scopes.own();
   return !handle || pool.find(handle) ||
-         (scope && scope->target.handle == handle);
+         (scope &&
+          (scope->target.handle == handle ||
+           (scope->target.capture && scope->target.capture->isBranch(handle))));
 }
 
 /// The driver cannot say whether another's handle is a stream or an event, and
@@ -89,7 +110,11 @@ void Streams::synchronizeDevices() {
 }
 
 void Streams::synchronizeStream(void *stream) {
-  scheduler.synchronize(resolve(stream));
+  Target target = resolve(stream);
+  if (target.capture)
+    target.capture->synchronize(target.handle);
+  else if (!scheduler.deferWait(target))
+    scheduler.synchronize(target);
   badIndices.report();
 }
 
@@ -99,13 +124,38 @@ void Streams::synchronize(const std::vector<Device *> &chosen) {
   badIndices.report();
 }
 
+/// A stream stands in for the host.
+bool Streams::deferWait(Device &device, backend::Event event) {
+  bool isDeferred = false;
+  if (scheduler.mayDefer())
+    borrow(device, [&](const Target &target) {
+      wait(target, event);
+      isDeferred = scheduler.deferWait(target);
+    });
+  return isDeferred;
+}
+
+/// Work from before a capture is no part of it, so it is waited for now.
+void Streams::awaitOutsideCapture(void *event) {
+  Device *device = events.deviceOf(event);
+  if (!device)
+    refuse("a graph is being captured, which cannot wait for ", event,
+           ", a handle that mgpu did not make");
+  device->queues().synchronize(static_cast<backend::Event>(event));
+}
+
 void Streams::synchronizeEvent(void *event) {
   if (isKnownStream(event))
-    scheduler.synchronize(resolve(event));
-  else if (Device *device = events.deviceOf(event))
-    device->queues().synchronize(static_cast<backend::Event>(event));
-  else
+    return synchronizeStream(event);
+  auto handle = static_cast<backend::Event>(event);
+  if (Capture *capture = scopes.capture()) {
+    if (!capture->synchronize(event))
+      awaitOutsideCapture(event);
+  } else if (Device *device = events.deviceOf(event); !device) {
     synchronizeDevices();
+  } else if (!deferWait(*device, handle)) {
+    device->queues().synchronize(handle);
+  }
   badIndices.report();
 }
 
@@ -134,6 +184,11 @@ void Streams::record(void *event, void *stream) {
     refuse("the event ", event, " is a stream");
   auto handle = static_cast<backend::Event>(event);
   Target target = resolve(stream);
+  if (target.capture) {
+    if (events.deviceOfTimed(event))
+      requireRunning(target, "a timed event");
+    return target.capture->record(event, target.handle);
+  }
   Device *owner = events.deviceOf(event);
   if (!owner || owner == &target.device)
     return record(handle, target);
@@ -146,12 +201,18 @@ void Streams::record(void *event, void *stream) {
 
 void Streams::wait(void *stream, void *event) {
   Target target = resolve(stream);
-  if (isKnownStream(event))
+  if (target.capture) {
+    if (!target.capture->wait(target.handle, isKnownStream(event)
+                                                 ? resolve(event).handle
+                                                 : event))
+      awaitOutsideCapture(event);
+  } else if (isKnownStream(event)) {
     wait(target, resolve(event));
-  else if (events.deviceOf(event))
+  } else if (events.deviceOf(event)) {
     wait(target, static_cast<backend::Event>(event));
-  else
+  } else {
     synchronizeDevices();
+  }
 }
 
 double Streams::secondsBetween(void *start, void *end) {

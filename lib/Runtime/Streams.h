@@ -13,14 +13,15 @@ namespace mgpu {
 
 class Streams {
 public:
-  Streams(Devices &devices, Scheduler &scheduler, BadIndices &badIndices)
-      : devices(devices), scheduler(scheduler), badIndices(badIndices),
-        pool(scheduler) {}
+  Streams(Devices &devices, Scopes &scopes, Scheduler &scheduler,
+          BadIndices &badIndices)
+      : devices(devices), scopes(scopes), scheduler(scheduler),
+        badIndices(badIndices), pool(scheduler) {}
 
   Target resolve(void *stream) {
     Lane *lane = pool.find(stream);
-    if (!lane)
-      return resolveForeign(stream);
+    if (!lane || scopes.anyCapture())
+      return resolveAside(stream, lane);
     pool.touch(*lane);
     return *lane;
   }
@@ -29,6 +30,9 @@ public:
   /// read and written is all elsewhere.
   Target resolve(void *stream, std::optional<int> read,
                  std::optional<int> written);
+
+  /// Null is the default stream of the caller's context.
+  Target resolvePushed(void *stream);
 
   void *createStream(int priority) {
     return scopes.any() ? createAmongScopes(priority)
@@ -46,10 +50,8 @@ public:
   void synchronize(const std::vector<Device *> &chosen);
   void record(void *event, void *stream);
   void wait(void *stream, void *event);
+  void wait(const Target &target, const Target &source);
   double secondsBetween(void *start, void *end);
-
-  void push(void *stream);
-  void pop();
 
   /// Calls `use` with a stream of the runtime's own.
   template <typename Use>
@@ -61,18 +63,20 @@ public:
   }
 
 private:
-  Target resolveForeign(void *stream);
+  Target resolveAside(void *stream, Lane *lane);
+  bool deferWait(Device &device, backend::Event event);
+  void awaitOutsideCapture(void *event);
   void *createAmongScopes(int priority);
+  void destroyAside(void *handle);
   bool isKnownStream(void *handle);
   void record(backend::Event event, const Target &target);
   void wait(const Target &target, backend::Event event);
-  void wait(const Target &target, const Target &source);
   void synchronizeDevices();
 
   Devices &devices;
+  Scopes &scopes;
   Scheduler &scheduler;
   BadIndices &badIndices;
-  Scopes scopes;
   StreamPool pool;
   EventPool events;
 };

@@ -88,11 +88,13 @@ MGPU_ASIDE void Transfers::submitAcross(const backend::Copy &copy, Device &to,
 void Transfers::submit(const backend::Copy &copy, std::optional<int> to,
                        std::optional<int> from, const Target &target,
                        const Work &work) {
-  if (to && from && to != from && copy.destinationKind == MemoryKind::Device &&
-      copy.sourceKind == MemoryKind::Device)
-    submitAcross(copy, devices.get(*to), devices.get(*from), target, work);
-  else
-    submit(copy, /*view=*/nullptr, target, work);
+  if (!to || !from || to == from ||
+      copy.destinationKind != MemoryKind::Device ||
+      copy.sourceKind != MemoryKind::Device)
+    return submit(copy, /*view=*/nullptr, target, work);
+  if (target.capture)
+    requireRunning(target, "a copy between devices");
+  submitAcross(copy, devices.get(*to), devices.get(*from), target, work);
 }
 
 void Transfers::copy(void *destination, const void *source, size_t bytes,
@@ -109,6 +111,12 @@ void Transfers::copy(void *destination, const void *source, size_t bytes,
     Target target = streams.resolve(stream, read.device, written.device);
     backend::Copy copy{to, from, std::min(written.bytes, read.bytes),
                        written.kind, read.kind};
+    if (target.capture && (read.kind == MemoryKind::Pageable ||
+                           written.kind == MemoryKind::Pageable ||
+                           (isOnHost(read.kind) && isOnHost(written.kind))))
+      requireRunning(target,
+                     "a copy from or to pageable memory, or from host to "
+                     "host; use mgpuMemAllocHost or register the memory");
     Work work{.hostVisible = written.hostVisible || read.hostVisible,
               .upload =
                   read.kind == MemoryKind::Pageable && !isOnHost(written.kind)};
@@ -142,6 +150,8 @@ void Transfers::fill(const backend::Fill &fill, void *stream) {
 
   // The driver fills neither pageable memory nor across the edge of a pin.
   if (piece.kind == MemoryKind::Pageable || piece.bytes != bytes) {
+    if (target.capture)
+      requireRunning(target, "a fill of pageable memory");
     scheduler.synchronize(target);
     for (size_t at = 0; at < bytes; at += fill.elementBytes)
       std::memcpy(pointerTo(fill.destination + at), &fill.value,

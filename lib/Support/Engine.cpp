@@ -28,8 +28,8 @@ void Fault::throwIfHappened() const {
 /// The share that a thread starts with. The host's threads have the first.
 static thread_local uint64_t ownShare = 0;
 
-Parts::Parts(const Task &task, uint64_t cores, const Fault &fault)
-    : fault(fault), shares(task.order == Task::Any
+Parts::Parts(const Task &task, uint64_t cores, Queue &queue)
+    : queue(queue), shares(task.order == Task::Any
                                ? std::clamp<uint64_t>(task.partCount, 1, cores)
                                : 1),
       divisor(task.order == Task::Any ? 3 : UINT64_MAX) {
@@ -43,7 +43,7 @@ Parts::Parts(const Task &task, uint64_t cores, const Fault &fault)
 bool Parts::claim(uint64_t &begin, uint64_t &end) {
   for (size_t i = 0, first = ownShare; i < shares.size() && !exhausted; ++i) {
     Share &share = shares[(first + i) % shares.size()];
-    for (begin = share.next; begin < share.end && !fault.happened();) {
+    for (begin = share.next; begin < share.end && !queue.fault.happened();) {
       end = begin + std::max<uint64_t>((share.end - begin) / divisor, 1);
       if (share.next.compare_exchange_weak(begin, end))
         return true;
@@ -55,7 +55,7 @@ bool Parts::claim(uint64_t &begin, uint64_t &end) {
 }
 
 uint64_t Parts::unclaimed() const {
-  if (exhausted || fault.happened())
+  if (exhausted || queue.fault.happened())
     return 0;
   return shares.size() == 1 ? shares[0].end - shares[0].next : shares.size();
 }
@@ -135,7 +135,7 @@ void Engine::submit(Queue &queue, Task task) {
     await(half);
     lock.lock();
   }
-  queue.entries.emplace_back(std::move(task), cores, queue.fault);
+  queue.entries.emplace_back(std::move(task), cores, queue);
   ++queue.queued;
   if (queue.entries.size() == 1) {
     busy.push_back(&queue);

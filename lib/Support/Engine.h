@@ -67,12 +67,14 @@ struct Task {
 /// it finds its data from the last launch still in its cache.
 class Parts {
 public:
-  Parts(const Task &task, uint64_t cores, const Fault &fault);
+  Parts(const Task &task, uint64_t cores, Queue &queue);
 
   /// False once none are left.
   bool claim(uint64_t &begin, uint64_t &end);
   /// May be too high, but is 0 once a claim has failed.
   uint64_t unclaimed() const;
+
+  Queue &queue;
 
 private:
   struct alignas(64) Share {
@@ -80,7 +82,6 @@ private:
     uint64_t end;
   };
 
-  const Fault &fault;
   std::vector<Share> shares;
   /// A claim takes this fraction of what is left, so threads end together.
   uint64_t divisor;
@@ -90,8 +91,8 @@ private:
 /// A stream. All but its atomics is under the engine's lock.
 struct Queue {
   struct Entry {
-    Entry(Task task, uint64_t cores, const Fault &fault)
-        : task(std::move(task)), parts(this->task, cores, fault) {}
+    Entry(Task task, uint64_t cores, Queue &queue)
+        : task(std::move(task)), parts(this->task, cores, queue) {}
 
     Task task;
     Parts parts;

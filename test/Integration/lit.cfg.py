@@ -1,5 +1,6 @@
 # Parameters, each given as --param NAME=VALUE:
 #   device  cpu, gpu, or simulated: the simulated CUDA driver, which runs no kernels
+#   sync    strict or deferred, as MGPU_SYNC
 #   build   mgpu's build folder
 #   llvm    the prefix of LLVM and MLIR 22
 import contextlib
@@ -15,15 +16,16 @@ import lit.formats
 
 source = Path(__file__).resolve().parents[2]
 device = lit_config.params.get("device", "cpu")
+sync = lit_config.params.get("sync", "strict")
 build = Path(lit_config.params.get("build", source / "build")).resolve()
 llvm = Path(lit_config.params.get("llvm", "/usr/lib/llvm-22"))
 
-config.name = f"mgpu-{device}"
+config.name = f"mgpu-{device}-{sync}"
 config.test_format = lit.formats.ShTest(execute_external=False)
 config.suffixes = [".mlir", ".c", ".test"]
 config.excludes = ["Inputs"]
 config.test_source_root = str(source / "test/Integration")
-config.test_exec_root = str(build / "test/Integration" / device)
+config.test_exec_root = str(build / "test/Integration" / device / sync)
 
 environment = config.environment
 environment["PATH"] = os.pathsep.join(
@@ -44,6 +46,7 @@ if device not in features:
     lit_config.fatal(f"device must be one of {', '.join(features)}")
 config.available_features.update(features[device])
 environment["MGPU_BACKEND"] = "cpu" if device == "cpu" else "cuda"
+environment["MGPU_SYNC"] = sync
 if device == "simulated":
     environment["LD_LIBRARY_PATH"] = str(build / "simulated")
 

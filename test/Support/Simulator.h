@@ -22,6 +22,8 @@ struct LiveObjects {
   uint64_t modules, streams, events, contexts;
   /// Handles and address ranges of the virtual memory API.
   uint64_t virtualParts;
+  /// Instantiated or not.
+  uint64_t graphs;
 
   bool operator==(const LiveObjects &) const = default;
 };

@@ -1,5 +1,5 @@
 // One row of the report. To add one, add an entry to the table in Patterns.cpp,
-// Programs.cpp, MemoryUse.cpp, Shapes.cpp or CpuDevice.cpp.
+// Deferred.cpp, Programs.cpp, MemoryUse.cpp, Shapes.cpp or CpuDevice.cpp.
 
 #ifndef MGPU_BENCH_BENCHMARK_H
 #define MGPU_BENCH_BENCHMARK_H
@@ -59,6 +59,7 @@ struct Benchmark {
 
 void addPatterns(std::vector<Benchmark> &benchmarks, const Options &options);
 void addPrograms(std::vector<Benchmark> &benchmarks);
+void addDeferredPatterns(std::vector<Benchmark> &benchmarks);
 void addMemoryUse(std::vector<Benchmark> &benchmarks);
 void addMemRefs(std::vector<Benchmark> &benchmarks, const Options &options);
 void addCpuDevice(std::vector<Benchmark> &benchmarks);

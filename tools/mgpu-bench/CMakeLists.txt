@@ -2,6 +2,7 @@
 add_executable(mgpu-bench
   Copies.cpp
   CpuDevice.cpp
+  Deferred.cpp
   Library.cpp
   Loops.cpp
   Main.cpp

@@ -72,6 +72,27 @@ Loop floors::threadedLaunch(int threadCount) {
   }};
 }
 
+Loop floors::replay(int launchCount) {
+  CUDA_KERNEL_NODE_PARAMS params{loadEmptyKernel(), 1, 1, 1, 1, 1, 1};
+  CUgraph graph = nullptr;
+  MGPU_CU(cuGraphCreate, &graph, /*flags=*/0);
+  CUgraphNode node = nullptr;
+  for (int i = 0; i < launchCount; ++i) {
+    CUgraphNode before = node;
+    MGPU_CU(cuGraphAddKernelNode, &node, graph, &before, before ? 1 : 0,
+            &params);
+  }
+  CUgraphExec executable = nullptr;
+  MGPU_CU(cuGraphInstantiateWithFlags, &executable, graph, /*flags=*/0);
+  return {inContext([executable, stream = createStream()](size_t count) {
+    double start = now();
+    for (size_t i = 0; i < count; ++i)
+      MGPU_CU(cuGraphLaunch, executable, stream);
+    synchronize(stream);
+    return now() - start;
+  })};
+}
+
 Loop floors::asyncLaunch() {
   return {inContext(
       [function = loadEmptyKernel(), stream = createStream()](size_t count) {

@@ -18,6 +18,7 @@ namespace mgpu::bench::floors {
 Loop syncLaunch();
 Loop threadedLaunch(int threadCount);
 Loop asyncLaunch();
+Loop replay(int launchCount);
 Loop synchronizeStream();
 /// The driver's own pool. The loop is empty if there is none.
 Loop allocateAndFree(size_t bytes);

@@ -14,9 +14,9 @@ static MgpuModule load(const Runtime &runtime) {
 }
 
 static void launch(const Runtime &runtime, MgpuFunction function,
-                   MgpuStream stream) {
+                   MgpuStream stream, intptr_t threads = 1) {
   void *params[1] = {};
-  runtime.mgpuLaunchKernel(function, 1, 1, 1, 1, 1, 1, /*sharedBytes=*/0,
+  runtime.mgpuLaunchKernel(function, 1, 1, 1, threads, 1, 1, /*sharedBytes=*/0,
                            stream, params, /*extra=*/nullptr, /*paramCount=*/0);
 }
 
@@ -61,6 +61,46 @@ Loop loops::asyncLaunch(const Runtime &runtime) {
     runtime.mgpuStreamSynchronize(stream);
     return now() - start;
   }};
+}
+
+template <typename Step>
+static Loop repeatAndDrain(const Runtime &runtime, Step step) {
+  return {
+      [step, drain = MGPU_EXTRA(mgpuDeviceSynchronize)](size_t count) mutable {
+        return timeSteps(1, [&] {
+          timeSteps(count, step);
+          drain();
+        });
+      }};
+}
+
+Loop loops::replay(const Runtime &runtime, int launchCount) {
+  Loop launches = syncLaunch(runtime);
+  MGPU_EXTRA(mgpuGraphBegin)();
+  launches.run(launchCount);
+  return repeatAndDrain(
+      runtime,
+      [graph = MGPU_EXTRA(mgpuGraphEnd)(), stream = runtime.mgpuStreamCreate(),
+       replay = MGPU_EXTRA(mgpuGraphLaunch)] { replay(graph, stream); });
+}
+
+Loop loops::drainedSyncLaunch(const Runtime &runtime) {
+  MgpuModule module = load(runtime);
+  return repeatAndDrain(runtime,
+                        [&runtime, module] { launchAndWait(runtime, module); });
+}
+
+Loop loops::changingLaunch(const Runtime &runtime, bool waitsForEach) {
+  // Longer than any period that is replayed.
+  constexpr intptr_t period = 251;
+  return repeatAndDrain(
+      runtime, [&runtime, waitsForEach, stream = runtime.mgpuStreamCreate(),
+                module = load(runtime), step = intptr_t{0}]() mutable {
+        launch(runtime, runtime.mgpuModuleGetFunction(module, emptyKernelName),
+               stream, 1 + step++ % period);
+        if (waitsForEach)
+          runtime.mgpuStreamSynchronize(stream);
+      });
 }
 
 Loop loops::loadAndUnload(const Runtime &runtime) {

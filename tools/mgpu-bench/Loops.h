@@ -22,6 +22,11 @@ Loop syncLaunch(const Runtime &runtime);
 Loop threadedLaunch(const Runtime &runtime, int threadCount);
 Loop loadAndLaunch(const Runtime &runtime);
 Loop asyncLaunch(const Runtime &runtime);
+/// Each step is one launch of a graph that holds so many synchronous launches.
+Loop replay(const Runtime &runtime, int launchCount);
+/// These end with a wait for the device, so that deferred work is timed too.
+Loop drainedSyncLaunch(const Runtime &runtime);
+Loop changingLaunch(const Runtime &runtime, bool waitsForEach);
 Loop loadAndUnload(const Runtime &runtime);
 Loop synchronizeNewStream(const Runtime &runtime);
 Loop createStreamAndEvent(const Runtime &runtime);

@@ -13,6 +13,7 @@ using namespace mgpu::bench;
 static std::vector<Benchmark> selectBenchmarks(const Options &options) {
   std::vector<Benchmark> benchmarks;
   addPatterns(benchmarks, options);
+  addDeferredPatterns(benchmarks);
   addPrograms(benchmarks);
   addMemoryUse(benchmarks);
   // After the rows that count every process on the device.
@@ -63,6 +64,7 @@ static int runBenchmarks(const std::vector<Benchmark> &benchmarks,
     int rounds = options.quick ? 2 : benchmark.rounds;
     Run run{options, device, options.rounds ? options.rounds : rounds};
     setenv("MGPU_BACKEND", benchmark.backend.c_str(), /*overwrite=*/1);
+    setenv("MGPU_SYNC", "strict", /*overwrite=*/1);
     try {
       if (benchmark.backend != "cpu" && !whyNoGpu.empty())
         throw Skip{"no usable NVIDIA GPU: " + whyNoGpu};

@@ -99,6 +99,13 @@ void addPatterns(std::vector<Benchmark> &benchmarks, const Options &options) {
        loops::asyncLaunch,
        MGPU_FLOOR(asyncLaunch()),
        {.floor = 1.05}});
+  add({.name = "graph/replay",
+       .description = "replay a capture of 100 synchronous launches (floor: a "
+                      "hand-built graph)",
+       .makeLoop = with(loops::replay, 100),
+       .makeFloor = MGPU_FLOOR(replay(100)),
+       .targets = {.floor = 1.05},
+       .hasPeer = false});
   add({"stream", "create, wait for and destroy a stream",
        loops::synchronizeNewStream, MGPU_FLOOR(synchronizeStream())});
 

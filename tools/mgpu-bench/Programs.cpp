@@ -11,9 +11,11 @@ struct Program {
   std::string description;
   Targets targets;
   int rounds = 5;
+  /// The least that peer / mgpu may be with deferred waits, if there is one.
+  std::optional<double> deferredPeer;
 };
 
-Samples timeProgram(const Program &program, const Run &run) {
+Samples timeProgram(const Program &program, bool isDeferred, const Run &run) {
   const Options &options = run.options;
   if (options.quick)
     throw Skip{"--quick runs no programs"};
@@ -21,8 +23,17 @@ Samples timeProgram(const Program &program, const Run &run) {
     throw Skip{"its pipeline compiles for sm_90 devices"};
   std::string lowered = lower(options, program.name, "isa");
   PerSide<std::function<double()>> samplers;
-  samplers[Mgpu] = [&] { return execute(options, lowered, options.library); };
-  if (!options.peer.empty())
+  std::string drained = isDeferred ? withDrainedClock(lowered) : "";
+  auto withSync = [&](const char *mode) {
+    return [&, mode] {
+      setenv("MGPU_SYNC", mode, /*overwrite=*/1);
+      return execute(options, isDeferred ? drained : lowered, options.library);
+    };
+  };
+  samplers[Mgpu] = withSync(isDeferred ? "deferred" : "strict");
+  if (isDeferred)
+    samplers[Floor] = withSync("strict");
+  if (!options.peer.empty() && (!isDeferred || program.deferredPeer))
     samplers[Peer] = [&] { return execute(options, lowered, options.peer); };
   return interleave(samplers, run.rounds);
 }
@@ -31,8 +42,8 @@ Samples timeProgram(const Program &program, const Run &run) {
 
 void addPrograms(std::vector<Benchmark> &benchmarks) {
   const Program programs[] = {
-      {"jacobi", "5000 synchronous launches", {.peer = 1.65}},
-      {"tma_tiles", "3000 tensor maps and launches", {.peer = 1.75}},
+      {"jacobi", "5000 synchronous launches", {.peer = 1.65}, 5, 6},
+      {"tma_tiles", "3000 tensor maps and launches", {.peer = 1.75}, 5, 3},
       // Its time depends on how the pool's threads are scheduled.
       {"async_threads", "a task tree on pool threads", {.peer = 2.7}, 9},
       {"stream_pipeline", "copies and kernels on five streams", {.peer = 1.3}},
@@ -46,8 +57,19 @@ void addPrograms(std::vector<Benchmark> &benchmarks) {
   for (const Program &program : programs)
     benchmarks.push_back(
         {"program/" + program.name, program.description, "ms", program.rounds,
-         program.targets,
-         [program](const Run &run) { return timeProgram(program, run); }});
+         program.targets, [program](const Run &run) {
+           return timeProgram(program, /*isDeferred=*/false, run);
+         }});
+  for (const Program &program : programs)
+    benchmarks.push_back(
+        {"deferred/" + program.name,
+         "that program with deferred waits (floor: strict waits)",
+         "ms",
+         program.rounds,
+         {.floor = 1.03, .peer = program.deferredPeer.value_or(0)},
+         [program](const Run &run) {
+           return timeProgram(program, /*isDeferred=*/true, run);
+         }});
 }
 
 } // namespace mgpu::bench

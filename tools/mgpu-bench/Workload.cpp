@@ -62,6 +62,23 @@ std::string lower(const Options &options, const std::string &name,
   return runCommand(command);
 }
 
+std::string withDrainedClock(const std::string &lowered) {
+  const std::string call = "llvm.call @rtclock(";
+  std::string text = lowered;
+  if (text.find(call) == std::string::npos)
+    throw std::runtime_error("the program reads no clock");
+  for (size_t at = 0; (at = text.find(call)) != std::string::npos;)
+    text.replace(at, call.size(), "llvm.call @drained_clock(");
+  return text.insert(text.rfind('}'), R"(
+  llvm.func @mgpuDeviceSynchronize()
+  llvm.func @drained_clock() -> f64 {
+    llvm.call @mgpuDeviceSynchronize() : () -> ()
+    %now = llvm.call @rtclock() : () -> f64
+    llvm.return %now : f64
+  }
+)");
+}
+
 double execute(const Options &options, const std::string &lowered,
                const std::string &runtime) {
   std::vector<std::string> command = {findMlirFile(options, "bin/mlir-runner"),

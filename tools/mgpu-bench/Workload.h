@@ -13,6 +13,10 @@ namespace mgpu::bench {
 std::string lower(const Options &options, const std::string &name,
                   const std::string &format);
 
+/// Makes a lowered program wait for the device before it reads its clock. It
+/// then needs mgpu.
+std::string withDrainedClock(const std::string &lowered);
+
 /// Returns the milliseconds that the program reports.
 double execute(const Options &options, const std::string &lowered,
                const std::string &runtime);

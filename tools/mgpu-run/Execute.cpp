@@ -131,15 +131,16 @@ int execute(mlir::ModuleOp module, const Options &options) {
 }
 
 /// Before the constructors that load modules, which is when mgpu reads it.
-static void setDefaultBackend(llvm::Module &module, llvm::StringRef backend) {
+static void setDefault(llvm::Module &module, llvm::StringRef setting,
+                       llvm::StringRef value) {
   llvm::IRBuilder<> builder =
-      startFunction(module, "mgpu.choose.backend",
+      startFunction(module, ("mgpu.default." + setting).str(),
                     llvm::Type::getVoidTy(module.getContext()));
   llvm::FunctionCallee setenv = module.getOrInsertFunction(
       "setenv", builder.getInt32Ty(), builder.getPtrTy(), builder.getPtrTy(),
       builder.getInt32Ty());
-  builder.CreateCall(setenv, {builder.CreateGlobalString("MGPU_BACKEND"),
-                              builder.CreateGlobalString(backend),
+  builder.CreateCall(setenv, {builder.CreateGlobalString(setting),
+                              builder.CreateGlobalString(value),
                               /*overwrite=*/builder.getInt32(0)});
   appendToGlobalCtors(module, builder.CreateRetVoid()->getFunction(),
                       /*Priority=*/101);
@@ -179,7 +180,9 @@ void linkExecutable(mlir::ModuleOp program, const Options &options,
   auto machine = take(generic.createTargetMachine());
   mlir::ExecutionEngine::setupTargetTripleAndDataLayout(module.get(),
                                                         machine.get());
-  setDefaultBackend(*module, backend);
+  setDefault(*module, "MGPU_BACKEND", backend);
+  if (!options.sync.empty())
+    setDefault(*module, "MGPU_SYNC", options.sync);
   check(mlir::makeOptimizingTransformer(/*optLevel=*/3, /*sizeLevel=*/0,
                                         machine.get())(module.get()));
 

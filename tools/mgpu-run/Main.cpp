@@ -127,6 +127,8 @@ static void printCommands(const Options &options, const Target &target,
                                   "-e",
                                   options.entry,
                                   "--entry-point-result=" + resultType};
+  if (!options.sync.empty())
+    run.insert(run.begin(), "MGPU_SYNC=" + options.sync);
   for (const std::string &library : libraries)
     run.push_back("--shared-libs=" + library);
   llvm::errs() << quote(run) << "\n";
@@ -181,6 +183,8 @@ int main(int argc, char **argv) try {
   Options options = parseOptions(argc, argv);
   if (!options.backend.empty())
     setenv("MGPU_BACKEND", options.backend.c_str(), /*overwrite=*/1);
+  if (!options.sync.empty())
+    setenv("MGPU_SYNC", options.sync.c_str(), /*overwrite=*/1);
   return runProgram(options);
 } catch (const std::exception &error) {
   llvm::errs() << "mgpu-run: " << error.what() << "\n";

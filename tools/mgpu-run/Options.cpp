@@ -22,6 +22,9 @@ Options parseOptions(int argc, char **argv) {
   app.add_option("--backend", options.backend, "In place of MGPU_BACKEND")
       ->type_name("")
       ->check(CLI::IsMember({"auto", "cuda", "cpu"}));
+  app.add_option("--sync", options.sync, "In place of MGPU_SYNC")
+      ->type_name("")
+      ->check(CLI::IsMember({"strict", "deferred"}));
   app.add_option("--entry", options.entry, "The function to run")
       ->type_name("NAME")
       ->capture_default_str();

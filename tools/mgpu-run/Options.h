@@ -12,6 +12,7 @@ struct Options {
   /// "-" for standard input.
   std::string file = "-";
   std::string backend;
+  std::string sync;
   std::string entry = "main";
   std::string pipeline;
   std::vector<std::string> sharedLibs;

@@ -92,6 +92,8 @@ struct CompiledKernel {
   int64_t staticSharedBytes = 0;
   /// Has a loop that may be waiting for another thread or block.
   bool polls = false;
+  /// Each of its addresses is an offset from an argument or a variable.
+  bool isDirect = false;
 
   /// For a kernel whose threads never stop: runs all of a block's.
   void (*runBlock)(const Block *) = nullptr;

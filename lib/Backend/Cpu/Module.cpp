@@ -93,6 +93,14 @@ public:
     return range;
   }
 
+  std::set<std::string> selfContainedKernels() override {
+    std::set<std::string> names;
+    for (const CompiledKernel &code : program->kernels)
+      if (code.isDirect && !code.polls)
+        names.insert(code.name);
+    return names;
+  }
+
 private:
   static Range rangeOf(const Program::Global &variable) {
     Address begin = addressOf(variable.address);

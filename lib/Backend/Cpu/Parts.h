@@ -29,6 +29,10 @@ struct Host {
   size_t allocatedBytes = 0;
 };
 
+/// Captured tasks. Any order in which they were queued is one in which they may
+/// run.
+using Recording = std::shared_ptr<std::vector<Task>>;
+
 /// One device's state.
 struct Context {
   Queue &queueOf(Stream stream) {
@@ -41,14 +45,25 @@ struct Context {
   void synchronize(Stream stream) { await(host.engine.mark(queueOf(stream))); }
   void synchronizeDevice();
 
+  /// Null unless the stream is capturing.
+  Recording recordingOf(Stream stream);
+  void capture(Stream stream, const Recording &into);
+  /// Ends the capture on every stream that has joined it.
+  Recording endCapture(Stream stream);
+
   Host &host;
   const int ordinal;
   Fault fault;
   Queue defaultQueue{fault};
+
+  std::atomic<bool> anyCapture = false;
+  std::mutex captureMutex;
+  std::map<Stream, Recording> captures;
 };
 
 std::unique_ptr<Queues> makeQueues(Context &context);
 std::unique_ptr<Memory> makeMemory(Context &context);
+std::unique_ptr<Graphs> makeGraphs(Context &context);
 std::unique_ptr<Sharing> makeSharing(Context &context);
 std::unique_ptr<Sparse> makeSparse(Context &context);
 std::unique_ptr<Module> loadModule(Context &context, const Image &image);

@@ -12,6 +12,7 @@ public:
 
   Queues &queues() override { return *queuesPart; }
   Memory &memory() override { return *memoryPart; }
+  Graphs *graphs() override { return graphsPart.get(); }
   Sharing *sharing() override { return sharingPart.get(); }
   Sparse *sparse() override { return sparsePart.get(); }
 
@@ -23,6 +24,7 @@ private:
   Context context;
   std::unique_ptr<Queues> queuesPart = makeQueues(context);
   std::unique_ptr<Memory> memoryPart = makeMemory(context);
+  std::unique_ptr<Graphs> graphsPart = makeGraphs(context);
   std::unique_ptr<Sharing> sharingPart = makeSharing(context);
   std::unique_ptr<Sparse> sparsePart = makeSparse(context);
 };

@@ -3,6 +3,8 @@
 namespace mgpu::backend::cpu {
 
 void Context::submit(Stream stream, Task task) {
+  if (Recording recording = recordingOf(stream))
+    return recording->push_back(std::move(task));
   fault.throwIfHappened();
   host.engine.submit(queueOf(stream), std::move(task));
 }
@@ -32,7 +34,9 @@ public:
   }
 
   bool isIdle(Stream stream) override { return isReached(mark(stream)); }
-  bool isCapturing(Stream) override { return false; }
+  bool isCapturing(Stream stream) override {
+    return context.recordingOf(stream) != nullptr;
+  }
   void synchronize(Stream stream) override { context.synchronize(stream); }
   void synchronizeDevice() override { context.synchronizeDevice(); }
 
@@ -55,10 +59,13 @@ public:
     std::lock_guard lock(record.mutex);
     record.marker = mark(stream);
     record.time = time;
+    record.recording = context.recordingOf(stream);
   }
 
   void wait(Stream stream, Event event) override {
-    if (Marker marker = read(event); !marker.isReached())
+    if (Recording recording = recordingOf(event))
+      context.capture(stream, recording);
+    else if (Marker marker = read(event); !marker.isReached())
       context.submit(stream, {.awaited = marker});
   }
 
@@ -81,6 +88,7 @@ private:
     Marker marker;
     /// Written once the marker is reached.
     std::shared_ptr<Time> time;
+    Recording recording;
   };
 
   static Record &recordOf(Event event) {
@@ -90,6 +98,11 @@ private:
   static Marker read(Event event) {
     std::lock_guard lock(recordOf(event).mutex);
     return recordOf(event).marker;
+  }
+
+  static Recording recordingOf(Event event) {
+    std::lock_guard lock(recordOf(event).mutex);
+    return recordOf(event).recording;
   }
 
   static std::optional<Time> timeOf(Event event) {

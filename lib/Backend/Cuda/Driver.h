@@ -39,6 +39,13 @@
   X(cuFuncSetAttribute, 9000)                                                  \
   X(cuGetErrorName, 6000)                                                      \
   X(cuGetErrorString, 6000)                                                    \
+  X(cuGraphAddKernelNode, 12000)                                               \
+  X(cuGraphCreate, 10000)                                                      \
+  X(cuGraphDestroy, 10000)                                                     \
+  X(cuGraphExecDestroy, 10000)                                                 \
+  X(cuGraphInstantiateWithFlags, 11040)                                        \
+  X(cuGraphLaunch, 10000)                                                      \
+  X(cuGraphRetainUserObject, 11030)                                            \
   X(cuInit, 2000)                                                              \
   X(cuLaunchKernel, 4000)                                                      \
   X(cuLaunchKernelEx, 11060)                                                   \
@@ -75,13 +82,18 @@
   X(cuModuleUnload, 2000)                                                      \
   X(cuOccupancyMaxActiveBlocksPerMultiprocessor, 6050)                         \
   X(cuPointerGetAttributes, 7000)                                              \
+  X(cuStreamBeginCapture, 10010)                                               \
   X(cuStreamCreateWithPriority, 5050)                                          \
+  X(cuStreamEndCapture, 10000)                                                 \
+  X(cuStreamGetCaptureInfo, 11030)                                             \
   X(cuStreamGetCtx, 9020)                                                      \
   X(cuStreamIsCapturing, 10000)                                                \
   X(cuStreamQuery, 2000)                                                       \
   X(cuStreamSynchronize, 2000)                                                 \
   X(cuStreamWaitEvent, 3020)                                                   \
-  X(cuTensorMapEncodeTiled, 12000)
+  X(cuTensorMapEncodeTiled, 12000)                                             \
+  X(cuThreadExchangeStreamCaptureMode, 10010)                                  \
+  X(cuUserObjectCreate, 11030)
 
 /// Calls a driver function, and throws if it fails.
 #define MGPU_CUDA_CALL(driver, function, ...)                                  \

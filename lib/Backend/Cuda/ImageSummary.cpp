@@ -1,55 +1,16 @@
 #include "Backend/Cuda/ImageSummary.h"
 
+#include "Backend/Cuda/PtxWords.h"
 #include "Backend/Image.h"
 
 #include <algorithm>
-#include <cctype>
 #include <elf.h>
 
 namespace mgpu::backend::cuda {
 namespace {
 
-/// Splits PTX into words and single punctuation marks, without its comments
-/// and strings.
-class PtxWords {
-public:
-  explicit PtxWords(std::string_view text)
-      : rest(text.substr(0, text.find('\0'))) {}
-
-  /// Empty at the end.
-  std::string_view next() {
-    while (!rest.empty()) {
-      if (rest.starts_with("//"))
-        skipPast("\n", 2);
-      else if (rest.starts_with("/*"))
-        skipPast("*/", 2);
-      else if (rest.starts_with('"'))
-        skipPast("\"", 1);
-      else if (std::isspace(static_cast<unsigned char>(rest[0])))
-        rest.remove_prefix(1);
-      else
-        break;
-    }
-    size_t length = std::ranges::find_if_not(rest, isInWord) - rest.begin();
-    std::string_view word = rest.substr(0, std::max<size_t>(length, 1));
-    rest.remove_prefix(word.size());
-    return word;
-  }
-
-private:
-  static bool isInWord(unsigned char c) {
-    return std::isalnum(c) || c == '_' || c == '$' || c == '%' || c == '.';
-  }
-
-  void skipPast(std::string_view end, size_t from) {
-    size_t at = rest.find(end, from);
-    rest.remove_prefix(at == rest.npos ? rest.size() : at + end.size());
-  }
-
-  std::string_view rest;
-};
-
 void addPtx(std::string_view text, ImageSummary &summary) {
+  summary.ptx = text;
   PtxWords words(text);
   int parentheses = 0;
   for (auto word = words.next(); !word.empty(); word = words.next()) {

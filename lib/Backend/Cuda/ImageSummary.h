@@ -14,6 +14,8 @@ struct ImageSummary {
   /// Such as "sm_90".
   std::set<std::string> architectures;
   std::set<std::string> kernelNames;
+  /// The last PTX in the image that is not compressed, if any.
+  std::string_view ptx;
   /// Both are true if all of the image is compressed.
   bool mayHaveGlobals = false;
   bool mayPrint = false;

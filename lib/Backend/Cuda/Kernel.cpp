@@ -37,6 +37,8 @@ public:
     context.driver.check(result, "cuLaunchKernel");
   }
 
+  CUfunction handle() const { return function; }
+
 private:
   int attribute(CUfunction_attribute attribute) const {
     int value = 0;
@@ -113,6 +115,10 @@ std::unique_ptr<Kernel> makeKernel(const Context &context,
                                    const DeviceInfo &device,
                                    CUfunction function) {
   return std::make_unique<CudaKernel>(context, device, function);
+}
+
+CUfunction functionOf(const Kernel &kernel) {
+  return static_cast<const CudaKernel &>(kernel).handle();
 }
 
 } // namespace mgpu::backend::cuda

@@ -1,5 +1,6 @@
 #include "Backend/Cuda/ImageSummary.h"
 #include "Backend/Cuda/Parts.h"
+#include "Backend/Cuda/PtxReach.h"
 
 namespace mgpu::backend::cuda {
 namespace {
@@ -39,6 +40,7 @@ public:
 
     mayHaveGlobals = summary.mayHaveGlobals;
     mayPrint = summary.mayPrint;
+    ptx = summary.ptx;
     if (context.driver.cuModuleEnumerateFunctions)
       addDriversNames(summary.kernelNames);
     kernelNames.assign(summary.kernelNames.begin(), summary.kernelNames.end());
@@ -63,6 +65,10 @@ public:
       return std::nullopt;
     context.driver.check(result, "cuModuleGetGlobal");
     return Range{address, address + bytes};
+  }
+
+  std::set<std::string> selfContainedKernels() override {
+    return findSelfContainedKernels(ptx);
   }
 
 private:
@@ -104,6 +110,7 @@ private:
   const Context &context;
   const DeviceInfo &device;
   CUmodule handle = nullptr;
+  std::string_view ptx;
 };
 
 } // namespace

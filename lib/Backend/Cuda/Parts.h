@@ -10,6 +10,7 @@ namespace mgpu::backend::cuda {
 
 std::unique_ptr<Queues> makeQueues(const Context &context);
 std::unique_ptr<Memory> makeMemory(const Context &context);
+std::unique_ptr<Graphs> makeGraphs(const Context &context);
 std::unique_ptr<Sharing> makeSharing(const Context &context);
 /// 0 if the device has no virtual memory API.
 size_t mappingGranularity(const Context &context);
@@ -22,6 +23,7 @@ std::unique_ptr<Module> loadModule(const Context &context,
 std::unique_ptr<Kernel> makeKernel(const Context &context,
                                    const DeviceInfo &device,
                                    CUfunction function);
+CUfunction functionOf(const Kernel &kernel);
 
 } // namespace mgpu::backend::cuda
 

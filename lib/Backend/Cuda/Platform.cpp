@@ -27,6 +27,7 @@ public:
 
   Queues &queues() override { return *queuesPart; }
   Memory &memory() override { return *memoryPart; }
+  Graphs *graphs() override { return graphsPart.get(); }
   Sharing *sharing() override { return sharingPart.get(); }
   Sparse *sparse() override { return sparsePart.get(); }
   StructuredSparse *structuredSparse() override { return structuredPart.get(); }
@@ -41,6 +42,7 @@ private:
   std::unique_ptr<Queues> queuesPart;
   std::unique_ptr<Memory> memoryPart;
   std::unique_ptr<Sparse> sparsePart;
+  std::unique_ptr<Graphs> graphsPart = makeGraphs(context);
   std::unique_ptr<Sharing> sharingPart;
   std::unique_ptr<StructuredSparse> structuredPart;
   std::unique_ptr<TensorMapEncoder> encoder;

@@ -11,8 +11,10 @@ namespace {
 constexpr auto fileHandle = CU_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR;
 
 CUmemAllocationProp onDevice(const Context &context) {
-  return {.type = CU_MEM_ALLOCATION_TYPE_PINNED,
-          .location = {CU_MEM_LOCATION_TYPE_DEVICE, {context.device}}};
+  CUmemAllocationProp properties{.type = CU_MEM_ALLOCATION_TYPE_PINNED};
+  properties.location.type = CU_MEM_LOCATION_TYPE_DEVICE;
+  properties.location.id = context.device;
+  return properties;
 }
 
 class CudaSharing final : public Sharing {

@@ -154,10 +154,13 @@ bool Executor::gatherInstead(const Job &scatter, const Work &work,
       scatter.operation.indexing;
   const PerRole<Address> &first = scatter.layout.first;
   const auto [count, strides] = scatter.layout.dimensions[1];
-  std::optional<Temporaries::Block> table;
+  std::optional<Temporaries::Block> block;
+  Address table = 0;
   if (target.device.queues().isCapturing(target.handle) || !attempt([&] {
-        table.emplace(temporaries, target,
-                      scatter.operation.indexing.rowCount * entryBytes);
+        table = block
+                    .emplace(temporaries, target,
+                             scatter.operation.indexing.rowCount * entryBytes)
+                    .address;
       }))
     return false;
   auto run = [&](const Operation &operation, Layout layout) {
@@ -165,14 +168,14 @@ bool Executor::gatherInstead(const Job &scatter, const Work &work,
     runOnDevice({operation, layout}, work, target);
   };
   run({.kind = Operation::Fill, .pattern = {0xff}, .period = 1},
-      {{table->address}, {{rowCount * entryBytes, {1, 0, 0}}}});
+      {{table}, {{rowCount * entryBytes, {1, 0, 0}}}});
   run({Operation::NumberRows,
        Destination,
        {indexBytes, rowCount, entryBytes, report}},
-      {{table->address, 0, first[Indices]},
+      {{table, 0, first[Indices]},
        {{entryBytes, {1, 1, 0}}, {count, {0, entryBytes, strides[Indices]}}}});
   run({Operation::Copy, Source, {entryBytes, count, strides[Source]}},
-      {{first[Destination], first[Source], table->address},
+      {{first[Destination], first[Source], table},
        {{rowBytes, {1, 1, 0}}, {rowCount, {rowBytes, 0, entryBytes}}}});
   return true;
 }

@@ -6,6 +6,7 @@ add_library(mgpu-simulated-cuda SHARED
   Controls.cpp
   Devices.cpp
   Errors.cpp
+  Graphs.cpp
   Launch.cpp
   Memory.cpp
   Modules.cpp

@@ -57,7 +57,7 @@ DRIVER_CALL(void, cuDevicePrimaryCtxRetain, 7000, CUcontext *context,
   Device &device = deviceAt(ordinal);
   if (device.retains++ == 0)
     device.nullStream = std::make_shared<Stream>(
-        Stream{ordinal, std::make_shared<Queue>(Queue{ordinal})});
+        Stream{{}, ordinal, std::make_shared<Queue>(Queue{ordinal})});
   *context = device.context();
 }
 
@@ -107,7 +107,10 @@ DRIVER_CALL(void, cuCtxGetDevice, 2000, CUdevice *ordinal) {
   *ordinal = currentDevice()->ordinal;
 }
 
-DRIVER_CALL(void, cuCtxSynchronize, 2000, void) { waitForDevice(useDevice()); }
+DRIVER_CALL(void, cuCtxSynchronize, 2000, void) {
+  requireNoCapture(useDevice());
+  waitForDevice(useDevice());
+}
 
 DRIVER_CALL(void, cuCtxEnablePeerAccess, 4000, CUcontext context, unsigned) {
   Device &device = useDevice();

@@ -51,11 +51,12 @@ static LiveObjects live(int device) {
       total += selected(entry.second->device);
     return total;
   };
-  LiveObjects objects{.modules = count(state().modules),
-                      .streams = count(state().streams),
-                      .events = count(state().events),
-                      .virtualParts =
-                          state().files.size() + state().reservations.size()};
+  LiveObjects objects{
+      .modules = count(state().modules),
+      .streams = count(state().streams),
+      .events = count(state().events),
+      .virtualParts = state().files.size() + state().reservations.size(),
+      .graphs = count(state().graphs) + count(state().executables)};
   for (const Device &each : state().devices)
     objects.contexts += selected(each.ordinal) && each.retains > 0;
   for (const auto &[begin, region] : state().regions) {

@@ -69,15 +69,37 @@ static std::string copyArguments(const Kernel &kernel, void **params,
   return {buffer, size};
 }
 
-static void queueLaunch(Launch launch, CUfunction function, CUstream handle,
-                        void **params, void **extra) {
-  std::shared_ptr<Stream> stream = useStreamInAnyContext(handle);
+static Work prepareLaunch(Launch launch, CUfunction function, int device,
+                          void **params, void **extra) {
   launch.function = state().functions.get(function);
-  require(launch.function->device == stream->device, CUDA_ERROR_INVALID_HANDLE);
+  require(launch.function->device == device, CUDA_ERROR_INVALID_HANDLE);
   checkShape(launch);
   launch.arguments = copyArguments(*launch.function->kernel, params, extra);
   loadLazily(*launch.function);
-  submit(*stream, twinFor(std::move(launch)));
+  return twinFor(std::move(launch));
+}
+
+static void queueLaunch(Launch launch, CUfunction function, CUstream handle,
+                        void **params, void **extra) {
+  std::shared_ptr<Stream> stream = useStreamInAnyContext(handle);
+  submit(*stream, prepareLaunch(std::move(launch), function, stream->device,
+                                params, extra));
+}
+
+// A node's handle is its index plus 1.
+DRIVER_CALL(void, cuGraphAddKernelNode, 12000, CUgraphNode *node,
+            CUgraph handle, const CUgraphNode *dependencies, size_t count,
+            const CUDA_KERNEL_NODE_PARAMS *given) {
+  std::shared_ptr<Graph> graph = state().graphs.get(handle);
+  Graph::Node added{prepareLaunch(
+      {{given->gridDimX, given->gridDimY, given->gridDimZ},
+       {given->blockDimX, given->blockDimY, given->blockDimZ},
+       given->sharedMemBytes},
+      given->func, useDevice().ordinal, given->kernelParams, given->extra)};
+  for (CUgraphNode before : std::span(dependencies, count))
+    added.after.insert(reinterpret_cast<size_t>(before) - 1);
+  graph->nodes.push_back(std::move(added));
+  *node = reinterpret_cast<CUgraphNode>(graph->nodes.size());
 }
 
 DRIVER_CALL(void, cuLaunchKernel, 4000, CUfunction function, unsigned gridX,

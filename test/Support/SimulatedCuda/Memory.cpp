@@ -41,6 +41,7 @@ void cuda::releaseRegion(CUdeviceptr begin) {
 
 static CUdeviceptr allocate(Device &device, Region::Kind kind, size_t size) {
   require(size > 0);
+  requireRelaxedRules();
   size_t charge = kind == Region::OnDevice ? size : 0;
   require(charge <= device.totalBytes - device.usedBytes,
           CUDA_ERROR_OUT_OF_MEMORY);

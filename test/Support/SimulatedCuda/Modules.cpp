@@ -59,7 +59,7 @@ DRIVER_CALL(void, cuModuleUnload, 2000, CUmodule handle) {
   std::shared_ptr<Module> module = state().modules.get(handle);
   waitForDevice(useDevice(module->device));
   for (CUfunction function : module->functions)
-    state().functions.live.erase(function);
+    state().functions.live.extract(function).mapped()->isGone = true;
   for (auto &[name, value] : module->image.globals)
     state().regions.erase(reinterpret_cast<CUdeviceptr>(&value));
   state().modules.live.erase(handle);

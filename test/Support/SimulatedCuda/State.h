@@ -38,11 +38,39 @@ inline void require(bool ok, CUresult otherwise = CUDA_ERROR_INVALID_VALUE) {
 void recordViolation(const std::string &what);
 [[noreturn]] void violate(CUresult result, const std::string &what);
 
-struct Stream {
+/// Work that was captured or added, in an order in which it may run.
+struct Graph {
+  struct Node {
+    Work work;
+    std::set<size_t> after;
+  };
+
+  int device;
+  std::vector<Node> nodes;
+  std::vector<std::shared_ptr<void>> userObjects;
+  /// For an instantiated one.
+  Marker latestLaunch;
+};
+
+struct Stream;
+
+struct Capture {
+  Stream *origin;
+  CUgraph handle;
+  CUstreamCaptureMode mode;
+  CUstreamCaptureStatus status = CU_STREAM_CAPTURE_STATUS_ACTIVE;
+};
+
+/// The nodes that a capturing stream, or its event, is behind.
+struct CapturePoint {
+  std::shared_ptr<Capture> capture;
+  std::set<size_t> tails;
+};
+
+struct Stream : CapturePoint {
   int device;
   QueueRef queue;
   int priority = 0;
-  CUstreamCaptureStatus capture = CU_STREAM_CAPTURE_STATUS_NONE;
 };
 
 struct Event {
@@ -51,10 +79,7 @@ struct Event {
   Marker marker;
   /// Written once the marker is reached.
   std::shared_ptr<std::chrono::steady_clock::time_point> time;
-};
-
-struct Graph {
-  int device;
+  CapturePoint captured;
 };
 
 struct Module {
@@ -70,6 +95,7 @@ struct Function {
   int maxDynamicShared;
   bool largeClusters = false;
   bool loaded = false;
+  bool isGone = false;
 };
 
 /// A device and its primary context, whose handle is this object's address.
@@ -139,6 +165,7 @@ struct State {
   Handles<CUstream, Stream> streams{"stream"};
   Handles<CUevent, Event> events{"event"};
   Handles<CUgraph, Graph> graphs{"graph"};
+  Handles<CUgraphExec, Graph> executables{"executable graph"};
   Handles<CUmodule, Module> modules{"module"};
   Handles<CUfunction, Function> functions{"function"};
 };
@@ -170,7 +197,9 @@ std::shared_ptr<Stream> useStream(CUstream handle);
 /// stream from CUDA 13 on. Before that they fail, which is no misuse.
 std::shared_ptr<Stream> useStreamInAnyContext(CUstream handle);
 /// Queues work, unless the stream is capturing.
-void submit(const Stream &stream, Work work, size_t heldBytes = 0);
+void submit(Stream &stream, Work work, size_t heldBytes = 0);
+/// The stream's queue, after ordering the null stream and blocking streams.
+const QueueRef &orderedQueue(const Stream &stream);
 /// These fail if the device faults, or if the wait can never end.
 void waitFor(Device &device, const Marker &marker);
 void waitForDevice(Device &device);
@@ -188,6 +217,17 @@ Work onDevice(int ordinal, Body body) {
     }
   };
 }
+
+// Graphs.cpp
+
+/// Adds a node behind the capturing stream's last.
+void addToCapture(Stream &stream, Work work);
+/// Makes the stream wait for an event, if either is part of a capture.
+bool waitInCapture(Stream &stream, const Event &event);
+/// These fail, and spoil the captures that forbid a wait for the whole device,
+/// or an allocation or a wait for an event by this thread.
+void requireNoCapture(const Device &device);
+void requireRelaxedRules();
 
 // Memory.cpp
 

@@ -1,4 +1,4 @@
-// Streams, events and the status of a capture, over SimulatedQueues.
+// Streams and events, over SimulatedQueues.
 
 #include "Support/SimulatedCuda/Calls.h"
 
@@ -42,8 +42,16 @@ static std::shared_ptr<Event> useEvent(CUevent handle) {
   return event;
 }
 
-/// The stream's queue, after ordering the null stream and blocking streams.
-static const QueueRef &orderedQueue(const Stream &stream) {
+/// What the host waits for.
+static Marker hostView(CUevent handle) {
+  std::shared_ptr<Event> event = useEvent(handle);
+  requireRelaxedRules();
+  if (event->captured.capture)
+    violate(CUDA_ERROR_CAPTURED_EVENT, "the event was recorded in a capture");
+  return event->marker;
+}
+
+const QueueRef &cuda::orderedQueue(const Stream &stream) {
   const QueueRef &nullQueue = deviceAt(stream.device).nullStream->queue;
   SimulatedQueues &queues = state().queues;
   if (stream.queue->blocking)
@@ -55,10 +63,10 @@ static const QueueRef &orderedQueue(const Stream &stream) {
   return stream.queue;
 }
 
-void cuda::submit(const Stream &stream, Work work, size_t heldBytes) {
-  require(stream.capture != CU_STREAM_CAPTURE_STATUS_INVALIDATED,
-          CUDA_ERROR_STREAM_CAPTURE_INVALIDATED);
-  if (!stream.capture)
+void cuda::submit(Stream &stream, Work work, size_t heldBytes) {
+  if (stream.capture)
+    addToCapture(stream, std::move(work));
+  else
     state().queues.enqueue(orderedQueue(stream), std::move(work), heldBytes);
 }
 
@@ -83,7 +91,7 @@ static CUresult query(const Device &device, const Marker &marker) {
 /// What the host waits for. Asking spoils a capture.
 static Marker hostView(Stream &stream) {
   if (stream.capture) {
-    stream.capture = CU_STREAM_CAPTURE_STATUS_INVALIDATED;
+    stream.capture->status = CU_STREAM_CAPTURE_STATUS_INVALIDATED;
     throw Failure{CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED};
   }
   return tailOf(stream.queue->blocking ? stream.queue : orderedQueue(stream));
@@ -94,9 +102,10 @@ DRIVER_CALL(void, cuStreamCreateWithPriority, 5050, CUstream *handle,
   int device = useDevice().ordinal;
   require(flags <= CU_STREAM_NON_BLOCKING);
   Queue queue{device, /*blocking=*/flags != CU_STREAM_NON_BLOCKING};
-  *handle =
-      state().streams.add({device, std::make_shared<Queue>(std::move(queue)),
-                           std::clamp(priority, -5, 0)});
+  *handle = state().streams.add({{},
+                                 device,
+                                 std::make_shared<Queue>(std::move(queue)),
+                                 std::clamp(priority, -5, 0)});
 }
 
 DRIVER_CALL(void, cuStreamCreate, 2000, CUstream *handle, unsigned flags) {
@@ -125,9 +134,9 @@ DRIVER_CALL(void, cuStreamSynchronize, 2000, CUstream handle) {
 DRIVER_CALL(void, cuStreamWaitEvent, 3020, CUstream handle, CUevent event,
             unsigned) {
   std::shared_ptr<Stream> stream = useStream(handle);
-  Marker marker = state().events.get(event)->marker;
-  if (!stream->capture)
-    state().queues.enqueueWait(orderedQueue(*stream), std::move(marker));
+  std::shared_ptr<Event> awaited = state().events.get(event);
+  if (!waitInCapture(*stream, *awaited))
+    state().queues.enqueueWait(orderedQueue(*stream), awaited->marker);
 }
 
 DRIVER_CALL(void, cuStreamGetCtx, 9020, CUstream handle, CUcontext *context) {
@@ -136,31 +145,8 @@ DRIVER_CALL(void, cuStreamGetCtx, 9020, CUstream handle, CUcontext *context) {
 
 DRIVER_CALL(void, cuStreamIsCapturing, 10000, CUstream handle,
             CUstreamCaptureStatus *status) {
-  *status = findStream(handle)->capture;
-}
-
-DRIVER_CALL(void, cuStreamBeginCapture, 10010, CUstream handle,
-            CUstreamCaptureMode) {
-  std::shared_ptr<Stream> stream = useStream(handle);
-  require(stream != currentDevice()->nullStream,
-          CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED);
-  require(!stream->capture, CUDA_ERROR_ILLEGAL_STATE);
-  stream->capture = CU_STREAM_CAPTURE_STATUS_ACTIVE;
-}
-
-DRIVER_CALL(void, cuStreamEndCapture, 10000, CUstream handle, CUgraph *graph) {
-  std::shared_ptr<Stream> stream = useStream(handle);
-  auto status = std::exchange(stream->capture, CU_STREAM_CAPTURE_STATUS_NONE);
-  *graph = nullptr;
-  require(status != CU_STREAM_CAPTURE_STATUS_NONE, CUDA_ERROR_ILLEGAL_STATE);
-  require(status == CU_STREAM_CAPTURE_STATUS_ACTIVE,
-          CUDA_ERROR_STREAM_CAPTURE_INVALIDATED);
-  *graph = state().graphs.add({stream->device});
-}
-
-DRIVER_CALL(void, cuGraphDestroy, 10000, CUgraph graph) {
-  state().graphs.get(graph);
-  state().graphs.live.erase(graph);
+  std::shared_ptr<Capture> capture = findStream(handle)->capture;
+  *status = capture ? capture->status : CU_STREAM_CAPTURE_STATUS_NONE;
 }
 
 DRIVER_CALL(void, cuEventCreate, 2000, CUevent *handle, unsigned flags) {
@@ -184,17 +170,18 @@ DRIVER_CALL(void, cuEventRecord, 2000, CUevent handle, CUstream streamHandle) {
       return Progress::Done;
     });
   }
+  event->captured = *stream;
   event->marker = stream->capture ? Marker{} : tailOf(orderedQueue(*stream));
 }
 
 DRIVER_CALL(CUresult, cuEventQuery, 2000, CUevent handle) {
-  std::shared_ptr<Event> event = useEvent(handle);
-  return query(*currentDevice(), event->marker);
+  Marker marker = hostView(handle);
+  return query(*currentDevice(), marker);
 }
 
 DRIVER_CALL(void, cuEventSynchronize, 2000, CUevent handle) {
   // A copy, since another thread may record the event again during the wait.
-  Marker marker = useEvent(handle)->marker;
+  Marker marker = hostView(handle);
   waitFor(*currentDevice(), marker);
 }
 

@@ -162,6 +162,7 @@ Work cuda::twinFor(Launch launch) {
     return {};
   int device = launch.function->device;
   return onDevice(device, [twin, run = Run{std::move(launch)}]() mutable {
+    require(!run.function->isGone, CUDA_ERROR_ILLEGAL_INSTRUCTION);
     Progress progress = twin->run(run);
     ++run.attempts;
     return progress;

@@ -6,6 +6,7 @@
 
 #include <llvm-c/Transforms/PassBuilder.h>
 #include <llvm/ADT/SetVector.h>
+#include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/DebugInfo.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/ReplaceConstant.h>
@@ -51,8 +52,36 @@ uint64_t staticBytes(const GlobalVariable &shared) {
                                       .getFixedValue();
 }
 
-CompiledKernel describeKernel(const Function &kernel) {
-  CompiledKernel code{.name = kernel.getName().str()};
+/// A function's arguments count as direct, since its callers are checked too.
+bool isAccessDirect(const Instruction &instruction) {
+  auto isDirect = [](const Value *pointer) {
+    if (!pointer->getType()->isPtrOrPtrVectorTy() ||
+        pointer->getType()->getPointerAddressSpace() == sharedSpace)
+      return true;
+    SmallVector<const Value *> bases;
+    getUnderlyingObjects(pointer, bases);
+    return all_of(bases, IsaPred<Argument, GlobalVariable, AllocaInst>);
+  };
+  if (!instruction.mayReadOrWriteMemory())
+    return true;
+  const auto *call = dyn_cast<CallBase>(&instruction);
+  if (!call)
+    return all_of(instruction.operand_values(), isDirect);
+  const Function *callee = call->getCalledFunction();
+  return callee &&
+         (!callee->isDeclaration() || callee->isIntrinsic() || callee->getName().starts_with("__nv_")) &&
+         all_of(call->args(), isDirect);
+}
+
+bool hasDirectAddresses(Function &kernel) {
+  return all_of(reachedFrom(kernel), [](Constant *used) {
+    auto *function = dyn_cast<Function>(used);
+    return !function || all_of(instructions(*function), isAccessDirect);
+  });
+}
+
+CompiledKernel describeKernel(Function &kernel) {
+  CompiledKernel code{.name = kernel.getName().str(), .isDirect = hasDirectAddresses(kernel)};
   const DataLayout &layout = kernel.getDataLayout();
   uint64_t end = 0;
   for (const Argument &parameter : kernel.args()) {
@@ -118,7 +147,7 @@ private:
                            "llvm.global_ctors", "llvm.global_dtors"})
       if (GlobalVariable *list = module.getNamedGlobal(name))
         list->eraseFromParent();
-    for (const Function &function : module)
+    for (Function &function : module)
       if (function.getCallingConv() == CallingConv::PTX_Kernel &&
           !function.isDeclaration())
         program.kernels.push_back(describeKernel(function));

@@ -1,0 +1,31 @@
+/* Capturing the work of compiled code once, and replaying it many times.
+
+   Inside a capture nothing runs. A wait orders the later work behind what was
+   waited for, and every stream is joined at the end. The graph keeps the blocks
+   and modules that its work names until it is destroyed, even if they are
+   freed. A call that cannot be captured fails, and so does the end of that
+   capture.
+
+   To join a capture of your own instead, give its stream to mgpuStreamPush. */
+
+#ifndef MGPU_GRAPH_H
+#define MGPU_GRAPH_H
+
+#include "mgpu/Types.h"
+
+typedef struct MgpuGraphImpl *MgpuGraph;
+
+/* Captures all the work that this thread queues from now on, on any stream, for
+   the thread's device. Captures do not nest. */
+MGPU_API void mgpuGraphBegin(void);
+MGPU_API MgpuGraph mgpuGraphEnd(void);
+
+/* Queues the captured work, with the arguments that it had. Launches of one
+   graph run one after another. Returns `stream`. */
+MGPU_API MgpuStream mgpuGraphLaunch(MgpuGraph graph, MgpuStream stream);
+
+/* Its launches may still be running. A barrier, like a free. Null is ignored.
+ */
+MGPU_API void mgpuGraphDestroy(MgpuGraph graph);
+
+#endif

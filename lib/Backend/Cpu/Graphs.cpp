@@ -1,0 +1,90 @@
+#include "Backend/Cpu/Parts.h"
+#include "Support/Undo.h"
+
+namespace mgpu::backend::cpu {
+
+Recording Context::recordingOf(Stream stream) {
+  if (!anyCapture)
+    return nullptr;
+  std::lock_guard lock(captureMutex);
+  auto found = captures.find(stream);
+  return found == captures.end() ? nullptr : found->second;
+}
+
+void Context::capture(Stream stream, const Recording &into) {
+  std::lock_guard lock(captureMutex);
+  captures[stream] = into;
+  anyCapture = true;
+}
+
+Recording Context::endCapture(Stream stream) {
+  std::lock_guard lock(captureMutex);
+  Recording ended = captures.at(stream);
+  std::erase_if(captures,
+                [&](const auto &entry) { return entry.second == ended; });
+  anyCapture = !captures.empty();
+  return ended;
+}
+
+namespace {
+
+class CpuGraph final : public Graph {
+public:
+  CpuGraph(Context &context, Recording tasks)
+      : context(context), tasks(std::move(tasks)) {}
+
+  void launch(Stream stream) override {
+    if (!latest.isReached())
+      context.submit(stream, {.awaited = latest});
+    for (const Task &task : *tasks)
+      context.submit(stream, task);
+    latest = context.host.engine.mark(context.queueOf(stream));
+  }
+
+private:
+  Context &context;
+  const Recording tasks;
+  Marker latest;
+};
+
+class CpuGraphs final : public Graphs {
+public:
+  explicit CpuGraphs(Context &context) : context(context) {}
+
+  void beginCapture(Stream stream) override {
+    context.capture(stream, std::make_shared<std::vector<Task>>());
+  }
+
+  std::unique_ptr<Graph> endCapture(Stream stream) override {
+    return std::make_unique<CpuGraph>(context, context.endCapture(stream));
+  }
+
+  std::unique_ptr<Graph> chain(std::span<const Step> steps) override {
+    Queue unused{context.fault};
+    auto *stream = reinterpret_cast<Stream>(&unused);
+    beginCapture(stream);
+    Undo end([&] { context.endCapture(stream); });
+    for (const Step &step : steps)
+      step.kernel->launch(step.launch, stream);
+    return endCapture(stream);
+  }
+
+  void tieToCapture(Stream, void (*)(void *), void *) override {
+    refuse("on the CPU device, only mgpuGraphBegin starts a capture");
+  }
+
+  /// There are none.
+  int relaxRules() override { return 0; }
+  void restoreRules(int) noexcept override {}
+
+private:
+  Context &context;
+};
+
+} // namespace
+
+std::unique_ptr<Graphs> makeGraphs(Context &context) {
+  return std::make_unique<CpuGraphs>(context);
+}
+
+} // namespace mgpu::backend::cpu

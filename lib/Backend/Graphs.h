@@ -1,0 +1,52 @@
+// Recorded work that runs many times, for the back ends that have it.
+
+#ifndef MGPU_BACKEND_GRAPHS_H
+#define MGPU_BACKEND_GRAPHS_H
+
+#include "Backend/Module.h"
+
+#include <span>
+
+namespace mgpu::backend {
+
+/// Its launches run one after another, and outlive it. One thread at a time may
+/// use it.
+class Graph {
+public:
+  virtual ~Graph() = default;
+
+  virtual void launch(Stream stream) = 0;
+};
+
+class Graphs {
+public:
+  /// A launch with no clusters that is not cooperative.
+  struct Step {
+    Kernel *kernel;
+    Launch launch;
+  };
+
+  virtual ~Graphs() = default;
+
+  /// A stream that waits for an event of a capturing one captures too, and must
+  /// be waited for in turn before the end.
+  virtual void beginCapture(Stream stream) = 0;
+  /// The capture is over even if this fails.
+  virtual std::unique_ptr<Graph> endCapture(Stream stream) = 0;
+  /// Runs the steps in order.
+  virtual std::unique_ptr<Graph> chain(std::span<const Step> steps) = 0;
+
+  /// Calls `release`, on any thread, once the graph that somebody else is
+  /// capturing on the stream and all its launches are gone. It must not call
+  /// the back end.
+  virtual void tieToCapture(Stream stream, void (*release)(void *),
+                            void *data) = 0;
+  /// Lets the calling thread allocate and wait while a capture is open. Gives
+  /// what restoreRules takes.
+  virtual int relaxRules() = 0;
+  virtual void restoreRules(int rules) noexcept = 0;
+};
+
+} // namespace mgpu::backend
+
+#endif

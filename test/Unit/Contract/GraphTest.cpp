@@ -1,0 +1,308 @@
+// Capturing compiled code, and replaying it.
+
+#include "OrderFixture.h"
+#include "Support/View.h"
+
+#include <thread>
+
+using namespace mgpu::test;
+
+namespace {
+
+template <typename Code>
+MgpuGraph capture(Code code) {
+  mgpuGraphBegin();
+  code();
+  return mgpuGraphEnd();
+}
+
+uint64_t bytesInUse() {
+  return mgpuMemGetUsage(0, MGPU_MEMORY_DEVICE)->inUseBytes;
+}
+
+class Graph : public OrderFixture {
+protected:
+  /// Adds 3 to the word through temporaries, with every kind of wait, a module
+  /// of its own as in MLIR 19, and a stream that it leaks.
+  void addThree() {
+    MgpuModule module = loadStateless();
+    MgpuFunction add = mgpuModuleGetFunction(module, "add");
+    MgpuStream first = mgpuStreamCreate(), second = mgpuStreamCreate();
+    MgpuEvent event = mgpuEventCreate();
+    uint32_t *temporary = deviceWords(1, first);
+    mgpuMemcpy(temporary, word, 4, first);
+    mgpuEventRecord(event, first);
+    mgpuStreamWaitEvent(second, event);
+    launch(second, add, temporary, 1u, 1u);
+    mgpuStreamSynchronize(second);
+    launch(first, add, temporary, 1u, 1u);
+    mgpuEventRecord(event, first);
+    mgpuEventSynchronize(event);
+    mgpuEventDestroy(event);
+    mgpuMemcpy(word, temporary, 4, second);
+    mgpuMemFree(temporary, second);
+    mgpuStreamDestroy(first);
+    mgpuStreamDestroy(second);
+    launch(mgpuStreamCreate(), add, word, 1u, 1u);
+    mgpuModuleUnload(module);
+  }
+
+  /// The call must fail in a capture, and the runtime still work afterwards.
+  template <typename Call>
+  void expectUncapturable(Call call, const char *cause) {
+    uint64_t before = bytesInUse();
+    mgpuGraphBegin();
+    addThree();
+    expectError(call, MGPU_ERROR_INVALID_ARGUMENT, {"captur", cause});
+    expectError([] { EXPECT_EQ(mgpuGraphEnd(), nullptr); },
+                MGPU_ERROR_INVALID_ARGUMENT, {"incomplete", cause});
+    EXPECT_EQ(bytesInUse(), before);
+    MgpuGraph graph = capture([&] { addThree(); });
+    EXPECT_EQ(seenOn(mgpuGraphLaunch(graph, nullptr)), latest += 3);
+    mgpuGraphDestroy(graph);
+  }
+};
+
+TEST_F(Graph, RunsNothingUntilItIsLaunchedAndThenKeepsEveryWait) {
+  MgpuGraph graph = capture([&] {
+    for (int i = 0; i < 4; ++i) {
+      addThree();
+      mgpuDeviceSynchronize();
+    }
+  });
+  EXPECT_EQ(seenOn(nullptr), latest);
+  for (StreamKind kind : streamKinds()) {
+    MgpuStream stream = makeStream(kind);
+    writeLate(stream);
+    for (int i = 0; i < 20; ++i)
+      EXPECT_EQ(mgpuGraphLaunch(graph, stream), stream);
+    EXPECT_EQ(seenOn(stream), latest += 20 * 12);
+  }
+}
+
+TEST_F(Graph, LaunchesOnTwoStreamsDoNotShareItsTemporariesAtOnce) {
+  MgpuGraph graph = capture([&] { addThree(); });
+  MgpuStream streams[] = {mgpuStreamCreate(), mgpuStreamCreate()};
+  for (int i = 0; i < 40; ++i)
+    mgpuGraphLaunch(graph, streams[i % 2]);
+  mgpuGraphDestroy(graph);
+  EXPECT_EQ(seenOn(nullptr), latest + 40 * 3);
+}
+
+TEST_F(Graph, StreamsThatDoNotWaitForEachOtherStayApart) {
+  skipOnCpu("a device that runs a graph's branches at once");
+  uint32_t *words = deviceWords(3);
+  mgpuMemset32(words, 0, 3, nullptr);
+  MgpuGraph graph = capture([&] {
+    for (int i = 1; i <= 2; ++i)
+      launch(mgpuStreamCreate(), kernel("meet"), words, words + i);
+  });
+  EXPECT_EQ(download(words, 3, mgpuGraphLaunch(graph, nullptr)),
+            (Words{2, 1, 1}));
+}
+
+TEST_F(Graph, TakesMoreStreamsThanItHasBranchesAndOnesMadeBefore) {
+  uint32_t *words = deviceWords(41);
+  MgpuStream earlier = mgpuStreamCreate();
+  MgpuGraph graph = capture([&] {
+    mgpuMemset32(words + 40, 6, 1, earlier);
+    for (int i = 0; i < 40; ++i)
+      mgpuMemset32(words + i, 6, 1, mgpuStreamCreate());
+  });
+  mgpuMemset32(words, 0, 41, earlier);
+  EXPECT_EQ(download(words, 41, mgpuGraphLaunch(graph, earlier)), Words(41, 6));
+}
+
+TEST_F(Graph, KeepsWhatItUsesUntilItIsDestroyed) {
+  uint64_t before = bytesInUse();
+  uint32_t *input = deviceWords(1);
+  mgpuMemset32(input, 70, 1, nullptr);
+  MgpuModule module = loadBump();
+  MgpuGraph graph = capture([&] {
+    run(kernel("copy"), word, input, 1u);
+    for (int i = 0; i < 10; ++i)
+      addThree();
+    run(mgpuModuleGetFunction(module, "bump"), input);
+  });
+  EXPECT_EQ(bytesInUse(), before + 2 * uint64_t{256})
+      << "one temporary serves all";
+  mgpuMemFree(input, nullptr);
+  expectError([&] { mgpuMemFree(input, nullptr); }, MGPU_ERROR_INVALID_ARGUMENT,
+              {"double free"});
+  mgpuModuleUnload(module);
+  mgpuMemTrim();
+  uint32_t *other = deviceWords(1000);
+  mgpuMemset32(other, 1, 1000, nullptr);
+  EXPECT_EQ(seenOn(mgpuGraphLaunch(graph, nullptr)), 100u);
+  EXPECT_EQ(seenOn(mgpuGraphLaunch(graph, nullptr)), 72u);
+  EXPECT_EQ(download(other, 1000, nullptr), Words(1000, 1));
+  mgpuMemFree(other, nullptr);
+  mgpuGraphDestroy(graph);
+  EXPECT_EQ(bytesInUse(), before);
+}
+
+TEST_F(Graph, ReadsPinnedMemoryWhenItRunsAndItsDestroyWaitsForThat) {
+  auto *pinned = static_cast<uint32_t *>(mgpuMemAllocHost(8));
+  MgpuGraph graph = capture([&] {
+    launch(nullptr, delay, lateMicroseconds);
+    mgpuMemcpy(word, pinned, 4, nullptr);
+    mgpuMemcpy(pinned + 1, word, 4, nullptr);
+  });
+  pinned[0] = 33;
+  mgpuGraphLaunch(graph, mgpuStreamCreate());
+  mgpuGraphDestroy(graph);
+  EXPECT_EQ(pinned[1], 33u);
+}
+
+TEST_F(Graph, TakesTheFirstUseOfAMemRefOperation) {
+  if (simulator())
+    GTEST_SKIP() << "needs a device that runs the runtime's own kernels";
+  uint32_t *words = deviceWords(4), five = 5;
+  mgpuMemset32(words, 0, 4, nullptr);
+  MgpuGraph graph = capture([&] {
+    mgpuMemRefFill(1, Descriptors(words, {1, {2}, {2}}), &five, 4, nullptr);
+  });
+  EXPECT_EQ(download(words, 4, mgpuGraphLaunch(graph, nullptr)),
+            (Words{0, 5, 0, 5}));
+}
+
+TEST_F(Graph, WhatCannotBeCapturedFailsAndLeavesTheRuntimeUsable) {
+  uint32_t host = 0, registered = 0;
+  MgpuEvent timed = mgpuEventCreateTimed();
+  MgpuGraph empty = capture([] {});
+  expectUncapturable([&] { mgpuMemcpy(&host, word, 4, nullptr); }, "pageable");
+  expectUncapturable([&] { mgpuMemcpy(word, &host, 4, nullptr); }, "pageable");
+  expectUncapturable([&] { mgpuMemset32(&host, 1, 1, nullptr); }, "pageable");
+  expectUncapturable([&] { mgpuEventRecord(timed, nullptr); }, "timed event");
+  expectUncapturable(
+      [] { mgpuStreamAddCallback([](void *) {}, nullptr, nullptr); },
+      "callback");
+  expectUncapturable([&] { mgpuGraphLaunch(empty, nullptr); }, "another graph");
+  expectUncapturable(mgpuGraphBegin, "already");
+  expectUncapturable([&] { mgpuMemHostUnregister(&registered); }, "unregister");
+  EXPECT_EQ(host, 0u);
+}
+
+TEST_F(Graph, CannotHoldTheWorkOfAsyncExecute) {
+  mgpuGraphBegin();
+  std::jthread([] {
+    pthread_setname_np(pthread_self(), "llvm-worker-0");
+    expectError(mgpuStreamCreate, MGPU_ERROR_INVALID_ARGUMENT,
+                {"async.execute"});
+  }).join();
+  expectError(mgpuGraphEnd, MGPU_ERROR_INVALID_ARGUMENT,
+              {"incomplete", "async.execute"});
+}
+
+TEST_F(Graph, CannotHoldWorkForAnotherDevice) {
+  REQUIRE_TWO_DEVICES();
+  expectUncapturable([] { mgpuSetDefaultDevice(1), mgpuStreamCreate(); },
+                     "device 1");
+  MgpuGraph graph = capture([&] { addThree(); });
+  mgpuSetDefaultDevice(1);
+  expectError([&] { mgpuGraphLaunch(graph, mgpuStreamCreate()); },
+              MGPU_ERROR_INVALID_ARGUMENT, {"is for device 0"});
+}
+
+TEST_F(Graph, OtherThreadsCarryOnMeanwhile) {
+  MgpuGraph graph = capture([&] {
+    addThree();
+    std::jthread([&] {
+      writeLate(mgpuStreamCreate());
+      mgpuDeviceSynchronize();
+      EXPECT_EQ(seenOn(mgpuStreamCreate()), latest);
+    }).join();
+  });
+  EXPECT_EQ(seenOn(mgpuGraphLaunch(graph, nullptr)), latest + 3);
+}
+
+TEST_F(Graph, BadHandlesAndUnpairedCallsAreRefused) {
+  auto refused = [](auto call, const char *cause) {
+    expectError(call, MGPU_ERROR_INVALID_ARGUMENT, {cause});
+  };
+  refused(mgpuGraphEnd, "begun no capture");
+  MgpuGraph graph = capture([&] {
+    mgpuStreamPush(mgpuStreamCreate());
+    addThree();
+    mgpuStreamPop();
+  });
+  EXPECT_EQ(seenOn(mgpuGraphLaunch(graph, nullptr)), latest + 3);
+  mgpuGraphDestroy(graph);
+  mgpuGraphDestroy(nullptr);
+  refused([&] { mgpuGraphLaunch(graph, nullptr); }, "was destroyed");
+  refused([&] { mgpuGraphDestroy(graph); }, "was destroyed");
+  refused([] { mgpuGraphLaunch(nullptr, nullptr); }, "the graph is null");
+  mgpuGraphBegin();
+  refused(mgpuStreamPop, "mgpuGraphEnd must come first");
+  refused(mgpuGraphEnd, "incomplete");
+}
+
+TEST_F(Graph, AFaultNamesItsKernels) {
+  MgpuStream stream = mgpuStreamCreate();
+  mgpuGraphLaunch(
+      capture([] { run(kernel("delay"), 100'000u), run(kernel("fault")); }),
+      stream);
+  expectError([&] { mgpuStreamSynchronize(stream); }, MGPU_ERROR_KERNEL_FAULT,
+              {"'fault'"});
+}
+
+TEST_F(Graph, JoinsTheCallersCaptureAndHoldsMemoryForAsLongAsThatGraphLives) {
+  CUstream stream = native(makeStream(StreamKind::Foreign));
+  uint64_t before = bytesInUse();
+  // The strictest mode, which is PyTorch's, forbids a new slab.
+  ASSERT_CUDA(
+      DRIVER(cuStreamBeginCapture)(stream, CU_STREAM_CAPTURE_MODE_GLOBAL));
+  EXPECT_CUDA(DRIVER(cuMemsetD32Async)(devicePointer(word), 50, 1, stream));
+  mgpuStreamPush(stream);
+  mgpuMemFree(deviceWords(size_t{16} << 20), nullptr);
+  addThree();
+  mgpuStreamPop();
+  CUgraph graph = nullptr;
+  CUgraphExec executable = nullptr;
+  ASSERT_CUDA(DRIVER(cuStreamEndCapture)(stream, &graph));
+  ASSERT_CUDA(DRIVER(cuGraphInstantiateWithFlags)(&executable, graph, 0));
+  EXPECT_CUDA(DRIVER(cuGraphDestroy)(graph));
+  mgpuMemTrim();
+  EXPECT_GT(bytesInUse(), before + (64 << 20));
+  EXPECT_CUDA(DRIVER(cuGraphLaunch)(executable, stream));
+  EXPECT_EQ(seenDirectlyOn(stream), 53u);
+  EXPECT_CUDA(DRIVER(cuGraphExecDestroy)(executable));
+  // A real driver tells of that from a thread of its own.
+  for (int tries = 0; tries < 500 && (mgpuMemTrim(), bytesInUse() != before);
+       ++tries)
+    std::this_thread::sleep_for(std::chrono::milliseconds(10));
+  EXPECT_EQ(bytesInUse(), before);
+}
+
+TEST_F(Graph, AnyFailingDriverCallLeavesNoCaptureOpenAndLeaksNothing) {
+  REQUIRE_SIMULATOR();
+  ignoreErrors();
+  uint64_t before = bytesInUse();
+  for (uint64_t nth = 1;; ++nth) {
+    simulator()->failCall(nullptr, nth, CUDA_ERROR_UNKNOWN);
+    auto twiceIfItFails = [](auto call) {
+      mgpuTakeLastError();
+      call();
+      if (mgpuTakeLastError())
+        call();
+    };
+    mgpuGraphBegin();
+    if (!mgpuTakeLastError()) {
+      uint32_t *temporary = deviceWords(1);
+      mgpuMemset32(temporary, 1, 1, mgpuStreamCreate());
+      mgpuMemset32(word, 1, 1, mgpuStreamCreate());
+      twiceIfItFails([&] { mgpuMemFree(temporary, nullptr); });
+      MgpuGraph graph = mgpuGraphEnd();
+      twiceIfItFails([&] { mgpuGraphDestroy(graph); });
+    }
+    const char *failed = simulator()->failedCall();
+    simulator()->failCall(nullptr, 0, CUDA_SUCCESS);
+    if (!failed)
+      break;
+    ASSERT_EQ(DRIVER(cuCtxSynchronize)(), CUDA_SUCCESS) << failed;
+    ASSERT_EQ(simulator()->live(allDevices).graphs, 0u) << failed;
+    ASSERT_EQ(bytesInUse(), before) << failed;
+  }
+}
+
+} // namespace
