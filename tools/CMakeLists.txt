@@ -6,6 +6,7 @@ if(NOT CLI11_FOUND)
 endif()
 
 add_subdirectory(mgpu-bench)
+add_subdirectory(mgpu-info)
 if(TARGET mgpu-mlir)
   add_subdirectory(mgpu-run)
 endif()

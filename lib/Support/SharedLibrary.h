@@ -6,16 +6,32 @@
 #include "Support/Error.h"
 
 #include <dlfcn.h>
+#include <link.h>
 
 namespace mgpu {
 
 class SharedLibrary {
 public:
-  SharedLibrary(const char *product, const char *file, const char *mend)
-      : product(product), handle(dlopen(file, RTLD_NOW | RTLD_LOCAL)) {
+  struct Name {
+    const char *product;
+    const char *file;
+    /// What to do if it is not found.
+    const char *mend;
+  };
+
+  explicit SharedLibrary(const Name &name)
+      : product(name.product),
+        handle(dlopen(name.file, RTLD_NOW | RTLD_LOCAL)) {
     if (!handle)
       fail(Failure::Unavailable, product, " was not found (", dlerror(), "); ",
-           mend);
+           name.mend);
+  }
+
+  /// Where the loader found it.
+  std::string path() const {
+    link_map *map = nullptr;
+    dlinfo(handle, RTLD_DI_LINKMAP, static_cast<void *>(&map));
+    return map->l_name;
   }
 
   /// Null if there is none.

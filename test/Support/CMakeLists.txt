@@ -23,6 +23,13 @@ endif()
 
 add_subdirectory(SimulatedCuda)
 
+add_library(mgpu-simulated-nvml SHARED SimulatedNvml.cpp)
+set_target_properties(mgpu-simulated-nvml PROPERTIES
+  OUTPUT_NAME nvidia-ml
+  SUFFIX .so.1
+  LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/simulated)
+target_include_directories(mgpu-simulated-nvml PRIVATE ${PROJECT_SOURCE_DIR}/lib)
+
 find_program(MGPU_PTXAS ptxas HINTS ${CUDAToolkit_BIN_DIR} REQUIRED)
 find_program(MGPU_FATBINARY fatbinary HINTS ${CUDAToolkit_BIN_DIR} REQUIRED)
 

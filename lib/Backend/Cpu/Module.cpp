@@ -1,6 +1,7 @@
 #include "Backend/Cpu/Guard.h"
 #include "Backend/Cpu/Parts.h"
 #include "Backend/Cpu/Print.h"
+#include "Backend/Libraries.h"
 
 #include <algorithm>
 #include <climits>
@@ -23,12 +24,12 @@ const std::array<char, PATH_MAX> ownPath = [] {
 
 const Compiler &loadCompiler() {
   std::string path = ownPath.data();
-  path = path.substr(0, path.rfind('/') + 1) + "libmgpu-cpu.so";
+  path = path.substr(0, path.rfind('/') + 1) + libraries::cpuCompiler.file;
   void *plugin = dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL);
   void *compiler = plugin ? dlsym(plugin, "mgpuCpuCompiler") : nullptr;
   if (!compiler)
     fail(Failure::Unavailable, "the CPU device cannot load its compiler (",
-         dlerror(), "); it is built beside libmgpu.so if LLVM 22 is installed");
+         dlerror(), "); ", libraries::cpuCompiler.mend);
   std::atexit([] { exiting = true; });
   return *static_cast<const Compiler *>(compiler);
 }

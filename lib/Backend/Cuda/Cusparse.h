@@ -3,8 +3,8 @@
 #ifndef MGPU_BACKEND_CUDA_CUSPARSE_H
 #define MGPU_BACKEND_CUDA_CUSPARSE_H
 
+#include "Backend/Libraries.h"
 #include "Backend/Matrix.h"
-#include "Support/SharedLibrary.h"
 
 #include <cusparse.h>
 
@@ -30,10 +30,7 @@ struct Cusparse {
     return loaded;
   }
 
-  // CUDA 12 and 13 both have version 12 of it.
-  SharedLibrary library{
-      "cuSPARSE", "libcusparse.so.12",
-      "install it with the CUDA toolkit, or add its folder to LD_LIBRARY_PATH"};
+  SharedLibrary library{libraries::cusparse};
 
 // NOLINTBEGIN(bugprone-macro-parentheses): the argument names a member.
 #define MGPU_FUNCTION(name)                                                    \

@@ -32,9 +32,7 @@ struct CusparseLt {
     return loaded;
   }
 
-  SharedLibrary library{"cuSPARSELt", "libcusparseLt.so.0",
-                        "install 0.8 or later (PyPI: nvidia-cusparselt-cu13), "
-                        "and add its folder to LD_LIBRARY_PATH"};
+  SharedLibrary library{libraries::cusparseLt};
 
   using In = const Object *;
   using Out = Object *;

@@ -1,5 +1,7 @@
 #include "Backend/Cuda/Driver.h"
 
+#include "Backend/Libraries.h"
+
 #include <dlfcn.h>
 
 namespace mgpu::backend::cuda {
@@ -43,10 +45,10 @@ void Driver::raise(CUresult result, const char *function) const {
 }
 
 Driver::Driver() {
-  void *library = dlopen("libcuda.so.1", RTLD_NOW | RTLD_LOCAL);
+  void *library = dlopen(libraries::cudaDriver.file, RTLD_NOW | RTLD_LOCAL);
   if (!library)
-    fail(Failure::Unavailable, "no NVIDIA driver was found (", dlerror(),
-         "); install one, or add its folder to LD_LIBRARY_PATH");
+    fail(Failure::Unavailable, "no NVIDIA driver was found (", dlerror(), "); ",
+         libraries::cudaDriver.mend);
   auto getProcAddress = reinterpret_cast<PFN_cuGetProcAddress_v12000>(
       dlsym(library, "cuGetProcAddress_v2"));
   if (!getProcAddress)
@@ -60,8 +62,8 @@ Driver::Driver() {
     if (result == CUDA_ERROR_DEINITIALIZED)
       raise(result, "cuGetProcAddress");
     if (result == CUDA_ERROR_STUB_LIBRARY)
-      fail(Failure::Unavailable,
-           "libcuda.so.1 is the CUDA toolkit's stub, not a driver; take the "
+      fail(Failure::Unavailable, libraries::cudaDriver.file,
+           " is the CUDA toolkit's stub, not a driver; take the "
            "stubs folder out of LD_LIBRARY_PATH");
     if (!function && version <= oldestDriver)
       fail(Failure::Unavailable, "the NVIDIA driver lacks ", name,

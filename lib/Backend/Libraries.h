@@ -1,0 +1,31 @@
+// The libraries that the back ends load at run time, and mgpu-info looks for.
+
+#ifndef MGPU_BACKEND_LIBRARIES_H
+#define MGPU_BACKEND_LIBRARIES_H
+
+#include "Support/SharedLibrary.h"
+
+namespace mgpu::backend::libraries {
+
+constexpr SharedLibrary::Name cudaDriver{
+    "the CUDA driver", "libcuda.so.1",
+    "install one, or add its folder to LD_LIBRARY_PATH"};
+constexpr SharedLibrary::Name nvml{
+    "NVML", "libnvidia-ml.so.1",
+    "it comes with the NVIDIA driver, and only mgpu-info uses it"};
+/// CUDA 12 and 13 both have version 12 of it.
+constexpr SharedLibrary::Name cusparse{
+    "cuSPARSE", "libcusparse.so.12",
+    "install it with the CUDA toolkit, or add its folder to LD_LIBRARY_PATH"};
+constexpr SharedLibrary::Name cusparseLt{
+    "cuSPARSELt", "libcusparseLt.so.0",
+    "install 0.8 or later (PyPI: nvidia-cusparselt-cu13), and add its folder "
+    "to LD_LIBRARY_PATH"};
+/// In the folder of libmgpu.so, not on the loader's path.
+constexpr SharedLibrary::Name cpuCompiler{
+    "the CPU device's compiler", "libmgpu-cpu.so",
+    "it is built beside libmgpu.so if LLVM 22 is installed"};
+
+} // namespace mgpu::backend::libraries
+
+#endif
