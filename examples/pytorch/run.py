@@ -67,6 +67,8 @@ def main() -> None:
         scaled = 2 * x + 1
         return bool(torch.equal(y, scaled + scaled.flip(0)))
 
+    # The first use of a kernel loads it, which waits for the device.
+    x.random_(1000)
     sums()
     torch.cuda.synchronize()
     streams = {"default": torch.cuda.default_stream(), "side": torch.cuda.Stream()}

@@ -10,9 +10,9 @@ static constexpr int earlyFencesAfterLateOne = 16;
 /// A stream that has had no work after this many is not about to get any.
 static constexpr int earlyFencesForFreshLane = 16;
 
-/// A deferred wait orders every thread's later work, which would make threads
-/// that wait in turn run one at a time. So after a change of thread, this many
-/// waits are real.
+/// A deferred wait orders every thread's later work, and those fences cost busy
+/// threads more than the wait. So after another thread has queued work or
+/// waited, this many waits are real.
 static constexpr int realWaitsAfterOtherThread = 16;
 
 static bool hasOpenMark(const Lane &lane) { return lane.mark > lane.completed; }
@@ -121,6 +121,7 @@ MGPU_ASIDE void Scheduler::follow(const Target &foreign, const Work &work) {
 }
 
 MGPU_ASIDE bool Scheduler::holdBack(Lane &lane, const Work &work) {
+  noteThread();
   if (!work.isObservable() && work.code)
     return replayer.holdBack(lane, work.kernel, {work.code, *work.launch});
   replayer.flush(lane);
@@ -143,11 +144,16 @@ MGPU_ASIDE bool Scheduler::anyObservable() {
   return false;
 }
 
-bool Scheduler::isSoleWaiter() {
+void Scheduler::noteThread() {
   std::thread::id own = std::this_thread::get_id();
-  if (lastWaiter != own && lastWaiter.exchange(own) != std::thread::id())
-    realWaitsDue +=
-        std::max<int64_t>(realWaitsAfterOtherThread - realWaitsDue, 0);
+  if (lastThread != own && lastThread.exchange(own) != std::thread::id() &&
+      realWaitsDue < realWaitsAfterOtherThread)
+    realWaitsDue = realWaitsAfterOtherThread;
+}
+
+/// Counts a wait.
+bool Scheduler::isSoleThread() {
+  noteThread();
   return realWaitsDue <= 0 || realWaitsDue-- <= 0;
 }
 
@@ -155,7 +161,7 @@ MGPU_ASIDE bool Scheduler::tryDeferring(Lane &lane) {
   Ticket last = lane.queued, completed = lane.completed;
   // With nothing of ours outstanding, the wait is for the work of others.
   bool isQuiet = last <= completed && finishedEpoch == epoch;
-  if (!isSoleWaiter() || isQuiet || lane.observable > completed ||
+  if (!isSoleThread() || isQuiet || lane.observable > completed ||
       last > completed + deferredWorkLimit || anyObservable())
     return false;
   std::lock_guard lock(mutex);

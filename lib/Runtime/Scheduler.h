@@ -53,7 +53,7 @@ public:
   void finishBarriers();
 
   /// False while a wait could not be deferred, whatever it was for.
-  bool mayDefer() { return defers && !anyObservable(); }
+  bool mayDefer() { return defers && isSoleThread() && !anyObservable(); }
   /// Orders all later work behind the target's, if nobody could tell that from
   /// a wait. Says if it did.
   bool deferWait(const Target &target) {
@@ -80,7 +80,8 @@ private:
   bool holdBack(Lane &lane, const Work &work);
   bool tryDeferring(Lane &lane);
   bool anyObservable();
-  bool isSoleWaiter();
+  void noteThread();
+  bool isSoleThread();
   /// Comes before every other use of the lane's stream.
   backend::Stream flushed(Lane &lane) {
     if (defers)
@@ -132,7 +133,7 @@ private:
   /// The same counts for work that a deferred wait must not pass.
   std::atomic<uint64_t> observableQueued = 0;
   std::atomic<uint64_t> observableFinished = 0;
-  std::atomic<std::thread::id> lastWaiter;
+  std::atomic<std::thread::id> lastThread;
   /// So many more waits are real.
   std::atomic<int64_t> realWaitsDue = 0;
   Replayer replayer;

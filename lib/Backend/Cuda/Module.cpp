@@ -61,7 +61,8 @@ public:
     size_t bytes = 0;
     CUresult result = context.enter().cuModuleGetGlobal(&address, &bytes,
                                                         handle, name.c_str());
-    if (result == CUDA_ERROR_NOT_FOUND)
+    // The second is for a kernel's name, or an empty one.
+    if (result == CUDA_ERROR_NOT_FOUND || result == CUDA_ERROR_INVALID_VALUE)
       return std::nullopt;
     context.driver.check(result, "cuModuleGetGlobal");
     return Range{address, address + bytes};
