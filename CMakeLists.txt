@@ -6,6 +6,8 @@ option(MGPU_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(MGPU_UNITY "Compile each target as one file: faster to build and run" ON)
 option(MGPU_WERROR "Treat warnings as errors" OFF)
 set(MGPU_SANITIZE "" CACHE STRING "Sanitizers, as -fsanitize takes them")
+set(MGPU_AMD_CHIPS gfx90a gfx942 gfx1100 CACHE STRING
+    "The AMD GPUs that the kernels of memref operations are compiled for")
 
 include(cmake/BuildSettings.cmake)
 include(cmake/Dependencies.cmake)

@@ -46,3 +46,9 @@ add_llvm_project(mgpu-llvm LLVM llvm/IR/Module.h "compiler for the CPU device")
 if(TARGET mgpu-llvm)
   add_llvm_project(mgpu-mlir MLIR mlir/IR/Builders.h "mgpu-run" mgpu-llvm)
 endif()
+
+find_program(MGPU_LLD ld.lld PATHS ${MGPU_LLVM_DIR}/bin NO_DEFAULT_PATH)
+if(NOT MGPU_LLD)
+  message(NOTICE "mgpu: lld 22 was not found in ${MGPU_LLVM_DIR}, so this build "
+                 "has no kernels for memref operations on AMD GPUs")
+endif()

@@ -3,19 +3,21 @@
 set(target --target=nvptx64-nvidia-cuda -march=sm_70 --cuda-feature=+ptx70)
 set(images "")
 set(list "")
+set(sources AlignedTranspose.h Arguments.h Copy.h Entry.cpp Reduce.h Transpose.h
+            Walk.h compile_flags.txt)
+set(flags @${CMAKE_CURRENT_SOURCE_DIR}/compile_flags.txt
+          -I${PROJECT_SOURCE_DIR}/lib $<$<BOOL:${MGPU_WERROR}>:-Werror>)
 
 function(add_kernels family)
   foreach(variant IN LISTS ARGN)
     set(name ${family}${variant})
     set(bitcode ${name}.bc)
     add_custom_command(OUTPUT ${bitcode}
-      COMMAND ${MGPU_CLANG} ${target} @${CMAKE_CURRENT_SOURCE_DIR}/compile_flags.txt
-              -I${PROJECT_SOURCE_DIR}/lib $<$<BOOL:${MGPU_WERROR}>:-Werror>
+      COMMAND ${MGPU_CLANG} ${target} ${flags}
               -DMGPU_FAMILY=${family} -DMGPU_VARIANT=${variant}
               -DMGPU_KERNEL=mgpu${name} -emit-llvm -c
               ${CMAKE_CURRENT_SOURCE_DIR}/Entry.cpp -o ${bitcode}
-      DEPENDS AlignedTranspose.h Arguments.h Copy.h Entry.cpp Reduce.h
-              Transpose.h Walk.h compile_flags.txt
+      DEPENDS ${sources}
       COMMAND_EXPAND_LISTS VERBATIM)
     if(CUDAToolkit_FOUND)
       set(ptx ${name}.ptx)
@@ -47,6 +49,25 @@ else()
 endif()
 
 file(CONFIGURE OUTPUT KernelList.inc CONTENT "${list}")
+
+# AMD's runtime compiles nothing, so one code object for each chip holds them
+# all. Version 5 is the newest that every ROCm 6 loads.
+set(chips "")
+if(MGPU_CLANG AND MGPU_LLD)
+  foreach(chip IN LISTS MGPU_AMD_CHIPS)
+    add_custom_command(OUTPUT ${chip}.hsaco
+      COMMAND ${MGPU_CLANG} --target=amdgcn-amd-amdhsa -mcpu=${chip}
+              -mcode-object-version=5 ${flags} -I${CMAKE_CURRENT_BINARY_DIR}
+              -c ${CMAKE_CURRENT_SOURCE_DIR}/Entry.cpp -o ${chip}.o
+      COMMAND ${MGPU_LLD} -shared ${chip}.o -o ${chip}.hsaco
+      DEPENDS ${sources} ${CMAKE_CURRENT_BINARY_DIR}/KernelList.inc
+      COMMAND_EXPAND_LISTS VERBATIM)
+    list(APPEND images ${chip}.hsaco)
+    string(APPEND chips "MGPU_CODE_OBJECT(${chip})\n")
+  endforeach()
+endif()
+file(CONFIGURE OUTPUT ChipList.inc CONTENT "${chips}")
+
 list(TRANSFORM images PREPEND ${CMAKE_CURRENT_BINARY_DIR}/)
 add_library(mgpu-kernels STATIC Images.cpp)
 set_source_files_properties(Images.cpp PROPERTIES OBJECT_DEPENDS "${images}")

@@ -1,5 +1,5 @@
-// One of the runtime's own kernels, chosen by MGPU_FAMILY and MGPU_VARIANT.
-// Each has an image to itself, so a program compiles only those that it uses.
+// The runtime's own kernels. Where a driver compiles them, MGPU_FAMILY and
+// MGPU_VARIANT choose one, so that a program pays only for those that it uses.
 
 #include "Kernels/AlignedTranspose.h"
 #include "Kernels/Copy.h"
@@ -31,7 +31,16 @@ static void run(const Arguments &arguments) {
            Chosen == ReduceAtomic>(arguments);
 }
 
+#define MGPU_DEFINE(name, family, variant)                                     \
+  extern "C" __gpu_kernel void name(Arguments arguments) {                     \
+    run<Family::family, variant>(arguments);                                   \
+  }
+
+#ifdef MGPU_FAMILY
 // NOLINTNEXTLINE(performance-unnecessary-value-param): a kernel's are copies.
-extern "C" __gpu_kernel void MGPU_KERNEL(Arguments arguments) {
-  run<Family::MGPU_FAMILY, MGPU_VARIANT>(arguments);
-}
+MGPU_DEFINE(MGPU_KERNEL, MGPU_FAMILY, MGPU_VARIANT)
+#else
+#define MGPU_IMAGES(family, variant, bitcode, ptx)                             \
+  MGPU_DEFINE(mgpu##family##variant, family, variant)
+#include "KernelList.inc"
+#endif

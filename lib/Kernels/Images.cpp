@@ -26,3 +26,15 @@ std::span<const mgpu::kernels::Images> mgpu::kernels::allImages() {
   };
   return *all;
 }
+
+#define MGPU_CODE_OBJECT(chip) MGPU_EMBED(codeFor##chip, #chip ".hsaco")
+#include "ChipList.inc"
+#undef MGPU_CODE_OBJECT
+
+std::span<const mgpu::kernels::CodeObject> mgpu::kernels::allCodeObjects() {
+#define MGPU_CODE_OBJECT(chip) {#chip, codeFor##chip()},
+  static const auto *all = new std::vector<CodeObject>{
+#include "ChipList.inc"
+  };
+  return *all;
+}

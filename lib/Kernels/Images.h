@@ -19,8 +19,15 @@ struct Images {
   std::string_view ptx;
 };
 
-/// Empty in a build without clang.
+/// Every kernel, for one AMD GPU.
+struct CodeObject {
+  std::string_view chip;
+  std::string_view bytes;
+};
+
+/// Both are empty in a build without clang, and the second without lld too.
 std::span<const Images> allImages();
+std::span<const CodeObject> allCodeObjects();
 
 } // namespace mgpu::kernels
 

@@ -47,7 +47,7 @@ public:
         return;
       else if (lacksDynamicShared(op))
         declareDynamicShared(op);
-      else if (isUnloweredSubgroupOp(op, hasRedux))
+      else if (!isForAmd && isUnloweredSubgroupOp(op, hasRedux))
         expandSubgroupOp(op);
       else if (isTransferInKernel(op))
         expandTransfer(op);
@@ -57,6 +57,9 @@ public:
 private:
   Option<bool> hasRedux{*this, "has-redux",
                         llvm::cl::desc("As for convert-gpu-to-nvvm")};
+  Option<bool> isForAmd{
+      *this, "rocdl",
+      llvm::cl::desc("Leave subgroup operations, whose rewrites are for NVVM")};
   Option<bool> isEarly{
       *this, "early",
       llvm::cl::desc(

@@ -21,7 +21,7 @@ Options parseOptions(int argc, char **argv) {
       ->required(isatty(STDIN_FILENO));
   app.add_option("--backend", options.backend, "In place of MGPU_BACKEND")
       ->type_name("")
-      ->check(CLI::IsMember({"auto", "cuda", "cpu"}));
+      ->check(CLI::IsMember({"auto", "cuda", "hip", "cpu"}));
   app.add_option("--sync", options.sync, "In place of MGPU_SYNC")
       ->type_name("")
       ->check(CLI::IsMember({"strict", "deferred"}));

@@ -76,8 +76,8 @@ static bool suitsSparseLibraries(ModuleOp module, const Target &target) {
       return true;
     Type element = cast<TensorType>(type).getElementType();
     bool isWide = element.isF32() || element.isF64();
-    if (target.backend == "cpu")
-      return isWide;
+    if (target.backend != "cuda")
+      return isWide && !target.isAmd();
     auto bits = [](unsigned width) { return width == 0 ? 64 : width; };
     bool isStructured =
         llvm::any_of(encoding.getLvlTypes(), sparse_tensor::isNOutOfMLT);
@@ -94,8 +94,25 @@ static bool suitsSparseLibraries(ModuleOp module, const Target &target) {
               .wasInterrupted();
 }
 
+static std::string kernelPasses(const Target &target,
+                                const std::string &redux) {
+  std::string attach =
+      "convert-nvvm-to-llvm,nvvm-attach-target{chip=" + target.chip +
+      " features=" + target.features + "}";
+  std::string convert = "convert-gpu-to-nvvm" + redux;
+  if (target.isAmd()) {
+    // From gfx1010 on, a wave has 32 lanes. Every ROCm 6 loads this ABI.
+    bool isWide = StringRef(target.chip).starts_with("gfx9");
+    attach = "rocdl-attach-target{chip=" + target.chip +
+             " abi=500 wave64=" + (isWide ? "true" : "false") + "}";
+    convert = "convert-gpu-to-rocdl{chipset=" + target.chip + " runtime=HIP}";
+  }
+  return attach + ",gpu.module(convert-scf-to-cf,canonicalize,cse," + convert +
+         ",convert-math-to-llvm,canonicalize,cse,reconcile-unrealized-casts)";
+}
+
 /// These are the steps of gpu-lower-to-nvvm-pipeline, which has no way to ask
-/// for redux or to fit the async dialect in.
+/// for redux or to fit the async dialect in, and their ROCDL counterparts.
 Lowering loweringPasses(ModuleOp module, const Target &target) {
   std::string redux = target.hasRedux ? "{has-redux=true}" : "";
   std::string passes;
@@ -107,7 +124,8 @@ Lowering loweringPasses(ModuleOp module, const Target &target) {
         " gpu-format=" + target.format;
     // It lowers the program's own gpu operations too.
     if (transforms::needsLegalizing(module, /*hasRedux=*/false))
-      passes = "gpu-kernel-outlining,convert-vector-to-scf,mgpu-legalize,";
+      passes = "gpu-kernel-outlining,convert-vector-to-scf,mgpu-legalize" +
+               std::string(target.isAmd() ? "{rocdl=true}," : ",");
     passes += "sparsifier{enable-runtime-library=false" +
               (suitsSparseLibraries(module, target) ? libraries : "") + "},";
   }
@@ -116,16 +134,9 @@ Lowering loweringPasses(ModuleOp module, const Target &target) {
     passes += "convert-nvgpu-to-nvvm,";
   passes += "gpu-kernel-outlining,convert-vector-to-scf,";
   if (transforms::needsLegalizing(module, target.hasRedux))
-    passes += "mgpu-legalize" + redux + ",";
+    passes += "mgpu-legalize" + (target.isAmd() ? "{rocdl=true}" : redux) + ",";
   passes +=
-      "expand-strided-metadata,lower-affine,"
-      "convert-nvvm-to-llvm,nvvm-attach-target{chip=" +
-      target.chip + " features=" + target.features +
-      "},"
-      "gpu.module(convert-scf-to-cf,canonicalize,cse,"
-      "convert-gpu-to-nvvm" +
-      redux +
-      ",convert-math-to-llvm,canonicalize,cse,reconcile-unrealized-casts)";
+      "expand-strided-metadata,lower-affine," + kernelPasses(target, redux);
   // Tokens must be pointers before async.execute becomes a coroutine, and that
   // must happen before its loops become branches.
   std::string host;
@@ -137,6 +148,7 @@ Lowering loweringPasses(ModuleOp module, const Target &target) {
       "convert-scf-to-cf,convert-vector-to-llvm,canonicalize,cse,gpu-to-llvm,"
       "gpu-module-to-binary{format=" +
       target.format +
+      (target.isAmd() ? " toolkit=\"" + target.rocm + "\"" : "") +
       "},"
       "convert-math-to-llvm,convert-math-to-libm,convert-to-llvm,"
       "canonicalize,cse,reconcile-unrealized-casts";

@@ -4,6 +4,7 @@
 #include <llvm/MC/TargetRegistry.h>
 #include <llvm/Support/FileSystem.h>
 
+#include <filesystem>
 #include <stdexcept>
 
 namespace mgpu::run {
@@ -35,7 +36,33 @@ static std::string newestChip(int architecture) {
   return "sm_" + std::to_string(architecture);
 }
 
+/// Debian has no such folder, so the build makes one of links to its packages.
+static std::string findRocm() {
+  namespace fs = std::filesystem;
+  std::vector<fs::path> folders = {
+      "/opt/rocm", fs::canonical("/proc/self/exe").parent_path().parent_path() /
+                       "share/mgpu/rocm"};
+  for (const char *name : {"ROCM_HOME", "ROCM_ROOT", "ROCM_PATH"})
+    if (const char *value = std::getenv(name); value && *value)
+      folders = {value};
+  for (const fs::path &folder : folders)
+    if (fs::exists(folder / "llvm/bin/ld.lld") &&
+        fs::exists(folder / "amdgcn/bitcode"))
+      return folder;
+  throw std::runtime_error(
+      "compiling for an AMD GPU needs llvm/bin/ld.lld and amdgcn/bitcode in " +
+      folders.front().string() +
+      "; set ROCM_PATH, or install lld-22 and rocm-device-libs and build mgpu "
+      "again");
+}
+
 Target chooseTarget(const MgpuDeviceInfo &device) {
+  if (llvm::StringRef(device.backend) == "hip")
+    return {.backend = "hip",
+            .chip = device.architecture,
+            .format = "bin",
+            .hasRedux = false,
+            .rocm = findRocm()};
   // The CPU device refuses what it lacks kernel by kernel, so all may compile.
   bool isCpu = llvm::StringRef(device.backend) == "cpu";
   int architecture = 90;

@@ -10,12 +10,16 @@
 namespace mgpu::run {
 
 struct Target {
+  bool isAmd() const { return backend == "hip"; }
+
   std::string backend;
   /// As cubin-chip, cubin-features and cubin-format take them.
   std::string chip;
   std::string features;
   std::string format;
   bool hasRedux;
+  /// For an AMD GPU: the folder with its linker and device libraries.
+  std::string rocm;
 };
 
 /// The newest chip and PTX version that LLVM, the device and its driver share.

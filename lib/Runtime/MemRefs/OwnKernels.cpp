@@ -4,27 +4,43 @@
 
 namespace mgpu::memrefs {
 
+/// Empty if the build has none for the device.
+static std::string_view imageFor(const kernels::Images &images,
+                                 const backend::DeviceInfo &device) {
+  if (device.backend != "hip")
+    return device.backend == "cpu" ? images.bitcode : images.ptx;
+  std::span all = kernels::allCodeObjects();
+  auto found =
+      std::ranges::find(all, device.architecture, &kernels::CodeObject::chip);
+  return found == all.end() ? "" : found->bytes;
+}
+
 void *OwnKernels::functionOf(const Plan &plan, const Device &device) {
-  Loaded &kernel = loaded[size_t(plan.family)][plan.variant];
-  if (void *function = kernel.function)
-    return function;
+  std::atomic<void *> &function =
+      functions.of(device)[size_t(plan.family)][plan.variant];
+  if (void *known = function)
+    return known;
   std::span all = kernels::allImages();
   auto images = std::ranges::find_if(all, [&](const kernels::Images &one) {
     return one.family == plan.family && one.variant == plan.variant;
   });
-  if (images == all.end())
-    fail(Failure::NotBuilt, "this build of mgpu has no kernels of its own; "
-                            "install clang 22 and build it again");
+  std::string_view image =
+      images == all.end() ? "" : imageFor(*images, device.info);
+  if (image.empty())
+    fail(Failure::NotBuilt, "this build of mgpu has no kernels of its own for ",
+         device.info.architecture,
+         "; they need clang 22, and for an AMD GPU lld 22 and that chip in "
+         "MGPU_AMD_CHIPS");
   std::lock_guard lock(mutex);
-  if (!kernel.module)
-    kernel.module = modules.load(device.info.backend == "cpu" ? images->bitcode
-                                                              : images->ptx,
-                                 /*optLevel=*/std::nullopt);
-  return kernel.function = modules.function(kernel.module, images->name);
+  void *&module = loaded[image.data()];
+  if (!module)
+    module = modules.load(image, /*optLevel=*/std::nullopt);
+  return function = modules.function(module, images->name);
 }
 
 void OwnKernels::warmUp(Device &device) {
-  if (!kernels::allImages().empty())
+  std::span all = kernels::allImages();
+  if (!all.empty() && !imageFor(all.front(), device.info).empty())
     modules.kernel(functionOf({kernels::Family::Fill, /*variant=*/4}, device),
                    device);
 }

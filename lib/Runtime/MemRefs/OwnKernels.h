@@ -20,18 +20,19 @@ public:
   void warmUp(Device &device);
 
 private:
-  struct Loaded {
-    void *module = nullptr;
-    std::atomic<void *> function = nullptr;
-  };
+  using Functions =
+      std::array<std::array<std::atomic<void *>, kernels::widestUnit + 1>,
+                 kernels::familyCount>;
 
   void *functionOf(const Plan &plan, const Device &device);
 
   Modules &modules;
   Launcher &launcher;
   std::mutex mutex;
-  std::array<std::array<Loaded, kernels::widestUnit + 1>, kernels::familyCount>
-      loaded;
+  /// By the image's address.
+  std::map<const char *, void *> loaded;
+  /// Devices of different kinds need different images.
+  PerDevice<Functions> functions{};
 };
 
 } // namespace mgpu::memrefs
