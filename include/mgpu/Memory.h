@@ -11,7 +11,8 @@
 /* A block on the stream's device, aligned to 256 bytes and not zeroed; null for
    0 bytes. If the low byte of `hostShared` is set, the host can use it too.
    The block is ready for any work queued through mgpu and for any work on
-   `stream`; with a null stream, for everything. */
+   `stream`; with a null stream that is not pushed, and strict waits, for
+   everything. */
 MGPU_API void *mgpuMemAlloc(uint64_t sizeBytes, MgpuStream stream,
                             uint32_t hostShared);
 

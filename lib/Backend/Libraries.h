@@ -21,6 +21,10 @@ constexpr SharedLibrary::Name cusparseLt{
     "cuSPARSELt", "libcusparseLt.so.0",
     "install 0.8 or later (PyPI: nvidia-cusparselt-cu13), and add its folder "
     "to LD_LIBRARY_PATH"};
+constexpr const char *forFatbins =
+    "without it, no wait behind a fatbin's kernel is deferred";
+constexpr SharedLibrary::Name zstd{"Zstandard", "libzstd.so.1", forFatbins};
+constexpr SharedLibrary::Name lz4{"LZ4", "liblz4.so.1", forFatbins};
 /// In the folder of libmgpu.so, not on the loader's path.
 constexpr SharedLibrary::Name cpuCompiler{
     "the CPU device's compiler", "libmgpu-cpu.so",

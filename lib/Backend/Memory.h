@@ -22,6 +22,8 @@ struct PointerInfo {
   Range allocation;
   /// Another process may be using it.
   bool isShared = false;
+  /// It is part of a module, and the back end does not check its bounds.
+  bool isVariable = false;
 };
 
 struct Copy {

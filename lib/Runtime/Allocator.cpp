@@ -333,7 +333,8 @@ void Allocator::release(Address address, void *stream) {
 
 void Allocator::freeForeign(Address address) {
   backend::PointerInfo info = devices.platform().describe(address);
-  if (isOnHost(info.kind) || info.allocation.begin != address)
+  if (isOnHost(info.kind) || info.isVariable ||
+      info.allocation.begin != address)
     refuse("cannot free ", formatAddress(address),
            ": it is not the start of a device allocation, or this is a double "
            "free");

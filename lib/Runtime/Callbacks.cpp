@@ -56,7 +56,7 @@ bool Callbacks::runIfReady(Device &device, const Entry &entry) {
   // It still runs, or whoever waits for it would hang.
   if (failure)
     report(*failure);
-  Devices::restoreCurrent(device.info.ordinal);
+  Devices::exchangeCurrent(device.info.ordinal);
   entry.function(entry.userData);
   return true;
 }

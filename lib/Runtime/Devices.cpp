@@ -1,7 +1,11 @@
 #include "Runtime/Devices.h"
 
+#include "Support/Threads.h"
+
+#include <bit>
 #include <cstdio>
 #include <numeric>
+#include <utility>
 
 namespace mgpu {
 
@@ -73,7 +77,20 @@ MGPU_ASIDE Device &Devices::openDevice(int ordinal) {
 int Devices::currentOrdinal() {
   if (int chosen = threadDevice; chosen != notChosen)
     return chosen;
-  return settings.deviceIsRank ? settings.device % count() : settings.device;
+  int usual =
+      settings.deviceIsRank ? settings.device % count() : settings.device;
+  return scopedDevices == 0 ? usual : defaultAmongScopes(usual);
+}
+
+MGPU_ASIDE int Devices::defaultAmongScopes(int usual) {
+  uint64_t scoped = scopedDevices;
+  if (scoped == 0 || !isAsyncWorker())
+    return usual;
+  if (!std::has_single_bit(scoped))
+    refuse(
+        "streams of several devices are pushed, and async.execute cannot tell "
+        "which it works for; put gpu.set_default_device in its region");
+  return std::countr_zero(scoped);
 }
 
 void Devices::setCurrent(int ordinal) {
@@ -81,7 +98,9 @@ void Devices::setCurrent(int ordinal) {
   threadDevice = ordinal;
 }
 
-void Devices::restoreCurrent(int ordinal) { threadDevice = ordinal; }
+int Devices::exchangeCurrent(int ordinal) {
+  return std::exchange(threadDevice, ordinal);
+}
 
 std::vector<int> Devices::select(int device) {
   std::vector<int> ordinals(device == MGPU_ALL_DEVICES ? count() : 1);

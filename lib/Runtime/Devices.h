@@ -45,8 +45,11 @@ public:
   Device &current() { return get(currentOrdinal()); }
   int currentOrdinal();
   void setCurrent(int ordinal);
-  /// Takes what currentOrdinal gave, which need not exist.
-  static void restoreCurrent(int ordinal);
+  /// Takes any ordinal, or what an earlier call gave.
+  static int exchangeCurrent(int ordinal);
+  /// The devices of all open scopes, a bit for each. A thread of async.execute
+  /// that has chosen none follows them.
+  std::atomic<uint64_t> scopedDevices = 0;
   int count();
   /// The ordinals that an ordinal, MGPU_THREAD_DEVICE or MGPU_ALL_DEVICES
   /// stands for.
@@ -58,6 +61,7 @@ public:
 private:
   Device &openDevice(int ordinal);
   void requireExisting(int ordinal);
+  int defaultAmongScopes(int usual);
 
   const Settings &settings;
   std::function<void(Device &)> prepare;

@@ -12,6 +12,8 @@ static backend::Graphs &graphsOf(Device &device) {
 
 std::shared_ptr<Graphs::Entry> Graphs::makeEntry(Device &device) {
   collect();
+  // A wait inside may be for work from before.
+  scheduler.barrier();
   auto entry = std::make_shared<Entry>(device);
   entry->holdings.holdModule = [this](const void *kernel) {
     return modules.loadAgain(kernel);
@@ -38,7 +40,7 @@ void Graphs::open(Scope::Kind kind, const std::shared_ptr<Entry> &entry,
     newBranch = [this, &own = *entry] { return borrowStream(own); };
   Capture &capture =
       entry->capture.emplace(entry->device, origin, entry->holdings, newBranch);
-  scopes.push(kind, {entry->device, origin, &capture}, devices);
+  scopes.push(kind, {entry->device, origin, &capture});
   std::lock_guard lock(mutex);
   capturing[&capture] = entry;
 }
@@ -151,7 +153,7 @@ void Graphs::push(void *stream) {
   Target target = streams.resolvePushed(stream);
   if (target.lane || target.capture ||
       !target.device.queues().isCapturing(target.handle))
-    return scopes.push(Scope::Pushed, target, devices);
+    return scopes.push(Scope::Pushed, target);
   std::shared_ptr<Entry> entry = makeEntry(target.device);
   Undo closing([&] { close(*entry); });
   graphsOf(target.device)
@@ -165,6 +167,8 @@ void Graphs::push(void *stream) {
 void Graphs::pop() {
   Scope scope = scopes.pop(/*isOwnCapture=*/false);
   withoutRetry([&] {
+    for (auto [device, standIn] : scope.standIns)
+      streams.destroy(standIn->handle);
     for (Lane *helper : scope.helpers)
       streams.wait(scope.target, *helper);
     if (scope.kind != Scope::JoinedCapture)

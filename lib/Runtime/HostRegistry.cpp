@@ -71,6 +71,10 @@ void HostRegistry::replace(const std::vector<Pin> &old,
 }
 
 void HostRegistry::add(Address begin, size_t bytes) {
+  // The code would go on to read results that no kernel has written.
+  if (scopes.capture())
+    refuse("a graph is being captured, which cannot hold a registration; "
+           "register the memory before the capture");
   if (bytes != 0)
     requireNonNull(pointerTo(begin), "the memory to register");
   if (bytes > INTPTR_MAX || begin > INTPTR_MAX)

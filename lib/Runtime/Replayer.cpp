@@ -82,8 +82,8 @@ void Replayer::forget() {
 }
 
 void Replayer::lookForRun() {
-  Device &device = watched.load()->device;
-  if (!anyLongStreak || isStopped || !device.graphs())
+  Lane *lane = watched;
+  if (!anyLongStreak || isStopped || !lane->device.graphs())
     return;
   auto serve = [](void *self) -> void * {
     static_cast<Replayer *>(self)->watchClock();
@@ -93,12 +93,12 @@ void Replayer::lookForRun() {
     return forget();
 
   size_t period = std::ranges::max_element(streaks) - streaks.begin() + 1;
-  Run next{&device};
+  Run next{lane};
   while (next.records.size() < shortestRun)
     for (size_t age = period; age-- != 0;)
       next.records.push_back(history[(newest + age) % longestPeriod]);
   auto known = std::ranges::find_if(cache, [&](const Run &one) {
-    return one.device == &device && one.records == next.records;
+    return one.lane == lane && one.records == next.records;
   });
   if (known == cache.end())
     cache.push_front(std::move(next));
@@ -156,7 +156,12 @@ void Replayer::endRun() {
 
 bool Replayer::holdBack(Lane &lane, const void *function,
                         const backend::Graphs::Step &step) {
-  std::unique_lock lock(mutex);
+  // The holder may be waiting for room in another lane's queue.
+  std::unique_lock lock(mutex, std::try_to_lock);
+  if (!lock && watched != &lane)
+    return false;
+  if (!lock)
+    lock.lock();
   if (failure)
     throw *std::exchange(failure, std::nullopt);
   if (watched != &lane) {

@@ -49,7 +49,8 @@ private:
   };
 
   struct Run {
-    const Device *device;
+    /// Launches of one graph would keep two lanes from running at once.
+    const Lane *lane;
     std::vector<Record> records;
     /// Made when all the records have first been held.
     std::unique_ptr<backend::Graph> graph;

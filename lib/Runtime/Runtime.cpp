@@ -49,9 +49,19 @@ void Runtime::warmUp(int device) {
 void Runtime::synchronize(const std::vector<Device *> &chosen) {
   if (Capture *capture = scopes.capture())
     return capture->barrier();
-  streams.synchronize(chosen);
-  for (Device *device : chosen)
+  // After an error too, the caller may free what a callback uses.
+  std::exception_ptr first;
+  for (Device *device : chosen) {
+    try {
+      streams.synchronize(*device);
+    } catch (const Error &) {
+      first = first ? first : std::current_exception();
+    }
+    devices.restoreThread();
     callbacks.finish(*device);
+  }
+  if (first)
+    std::rethrow_exception(first);
 }
 
 void Runtime::reportFromCallbacks(const Error &error) {

@@ -52,7 +52,7 @@ public:
 
   const Settings &settings;
   Devices devices;
-  Scopes scopes;
+  Scopes scopes{devices};
   Scheduler scheduler{settings, devices, scopes};
   BadIndices badIndices;
   Streams streams{devices, scopes, scheduler, badIndices};

@@ -122,7 +122,10 @@ MGPU_ASIDE void Scheduler::follow(const Target &foreign, const Work &work) {
 
 MGPU_ASIDE bool Scheduler::holdBack(Lane &lane, const Work &work) {
   noteThread();
-  if (!work.isObservable() && work.code)
+  // Behind a kernel that polls, issuing held launches could block for ever, and
+  // keep out the launch that it waits for.
+  if (!work.isObservable() && work.code &&
+      observableQueued == observableFinished)
     return replayer.holdBack(lane, work.kernel, {work.code, *work.launch});
   replayer.flush(lane);
   // It may wait for later work, which must then not be fenced behind it.
@@ -159,13 +162,14 @@ bool Scheduler::isSoleThread() {
 
 MGPU_ASIDE bool Scheduler::tryDeferring(Lane &lane) {
   Ticket last = lane.queued, completed = lane.completed;
-  // With nothing of ours outstanding, the wait is for the work of others.
-  bool isQuiet = last <= completed && finishedEpoch == epoch;
-  if (!isSoleThread() || isQuiet || lane.observable > completed ||
+  if (!isSoleThread() || lane.observable > completed ||
       last > completed + deferredWorkLimit || anyObservable())
     return false;
+  // With nothing of ours outstanding, the wait is for the work of others.
+  if (last <= completed)
+    return isIdle(lane);
   std::lock_guard lock(mutex);
-  if (last > lane.mark && last > completed) {
+  if (last > lane.mark) {
     lane.markIsUpload &= hasOpenMark(lane) && lane.fenced < lane.mark;
     lane.mark = last;
     lane.markEpoch = ++epoch;

@@ -20,13 +20,22 @@ MGPU_ASIDE Capture *Scopes::innermostCapture() {
   return threadScope ? threadScope->target.capture : nullptr;
 }
 
-void Scopes::push(Scope::Kind kind, const Target &target, Devices &devices) {
+void Scopes::noteDevices() {
+  uint64_t bits = 0;
+  for (const Scope &scope : open)
+    if (std::ranges::find(open, &scope, &Scope::outer) == open.end())
+      bits |= uint64_t{1} << scope.target.device.info.ordinal;
+  devices.scopedDevices = bits;
+}
+
+void Scopes::push(Scope::Kind kind, const Target &target) {
   std::lock_guard lock(mutex);
   threadScope = &open.emplace_back(
-      Scope{kind, target, devices.currentOrdinal(), threadScope});
+      Scope{kind, target, Devices::exchangeCurrent(target.device.info.ordinal),
+            threadScope});
   ++openCount;
   captureCount += kind != Scope::Pushed;
-  Devices::restoreCurrent(target.device.info.ordinal);
+  noteDevices();
 }
 
 Scope Scopes::pop(bool isOwnCapture) {
@@ -43,7 +52,8 @@ Scope Scopes::pop(bool isOwnCapture) {
   --openCount;
   captureCount -= ended.kind != Scope::Pushed;
   threadScope = ended.outer;
-  Devices::restoreCurrent(ended.outerDevice);
+  Devices::exchangeCurrent(ended.outerDevice);
+  noteDevices();
   return ended;
 }
 

@@ -27,12 +27,16 @@ struct Scope {
   /// Streams that work for the scope and cannot be its own: those of other
   /// devices, and of the threads that run async.execute.
   std::set<Lane *> helpers;
+  /// Those of them that take the work of null streams.
+  std::map<Device *, Lane *> standIns;
   /// The first error inside a capture.
   std::string problem;
 };
 
 class Scopes {
 public:
+  explicit Scopes(Devices &devices) : devices(devices) {}
+
   /// False, cheaply, if no thread has one.
   bool any() const { return openCount != 0; }
   /// The calling thread's innermost, or null.
@@ -46,7 +50,7 @@ public:
   bool holds(const Lane &lane);
 
   /// Both also move the thread's device.
-  void push(Scope::Kind kind, const Target &target, Devices &devices);
+  void push(Scope::Kind kind, const Target &target);
   /// Fails unless the thread's innermost scope is, or is not, its own capture.
   Scope pop(bool isOwnCapture);
 
@@ -67,7 +71,10 @@ public:
 private:
   static Scope *innermost();
   static Capture *innermostCapture();
+  /// Needs the lock.
+  void noteDevices();
 
+  Devices &devices;
   std::atomic<uint32_t> openCount = 0;
   std::atomic<uint32_t> captureCount = 0;
   std::mutex mutex;

@@ -23,8 +23,12 @@ MGPU_ASIDE Target Streams::resolveAside(void *stream, Lane *lane) {
   scopes.requireOutsideCaptures();
   if (lane)
     return *lane;
-  if (scope && (stream ? stream == scope->target.handle
-                       : &scope->target.device == &devices.current()))
+  if (scope && !stream) {
+    for (auto [device, standIn] : scope->standIns)
+      wait(scope->target, *standIn);
+    return nullStreamOf(devices.current());
+  }
+  if (scope && stream == scope->target.handle)
     return scope->target;
   if (stream && events.deviceOf(stream))
     refuse("the stream ", stream,
@@ -43,13 +47,25 @@ Target Streams::resolve(void *stream, std::optional<int> read,
   int owner = read.value_or(written.value_or(-1));
   if (stream || owner < 0 || written == devices.currentOrdinal())
     return resolve(stream);
-  if (const Scope *scope = scopes.own();
-      scope && scope->target.device.info.ordinal == owner)
+  return nullStreamOf(devices.get(owner));
+}
+
+MGPU_ASIDE Target Streams::nullStreamOf(Device &device) {
+  Scope *scope = scopes.own();
+  if (scope && &scope->target.device == &device)
     return scope->target;
   if (Capture *capture = scopes.capture())
-    requireCapturedDevice(*capture, devices.get(owner));
+    requireCapturedDevice(*capture, device);
   scopes.requireOutsideCaptures();
-  return {devices.get(owner), /*foreign=*/nullptr};
+  if (!scope)
+    return {device, /*foreign=*/nullptr};
+  // One stream stands in for the scope's on each other device.
+  Lane *&standIn = scope->standIns[&device];
+  if (!standIn)
+    standIn = &pool.acquire(device);
+  scopes.addHelper(*standIn,
+                   [&](const Target &pushed) { wait(*standIn, pushed); });
+  return *standIn;
 }
 
 MGPU_ASIDE void *Streams::createAmongScopes(int priority) {
@@ -70,12 +86,15 @@ MGPU_ASIDE void *Streams::createAmongScopes(int priority) {
 }
 
 Target Streams::resolvePushed(void *stream) {
-  if (stream || scopes.capture())
+  auto handle = static_cast<backend::Stream>(stream);
+  if (scopes.capture() ||
+      (stream && (pool.find(stream) || events.deviceOf(stream) ||
+                  devices.platform().deviceOf(handle))))
     return resolve(stream);
   std::optional<int> current =
       naming([&] { return devices.platform().callersDevice(); },
              [] { return "cannot use the default stream"; });
-  return {current ? devices.get(*current) : devices.current(), nullptr};
+  return {current ? devices.get(*current) : devices.current(), handle};
 }
 
 MGPU_ASIDE void Streams::destroyAside(void *handle) {
@@ -104,6 +123,9 @@ bool Streams::isKnownStream(void *handle) {
 /// The driver cannot say whether another's handle is a stream or an event, and
 /// taking one for the other is undefined. This covers both.
 void Streams::synchronizeDevices() {
+  if (scopes.anyCapture())
+    refuse("a wait for an event that mgpu did not make needs the whole device, "
+           "but another thread is capturing a graph; wait for it yourself");
   devices.any();
   for (Device *device : devices.opened())
     scheduler.synchronize(*device);
@@ -118,9 +140,8 @@ void Streams::synchronizeStream(void *stream) {
   badIndices.report();
 }
 
-void Streams::synchronize(const std::vector<Device *> &chosen) {
-  for (Device *device : chosen)
-    scheduler.synchronize(*device);
+void Streams::synchronize(Device &device) {
+  scheduler.synchronize(device);
   badIndices.report();
 }
 

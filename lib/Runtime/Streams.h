@@ -47,7 +47,7 @@ public:
   /// These three report a bad index of an earlier gather or scatter.
   void synchronizeStream(void *stream);
   void synchronizeEvent(void *event);
-  void synchronize(const std::vector<Device *> &chosen);
+  void synchronize(Device &device);
   void record(void *event, void *stream);
   void wait(void *stream, void *event);
   void wait(const Target &target, const Target &source);
@@ -64,6 +64,7 @@ public:
 
 private:
   Target resolveAside(void *stream, Lane *lane);
+  Target nullStreamOf(Device &device);
   bool deferWait(Device &device, backend::Event event);
   void awaitOutsideCapture(void *event);
   void *createAmongScopes(int priority);

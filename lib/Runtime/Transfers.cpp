@@ -26,6 +26,10 @@ Transfers::Piece Transfers::firstPiece(const HostRegistry::Hold &hold,
     if (info.kind == MemoryKind::Pageable && allocator.wasGivenBack(begin) &&
         !isReadable(begin))
       refuse(formatAddress(begin), " is in no block: it was freed");
+    if (info.isVariable && bytes > info.allocation.end - begin)
+      refuse(bytes, " bytes run past the end of the variable of ",
+             info.allocation.size(), " bytes at ",
+             formatAddress(info.allocation.begin));
     if (isOnHost(info.kind))
       return {info.kind, run.bytes, info.kind == MemoryKind::Pinned,
               /*device=*/std::nullopt, info.allocation};
@@ -79,10 +83,20 @@ MGPU_ASIDE void Transfers::submitAcross(const backend::Copy &copy, Device &to,
           own->memory().enablePeer(peer->memory());
       });
   }
+  // Each device has a null stream, but the caller named only one.
+  auto forOtherNullStreams = [&](auto action) {
+    for (Device *other : {&to, &from})
+      if (!target.handle && other != &target.device)
+        action(Target(*other, nullptr));
+  };
+  forOtherNullStreams(
+      [&](const Target &other) { streams.wait(target, other); });
   scheduler.submit(target, work, [&] {
     target.device.memory().copyAcross(copy, to.memory(), from.memory(),
                                       target.handle);
   });
+  forOtherNullStreams(
+      [&](const Target &other) { streams.wait(other, target); });
 }
 
 void Transfers::submit(const backend::Copy &copy, std::optional<int> to,

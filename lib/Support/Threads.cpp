@@ -28,6 +28,8 @@ bool startThread(void *(*run)(void *), void *argument) {
     return false;
   cpu_set_t allowed = allowedCores();
   pthread_setaffinity_np(thread, sizeof allowed, &allowed);
+  // Or else it would pass for whatever kind of thread started it.
+  pthread_setname_np(thread, "mgpu");
   pthread_detach(thread);
   return true;
 }

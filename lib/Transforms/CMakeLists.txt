@@ -1,5 +1,6 @@
 # mlir-opt loads it as a plugin, and mgpu-run links it.
 add_library(mgpu-passes SHARED
+  Assertions.cpp
   DynamicShared.cpp
   Legalize.cpp
   RuntimeCalls.cpp

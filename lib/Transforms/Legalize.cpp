@@ -5,6 +5,7 @@
 #include <mlir/Dialect/Arith/IR/Arith.h>
 #include <mlir/Dialect/LLVMIR/NVVMDialect.h>
 #include <mlir/Dialect/MemRef/IR/MemRef.h>
+#include <mlir/Dialect/SCF/IR/SCF.h>
 #include <mlir/Dialect/Vector/IR/VectorOps.h>
 #include <mlir/Pass/Pass.h>
 #include <mlir/Tools/Plugins/PassPlugin.h>
@@ -30,7 +31,7 @@ public:
   void getDependentDialects(DialectRegistry &registry) const override {
     registry
         .insert<arith::ArithDialect, memref::MemRefDialect, LLVM::LLVMDialect,
-                NVVM::NVVMDialect, vector::VectorDialect>();
+                NVVM::NVVMDialect, scf::SCFDialect, vector::VectorDialect>();
   }
 
   void runOnOperation() override {
@@ -49,6 +50,8 @@ public:
         declareDynamicShared(op);
       else if (!isForAmd && isUnloweredSubgroupOp(op, hasRedux))
         expandSubgroupOp(op);
+      else if (isForAmd && isAssertionInKernel(op))
+        replaceWithTrap(op);
       else if (isTransferInKernel(op))
         expandTransfer(op);
     });
@@ -59,7 +62,7 @@ private:
                         llvm::cl::desc("As for convert-gpu-to-nvvm")};
   Option<bool> isForAmd{
       *this, "rocdl",
-      llvm::cl::desc("Leave subgroup operations, whose rewrites are for NVVM")};
+      llvm::cl::desc("Rewrite kernels for ROCDL, not for NVVM")};
   Option<bool> isEarly{
       *this, "early",
       llvm::cl::desc(

@@ -25,6 +25,9 @@ void declareDynamicShared(mlir::Operation *op);
 bool isUnloweredSubgroupOp(mlir::Operation *op, bool hasRedux);
 void expandSubgroupOp(mlir::Operation *op);
 
+bool isAssertionInKernel(mlir::Operation *op);
+void replaceWithTrap(mlir::Operation *op);
+
 bool isTransferInKernel(mlir::Operation *op);
 void expandTransfer(mlir::Operation *op);
 

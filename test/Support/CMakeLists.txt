@@ -47,6 +47,14 @@ foreach(name stateless bump)
     VERBATIM)
   list(APPEND embedded ${CMAKE_CURRENT_BINARY_DIR}/${name}.fatbin)
 endforeach()
+foreach(mode size speed)
+  add_custom_command(OUTPUT packed-for-${mode}.fatbin
+    COMMAND ${MGPU_FATBINARY} -64 --compress-mode=${mode} --create=packed-for-${mode}.fatbin
+            --image3=kind=ptx,sm=75,file=${ptx_dir}/stateless.ptx
+    DEPENDS ${ptx_dir}/stateless.ptx
+    VERBATIM)
+  target_sources(mgpu-test-support PRIVATE packed-for-${mode}.fatbin)
+endforeach()
 set_source_files_properties(TestKernels.cpp PROPERTIES
   OBJECT_DEPENDS "${embedded}"
   COMPILE_DEFINITIONS

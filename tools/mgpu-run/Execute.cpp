@@ -127,7 +127,10 @@ int execute(mlir::ModuleOp module, const Options &options) {
   // A failed cf.assert prints its message and aborts, without a flush.
   std::setvbuf(stdout, nullptr, _IOLBF, /*size=*/0);
   engine->initialize();
-  return run();
+  int status = run();
+  // A callback may still be running the program's code.
+  mgpuDeviceSynchronizeAll();
+  return status;
 }
 
 /// Before the constructors that load modules, which is when mgpu reads it.

@@ -133,7 +133,7 @@ Lowering loweringPasses(ModuleOp module, const Target &target) {
   if (usesDialect(module, "nvgpu"))
     passes += "convert-nvgpu-to-nvvm,";
   passes += "gpu-kernel-outlining,convert-vector-to-scf,";
-  if (transforms::needsLegalizing(module, target.hasRedux))
+  if (target.isAmd() || transforms::needsLegalizing(module, target.hasRedux))
     passes += "mgpu-legalize" + (target.isAmd() ? "{rocdl=true}" : redux) + ",";
   passes +=
       "expand-strided-metadata,lower-affine," + kernelPasses(target, redux);

@@ -89,8 +89,9 @@ public:
     Range range = rangeOf(*found);
     std::lock_guard lock(context.host.mutex);
     if (!range.empty())
-      context.host.allocations[range.end] = {MemoryKind::Device,
-                                             context.ordinal, range};
+      context.host.allocations[range.end] = {
+          MemoryKind::Device, context.ordinal, range, /*isShared=*/false,
+          /*isVariable=*/true};
     return range;
   }
 

@@ -2,15 +2,17 @@
 
 #include "Backend/Cuda/PtxWords.h"
 #include "Backend/Image.h"
+#include "Backend/Libraries.h"
 
 #include <algorithm>
 #include <elf.h>
+#include <utility>
 
 namespace mgpu::backend::cuda {
 namespace {
 
 void addPtx(std::string_view text, ImageSummary &summary) {
-  summary.ptx = text;
+  summary.ptx = {text};
   PtxWords words(text);
   int parentheses = 0;
   for (auto word = words.next(); !word.empty(); word = words.next()) {
@@ -83,6 +85,14 @@ struct FatbinEntry {
   uint32_t architecture;
 };
 
+/// Follows the entry in all but the oldest fatbins.
+struct FatbinPacking {
+  uint64_t name;
+  uint64_t flags;
+  uint64_t reserved;
+  uint64_t unpackedBytes;
+};
+
 void addFatbin(std::string_view image, ImageSummary &summary) {
   constexpr uint16_t ptxKind = 1;
   image = image.substr(0, declaredSize(image));
@@ -93,8 +103,18 @@ void addFatbin(std::string_view image, ImageSummary &summary) {
     if (entry.headerBytes < sizeof entry)
       fail(Failure::InvalidImage, "the fatbin is corrupt at offset ", at);
     auto payload = slice(image, at + entry.headerBytes, entry.payloadBytes);
-    at += entry.headerBytes + entry.payloadBytes;
+    size_t start =
+        std::exchange(at, at + entry.headerBytes + entry.payloadBytes);
     summary.architectures.insert(concat("sm_", entry.architecture));
+    if (entry.compressedBytes != 0 && entry.kind == ptxKind &&
+        entry.headerBytes >= sizeof entry + sizeof(FatbinPacking)) {
+      using enum ImageSummary::Ptx::Packing;
+      constexpr uint64_t zstdFlag = 0x8000;
+      auto packing = readAt<FatbinPacking>(image, start + sizeof entry);
+      summary.ptx = {payload.substr(0, entry.compressedBytes),
+                     packing.flags & zstdFlag ? Zstd : Lz4,
+                     packing.unpackedBytes};
+    }
     if (entry.compressedBytes != 0)
       continue;
     if (formatOf(payload) == ImageFormat::Elf)
@@ -111,6 +131,29 @@ void addFatbin(std::string_view image, ImageSummary &summary) {
 }
 
 } // namespace
+
+std::string ImageSummary::Ptx::unpack() const {
+  constexpr size_t longestText = size_t{1} << 28;
+  if (packing == Plain)
+    return std::string(bytes);
+  if (unpackedBytes > longestText || bytes.size() > longestText)
+    return "";
+  std::string text(unpackedBytes, '\0');
+  size_t written = 0;
+  attempt([&] {
+    if (packing == Zstd)
+      written = SharedLibrary(libraries::zstd)
+                    .require<size_t(void *, size_t, const void *, size_t)>(
+                        "ZSTD_decompress")(text.data(), text.size(),
+                                           bytes.data(), bytes.size());
+    else
+      written = SharedLibrary(libraries::lz4)
+                    .require<int(const char *, char *, int, int)>(
+                        "LZ4_decompress_safe")(bytes.data(), text.data(),
+                                               bytes.size(), text.size());
+  });
+  return written == text.size() ? text : "";
+}
 
 ImageSummary summarize(std::string_view image) {
   ImageSummary summary;

@@ -14,8 +14,17 @@ struct ImageSummary {
   /// Such as "sm_90".
   std::set<std::string> architectures;
   std::set<std::string> kernelNames;
-  /// The last PTX in the image that is not compressed, if any.
-  std::string_view ptx;
+  /// The last PTX in the image, if any.
+  struct Ptx {
+    enum Packing { Plain, Lz4, Zstd };
+
+    /// Empty if the library that unpacks it is not installed.
+    std::string unpack() const;
+
+    std::string_view bytes;
+    Packing packing = Plain;
+    size_t unpackedBytes = 0;
+  } ptx;
   /// Both are true if all of the image is compressed.
   bool mayHaveGlobals = false;
   bool mayPrint = false;

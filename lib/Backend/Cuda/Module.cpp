@@ -69,7 +69,7 @@ public:
   }
 
   std::set<std::string> selfContainedKernels() override {
-    return findSelfContainedKernels(ptx);
+    return findSelfContainedKernels(ptx.unpack());
   }
 
 private:
@@ -111,7 +111,7 @@ private:
   const Context &context;
   const DeviceInfo &device;
   CUmodule handle = nullptr;
-  std::string_view ptx;
+  ImageSummary::Ptx ptx;
 };
 
 } // namespace

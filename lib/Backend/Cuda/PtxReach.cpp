@@ -176,7 +176,7 @@ std::set<std::string> findSelfContainedKernels(std::string_view ptx) {
   for (auto word = words.next(); !word.empty(); word = words.next()) {
     if (word.ends_with(".entry")) {
       entry = words.next();
-    } else if (word == ".func") {
+    } else if (word == ".func" || word == ";") {
       entry = {};
     } else if (word == "{" && !entry.empty()) {
       if (isSelfContained(parseBody(words)))

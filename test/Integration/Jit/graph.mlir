@@ -7,6 +7,8 @@
 // RUN: mgpu-run %t.mlir --entry loop --sync deferred -o %t && env -u MGPU_SYNC %t | FileCheck %s
 // RUN: mgpu-run %t.mlir --entry loop --sync deferred --verbose 2>&1 | grep MGPU_SYNC=deferred
 // RUN: not mgpu-run %t.mlir --entry fault --sync deferred 2>&1 | FileCheck %s --check-prefix=FAULT
+// RUN: mgpu-run %t.mlir --entry fault --sync deferred -o %t
+// RUN: not env -u MGPU_SYNC %t 2>&1 | FileCheck %s --check-prefix=FAULT
 // CHECK: {{^}}3000{{$}}
 
 func.func @add(%to: memref<1xi32>, %addend: i32, %at: index) {
@@ -88,7 +90,7 @@ func.func @loop() {
 
 // The wait is passed, and the exit tells.
 // FAULT: carried on
-// FAULT: error in exit: a kernel faulted
+// FAULT: error in {{exit|mgpuDeviceSynchronizeAll}}: a kernel faulted
 func.func @fault() {
   %sum = call @zeroed() : () -> memref<1xi32>
   %one = arith.constant 1 : i32

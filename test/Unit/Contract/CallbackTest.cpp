@@ -145,6 +145,20 @@ TEST(Callbacks, RunOnTheirStreamsDevice) {
               MGPU_ERROR_INVALID_ARGUMENT, {"the callback is null"});
 }
 
+TEST(Callbacks, AreWaitedForEvenIfTheWaitFails) {
+  ignoreErrors();
+  MgpuStream stream = mgpuStreamCreate();
+  bool hasFinished = false;
+  addCallback(stream, [&] {
+    std::this_thread::sleep_for(std::chrono::milliseconds(50));
+    hasFinished = true;
+  });
+  launch(stream, kernel("fault"));
+  mgpuDeviceSynchronizeAll();
+  EXPECT_NE(mgpuTakeLastError(), nullptr);
+  EXPECT_TRUE(hasFinished);
+}
+
 TEST(Callbacks, AfterAFaultStillRunAndSeeTheError) {
   ignoreErrors();
   MgpuStream stream = mgpuStreamCreate();

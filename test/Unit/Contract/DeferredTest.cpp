@@ -2,6 +2,7 @@
 
 #include "MemoryHelpers.h"
 #include "OrderFixture.h"
+#include "Support/View.h"
 
 #include <thread>
 
@@ -123,6 +124,44 @@ TEST_F(Deferred, AWaitIsRealIfItsStreamWaitsForVisibleWork) {
   mgpuStreamWaitEvent(stream, other);
   mgpuStreamSynchronize(stream);
   EXPECT_EQ(*pinned, latest);
+}
+
+TEST_F(Deferred, AWaitIsRealOnceATensorMapLeadsOutside) {
+  auto *tensor = memory::foreignBlock(256);
+  const int64_t box = 8;
+  mgpuTensorMapEncodeTiledMemref(1, Descriptors(tensor, View::dense({64})), 2,
+                                 0, 0, 0, 0, &box);
+  EXPECT_FALSE(isPassed([] {}));
+}
+
+TEST_F(Deferred, OutsideCodeMayUseAStreamAfterADeviceWait) {
+  writeLate(stream);
+  mgpuStreamSynchronize(stream);
+  mgpuDeviceSynchronize();
+  writeLateDirectly(stream);
+  mgpuStreamSynchronize(stream);
+  EXPECT_EQ(seenOn(mgpuStreamCreate()), latest);
+}
+
+TEST_F(Deferred, TheOrderHoldsAcrossDevices) {
+  REQUIRE_TWO_DEVICES();
+  mgpuSetDefaultDevice(1);
+  MgpuStream far = mgpuStreamCreate();
+  EXPECT_TRUE(isPassed([&] { writeLate(stream); }));
+  EXPECT_EQ(seenOn(far), latest);
+}
+
+TEST_F(Deferred, RepeatsBehindAKernelThatPollsHoldUpNoOtherStream) {
+  uint32_t *flag = deviceWords(1);
+  mgpuMemset32(flag, 0, 1, stream);
+  mgpuDeviceSynchronize();
+  MgpuStream other = mgpuStreamCreate();
+  launch(stream, kernel("wait_for"), flag);
+  for (MgpuStream each : {stream, other})
+    for (int i = 0; i < 300; ++i)
+      launch(each, kernel("empty"));
+  launch(other, fill, flag, 1u, 1u);
+  EXPECT_EQ(download(flag, 1, stream), Words{1});
 }
 
 TEST_F(Deferred, KernelsThatWaitForEachOtherStillMeet) {

@@ -121,6 +121,17 @@ TEST(Globals, AreReadAndWrittenByName) {
       Words{41});
 }
 
+TEST(Globals, CannotBeFreedOrOverrun) {
+  MgpuModule module = loadBump();
+  void *counter = mgpuModuleGetGlobal(module, "counter", nullptr);
+  ignoreErrors();
+  mgpuMemFree(counter, nullptr);
+  EXPECT_NE(mgpuTakeLastError(), nullptr);
+  mgpuMemset32(counter, 0, 1 << 22, nullptr);
+  EXPECT_NE(mgpuTakeLastError(), nullptr);
+  EXPECT_EQ(bumpOn(module), 42u);
+}
+
 TEST(Globals, EachDeviceHasItsOwn) {
   REQUIRE_TWO_DEVICES();
   MgpuModule module = loadBump();
@@ -170,6 +181,20 @@ TEST(PeerCopy, GoesDirectlyBetweenPeers) {
     EXPECT_EQ(simulator()->calls("cuMemcpyPeerAsync"), 2u);
     EXPECT_EQ(simulator()->calls("cuCtxEnablePeerAccess"), 2u);
     EXPECT_EQ(simulator()->stagedPeerCopies(), 0u);
+  }
+}
+
+TEST(PeerCopy, IsInOrderOnTheNullStream) {
+  REQUIRE_TWO_DEVICES();
+  uint32_t *near = deviceWords(1);
+  mgpuSetDefaultDevice(1);
+  uint32_t *far = deviceWords(1);
+  for (uint32_t value = 1; value < 9; ++value) {
+    mgpuSetDefaultDevice(0);
+    memory::fillLate(nullptr, near, value, 1);
+    mgpuSetDefaultDevice(value % 2);
+    mgpuMemcpy(far, near, 4, nullptr);
+    EXPECT_EQ(download(far, 1, nullptr), Words{value});
   }
 }
 

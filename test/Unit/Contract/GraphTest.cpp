@@ -180,6 +180,8 @@ TEST_F(Graph, WhatCannotBeCapturedFailsAndLeavesTheRuntimeUsable) {
   expectUncapturable([&] { mgpuGraphLaunch(empty, nullptr); }, "another graph");
   expectUncapturable(mgpuGraphBegin, "already");
   expectUncapturable([&] { mgpuMemHostUnregister(&registered); }, "unregister");
+  expectUncapturable([&] { mgpuMemHostRegister(&registered, 4); },
+                     "registration");
   EXPECT_EQ(host, 0u);
 }
 
@@ -202,6 +204,34 @@ TEST_F(Graph, CannotHoldWorkForAnotherDevice) {
   mgpuSetDefaultDevice(1);
   expectError([&] { mgpuGraphLaunch(graph, mgpuStreamCreate()); },
               MGPU_ERROR_INVALID_ARGUMENT, {"is for device 0"});
+}
+
+TEST_F(Graph, RunsBehindTheWorkFromBeforeItsCapture) {
+  MgpuStream earlier = mgpuStreamCreate(), other = mgpuStreamCreate();
+  writeLate(earlier);
+  MgpuGraph graph = capture([&] {
+    mgpuStreamSynchronize(earlier);
+    launch(nullptr, kernel("add"), word, 1u, 1u);
+  });
+  EXPECT_EQ(seenOn(mgpuGraphLaunch(graph, other)), latest + 1);
+}
+
+TEST_F(Graph, KeepsTheTensorOfAMapThatIsMadeInside) {
+  skipOnCpu("tensor maps");
+  uint64_t before = bytesInUse();
+  uint32_t *tensor = deviceWords(64);
+  const int64_t box = 8;
+  MgpuGraph graph = capture([&] {
+    EXPECT_NE(
+        mgpuTensorMapEncodeTiledMemref(
+            1, Descriptors(tensor, View::dense({64})), 2, 0, 0, 0, 0, &box),
+        nullptr);
+  });
+  mgpuMemFree(tensor, nullptr);
+  uint64_t held = bytesInUse();
+  mgpuGraphDestroy(graph);
+  EXPECT_EQ(held - bytesInUse(), 256u);
+  EXPECT_GT(bytesInUse(), before) << "the map itself stays";
 }
 
 TEST_F(Graph, OtherThreadsCarryOnMeanwhile) {

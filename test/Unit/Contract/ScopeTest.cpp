@@ -95,15 +95,45 @@ TEST(Scopes, NestAndFollowTheirStreamsDevice) {
   expectError(mgpuStreamPop, MGPU_ERROR_INVALID_ARGUMENT, {"pushed no stream"});
 }
 
+TEST(Scopes, TakeAsyncExecuteToTheirDevice) {
+  REQUIRE_TWO_DEVICES();
+  mgpuSetDefaultDevice(1);
+  mgpuStreamPush(mgpuStreamCreate());
+  std::jthread([] {
+    EXPECT_EQ(mgpuGetDeviceInfo(MGPU_THREAD_DEVICE)->ordinal, 0);
+    pthread_setname_np(pthread_self(), "llvm-worker-0");
+    EXPECT_EQ(mgpuMemFindBlock(deviceWords(1, mgpuStreamCreate()))->device, 1);
+  }).join();
+}
+
+TEST(Scopes, KeepTheOrderOfANullStreamOnAnotherDevice) {
+  REQUIRE_TWO_DEVICES();
+  MgpuStream stream = mgpuStreamCreate();
+  uint32_t *near = deviceWords(1);
+  mgpuSetDefaultDevice(1);
+  uint32_t *far = deviceWords(1);
+  launch(stream, kernel("delay"), 20'000u);
+  launch(stream, kernel("fill"), near, 3u, 1u);
+  mgpuMemcpy(far, near, 4, stream);
+  mgpuStreamPush(stream);
+  EXPECT_EQ(download(far, 1, nullptr), Words{3});
+  mgpuMemset32(far, 4, 1, nullptr);
+  mgpuMemcpy(near, far, 4, nullptr);
+  mgpuStreamPop();
+  EXPECT_EQ(download(near, 1, stream), Words{4});
+}
+
 TEST(Scopes, NullIsTheDefaultStreamOfTheCallersContext) {
   REQUIRE_SIMULATOR();
   CUcontext context = nullptr, after = nullptr;
   ASSERT_CUDA(DRIVER(cuInit)(0));
   ASSERT_CUDA(DRIVER(cuDevicePrimaryCtxRetain)(&context, 1));
   ASSERT_CUDA(DRIVER(cuCtxSetCurrent)(context));
-  mgpuStreamPush(nullptr);
-  run(kernel("fill"), deviceWords(1), 1u, 1u);
-  mgpuStreamPop();
+  for (CUstream stream : {CUstream(), CU_STREAM_LEGACY, CU_STREAM_PER_THREAD}) {
+    mgpuStreamPush(stream);
+    run(kernel("fill"), deviceWords(1), 1u, 1u);
+    mgpuStreamPop();
+  }
   EXPECT_EQ(simulator()->live(0).contexts, 0u);
   EXPECT_CUDA(DRIVER(cuCtxGetCurrent)(&after));
   EXPECT_EQ(after, context);

@@ -1,7 +1,10 @@
 // Which kernels a deferred wait may pass.
 
 #include "Backend/Cuda/PtxReach.h"
+#include "Backend/Cuda/ImageSummary.h"
+#include "Support/CpuDevice.h"
 
+#include <fstream>
 #include <gmock/gmock.h>
 
 using mgpu::backend::cuda::findSelfContainedKernels;
@@ -71,6 +74,31 @@ TEST(PtxReach, EachKernelIsJudgedAloneUnlessAVariableIsManaged) {
       findSelfContainedKernels(".global .attribute(.managed) .u32 m;" + ptx),
       testing::IsEmpty());
 }
+
+TEST(PtxReach, AnInitializerIsNotTheBodyOfAKernelDeclaredBeforeIt) {
+  EXPECT_THAT(
+      findSelfContainedKernels(".entry k(); .global .u64 table[2] = {k, 0};"
+                               ".entry k() { st.u32 [0], 0; }"),
+      testing::IsEmpty());
+}
+
+#ifdef MGPU_TEST_HAS_PTX
+TEST(PtxReach, ReadsBothKindsOfCompressedFatbin) {
+  for (std::string mode : {"size", "speed"}) {
+    std::ifstream file(
+        mgpu::test::inBuildTree("test/Support/packed-for-" + mode + ".fatbin"));
+    std::string image(std::istreambuf_iterator<char>(file), {});
+    auto ptx = mgpu::backend::cuda::summarize(image).ptx;
+    EXPECT_EQ(ptx.packing, mode == "size" ? ptx.Zstd : ptx.Lz4);
+    EXPECT_THAT(
+        findSelfContainedKernels(ptx.unpack()),
+        testing::AllOf(testing::Contains("add"),
+                       testing::Not(testing::Contains("store_through"))));
+    ptx.bytes.remove_suffix(9);
+    EXPECT_EQ(ptx.unpack(), "");
+  }
+}
+#endif
 
 TEST(PtxReach, TextThatIsCutAnywhereIsSurvived) {
   std::string ptx = ".entry k() { L: @!%p ld.shared::cta.v2.u32 {%x, %y}, [a]; "

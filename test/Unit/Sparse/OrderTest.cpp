@@ -45,6 +45,20 @@ TEST_F(Order, AProductRunsBetweenItsNeighboursOnTheStream) {
   expectOrderOn(stream);
 }
 
+TEST_F(Order, AGraphHoldsAProductButNoSpGemm) {
+  warmUp();
+  Problem product({SpMV}, stream), steps({SpGEMM}, stream);
+  product.prepare(stream);
+  mgpuGraphBegin();
+  product.issue(stream);
+  MgpuGraph graph = mgpuGraphEnd();
+  mgpuGraphLaunch(graph, mgpuGraphLaunch(graph, stream));
+  product.check(stream, /*times=*/2);
+  mgpuGraphBegin();
+  expectRefusal([&] { steps.estimate({}, stream); }, "SpGEMM, whose sizes");
+  expectRefusal(mgpuGraphEnd, "incomplete");
+}
+
 TEST_F(Order, TheNullStreamIsAStreamLikeAnyOther) {
   solveEveryKind(nullptr);
   expectOrderOn(nullptr);
