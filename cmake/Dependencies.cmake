@@ -22,6 +22,21 @@ else()
                  "build has no CUDA back end")
 endif()
 
+# The same goes for HIP.
+find_path(MGPU_HIP_INCLUDE_DIR hip/hip_runtime_api.h
+          PATHS ENV ROCM_PATH /opt/rocm PATH_SUFFIXES include)
+if(MGPU_HIP_INCLUDE_DIR)
+  add_library(mgpu-hip-headers INTERFACE)
+  target_include_directories(mgpu-hip-headers SYSTEM INTERFACE ${MGPU_HIP_INCLUDE_DIR})
+  # Without its overloads, each function has one type.
+  target_compile_definitions(mgpu-hip-headers
+    INTERFACE __HIP_PLATFORM_AMD__ __HIP_DISABLE_CPP_FUNCTIONS__)
+  message(STATUS "mgpu: HIP back end on, with headers in ${MGPU_HIP_INCLUDE_DIR}")
+else()
+  message(NOTICE "mgpu: HIP's headers (Debian: libamdhip64-dev) were not found, "
+                 "so this build has no HIP back end")
+endif()
+
 set(MGPU_LLVM_DIR /usr/lib/llvm-22 CACHE PATH
     "Prefix of LLVM and MLIR 22, with bin/mlir-opt and lib/")
 

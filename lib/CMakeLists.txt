@@ -1,3 +1,4 @@
+add_subdirectory(Backend/Hip)
 add_subdirectory(Kernels)
 
 # The library's code, which the unit tests also link by itself.
@@ -76,7 +77,7 @@ add_library(mgpu-internals OBJECT
   Support/Threads.cpp)
 target_include_directories(mgpu-internals PUBLIC ${CMAKE_CURRENT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/include)
 target_link_libraries(mgpu-internals
-                      PUBLIC mgpu-kernels absl::btree absl::inlined_vector
+                      PUBLIC mgpu-hip mgpu-kernels absl::btree absl::inlined_vector
                              Threads::Threads ${CMAKE_DL_LIBS})
 
 if(CUDAToolkit_FOUND)
@@ -116,9 +117,11 @@ set_target_properties(mgpu-internals PROPERTIES
   CXX_VISIBILITY_PRESET hidden
   VISIBILITY_INLINES_HIDDEN ON)
 target_compile_options(mgpu-internals PRIVATE -fno-plt)
-add_custom_command(TARGET mgpu POST_BUILD
-  COMMAND ${CMAKE_COMMAND} -E create_symlink $<TARGET_FILE_NAME:mgpu>
-          $<TARGET_FILE_DIR:mgpu>/libmlir_cuda_runtime.so)
+foreach(vendor cuda rocm)
+  add_custom_command(TARGET mgpu POST_BUILD
+    COMMAND ${CMAKE_COMMAND} -E create_symlink $<TARGET_FILE_NAME:mgpu>
+            $<TARGET_FILE_DIR:mgpu>/libmlir_${vendor}_runtime.so)
+endforeach()
 
 if(TARGET mgpu-llvm)
   add_subdirectory(Backend/Cpu/Jit)

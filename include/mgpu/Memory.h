@@ -40,8 +40,9 @@ MGPU_API void mgpuMemset16(void *destination, uint32_t value, size_t count,
 MGPU_API void mgpuMemset32(void *destination, uint32_t value, size_t count,
                            MgpuStream stream);
 
-/* Lets kernels use host memory through its host address. Ranges are counted,
-   and may repeat, overlap, share pages, and be empty or read-only. */
+/* Lets kernels use host memory: through its host address, or on an AMD GPU
+   through mgpuMemGetDeviceMemRef1dFloat's. Ranges are counted, and may repeat,
+   overlap, share pages, and be empty or read-only. */
 MGPU_API void mgpuMemHostRegister(void *pointer, uint64_t sizeBytes);
 
 /* Waits for all queued work, then ends the latest registration that starts at
@@ -54,5 +55,25 @@ MGPU_API void mgpuMemHostRegisterMemRef(int64_t rank, const MgpuMemRef *memref,
 MGPU_API void mgpuMemHostUnregisterMemRef(int64_t rank,
                                           const MgpuMemRef *memref,
                                           int64_t elementBytes);
+
+typedef struct MgpuMemRef1d {
+  MgpuMemRef start;
+  int64_t size;
+  int64_t stride;
+} MgpuMemRef1d;
+
+/* A memref of registered memory, as kernels on the thread's device must be
+   given it. Only on an AMD GPU can its address differ from the host's; it then
+   lasts until memory on the same pages is next registered or unregistered. */
+MGPU_API MgpuMemRef1d mgpuMemGetDeviceMemRef1dFloat(float *allocated,
+                                                    float *aligned,
+                                                    int64_t offset,
+                                                    int64_t size,
+                                                    int64_t stride);
+MGPU_API MgpuMemRef1d mgpuMemGetDeviceMemRef1dInt32(int32_t *allocated,
+                                                    int32_t *aligned,
+                                                    int64_t offset,
+                                                    int64_t size,
+                                                    int64_t stride);
 
 #endif

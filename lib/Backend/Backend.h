@@ -76,6 +76,10 @@ public:
   virtual std::optional<int> callersDevice() = 0;
   /// Works for any address, and touches no device.
   virtual PointerInfo describe(Address address) = 0;
+  /// Where that device's kernels find a byte of pinned memory.
+  virtual Address deviceAddress(Address pinned, int /*ordinal*/) {
+    return pinned;
+  }
   /// Gives the thread back the context that it came with.
   virtual void restoreThread() noexcept = 0;
 
@@ -84,8 +88,9 @@ public:
   alignas(64) static inline std::atomic<int> threadsToRestore = 0;
 };
 
-/// Fails, saying why, if there is no driver or no device.
+/// These two fail, saying why, if there is no driver or no device.
 std::unique_ptr<Platform> openCudaPlatform();
+std::unique_ptr<Platform> openHipPlatform();
 std::unique_ptr<Platform> openCpuPlatform(int deviceCount,
                                           std::string whyNoGpu);
 

@@ -30,6 +30,9 @@ constexpr SharedLibrary::Name cpuCompiler{
     "the CPU device's compiler", "libmgpu-cpu.so",
     "it is built beside libmgpu.so if LLVM 22 is installed"};
 
+/// HIP's file has a name for each major version. This loads the one to use.
+SharedLibrary::Name findHip();
+
 } // namespace mgpu::backend::libraries
 
 #endif

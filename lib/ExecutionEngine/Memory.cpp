@@ -83,3 +83,28 @@ void mgpuMemHostUnregisterMemRef(int64_t rank, const MgpuMemRef *memref,
     runtime.hostRegistry.remove(span.begin, span.size());
   });
 }
+
+static MgpuMemRef1d seenByDevice(const char *entryPoint, MgpuMemRef1d memref,
+                                 int64_t elementBytes) {
+  return ScopedContext(entryPoint).run([&](Runtime &runtime) {
+    MgpuMemRef &start = memref.start;
+    Range span = MemRef(/*rank=*/1, &start, elementBytes).span();
+    start.allocated = start.aligned = pointerTo(
+        addressOf(start.aligned) + runtime.transfers.deviceShift(span));
+    return memref;
+  });
+}
+
+MgpuMemRef1d mgpuMemGetDeviceMemRef1dFloat(float *allocated, float *aligned,
+                                           int64_t offset, int64_t size,
+                                           int64_t stride) {
+  return seenByDevice(__func__, {{allocated, aligned, offset}, size, stride},
+                      sizeof *aligned);
+}
+
+MgpuMemRef1d mgpuMemGetDeviceMemRef1dInt32(int32_t *allocated, int32_t *aligned,
+                                           int64_t offset, int64_t size,
+                                           int64_t stride) {
+  return seenByDevice(__func__, {{allocated, aligned, offset}, size, stride},
+                      sizeof *aligned);
+}

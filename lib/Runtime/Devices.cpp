@@ -18,21 +18,25 @@ MGPU_ASIDE std::string describe(const Device &device) {
 
 static std::unique_ptr<backend::Platform> open(const Settings &settings) {
   using enum Settings::Backend;
-  if (settings.backend == Hip)
-    fail(Failure::Unavailable, "MGPU_BACKEND names a back end that this build "
-                               "does not have; use auto, cuda or cpu");
-  if (settings.backend == Cpu)
-    return backend::openCpuPlatform(settings.cpuDevices, /*whyNoGpu=*/"");
-  try {
-    return backend::openCudaPlatform();
-  } catch (const Error &error) {
-    if (settings.backend == Cuda || error.failure == Failure::DriverGone)
-      throw;
-    if (error.failure == Failure::NotBuilt)
-      std::fprintf(stderr, "mgpu: using the CPU device, since %s\n",
-                   error.what());
-    return backend::openCpuPlatform(settings.cpuDevices, error.what());
+  std::vector<std::string> whyNoGpu;
+  bool isBuildToBlame = false;
+  for (auto [kind, openGpu] : {std::pair(Cuda, &backend::openCudaPlatform),
+                               std::pair(Hip, &backend::openHipPlatform)}) {
+    if (settings.backend != kind && settings.backend != Auto)
+      continue;
+    try {
+      return openGpu();
+    } catch (const Error &error) {
+      if (settings.backend == kind || error.failure == Failure::DriverGone)
+        throw;
+      isBuildToBlame |= error.failure == Failure::NotBuilt;
+      whyNoGpu.emplace_back(error.what());
+    }
   }
+  std::string why = join(whyNoGpu, ". Also, ");
+  if (isBuildToBlame)
+    std::fprintf(stderr, "mgpu: using the CPU device, since %s\n", why.c_str());
+  return backend::openCpuPlatform(settings.cpuDevices, why);
 }
 
 MGPU_ASIDE backend::Platform &Devices::platform() {

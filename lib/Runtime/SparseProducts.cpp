@@ -7,6 +7,8 @@ using backend::Mode;
 using Buffers = backend::StructuredPlan::Buffers;
 
 static backend::Sparse &sparseOf(Device &device) {
+  if (device.info.backend == "hip")
+    fail(Failure::Unavailable, "the HIP back end has no sparse products");
   if (!device.sparse())
     fail(Failure::Unavailable, "this build of mgpu has no sparse products on ",
          describe(device), "; install cuSPARSE's headers and build it again");

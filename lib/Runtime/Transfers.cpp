@@ -39,6 +39,26 @@ Transfers::Piece Transfers::firstPiece(const HostRegistry::Hold &hold,
   return naming(classify, [&] { return concat(side, " is out of bounds"); });
 }
 
+MGPU_ASIDE Address Transfers::deviceShift(Range span) {
+  HostRegistry::Hold hold = hostRegistry.hold();
+  const int ordinal = devices.select(MGPU_THREAD_DEVICE).front();
+  std::optional<Address> shift;
+  for (Address at = span.begin; at < span.end;) {
+    Piece piece = firstPiece(hold, "the memref", at, span.end - at);
+    if (piece.kind == MemoryKind::Pageable)
+      refuse("the memory at ", formatAddress(at),
+             " is not registered; use gpu.host_register first");
+    Address here = piece.kind == MemoryKind::Pinned
+                       ? devices.platform().deviceAddress(at, ordinal) - at
+                       : 0;
+    if (shift.value_or(here) != here)
+      refuse("the device sees the memref in pieces; register it as a whole");
+    shift = here;
+    at += piece.bytes;
+  }
+  return shift.value_or(0);
+}
+
 MGPU_ASIDE static void copyPacked(const backend::Copy &copy,
                                   const HostView &view, const Target &target) {
   const size_t chunkBytes = std::min(copy.bytes, mebibyte);

@@ -32,6 +32,9 @@ public:
   void copy(void *destination, const void *source, size_t bytes, void *stream);
   void fill(const backend::Fill &fill, void *stream);
 
+  /// What to add to an address in `span` for kernels on the thread's device.
+  Address deviceShift(Range span);
+
   /// `side` names the range in messages.
   Piece firstPiece(const HostRegistry::Hold &hold, const char *side,
                    Address begin, size_t bytes);

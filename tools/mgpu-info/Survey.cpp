@@ -181,6 +181,7 @@ Json survey() {
        openCudaPlatform,
        {cudaDriver, cusparse, cusparseLt, nvml},
        openCudaTopology},
+      {"hip", openHipPlatform, {findHip()}},
       {"cpu",
        [] {
          return openCpuPlatform(Settings::get().cpuDevices, /*whyNoGpu=*/"");

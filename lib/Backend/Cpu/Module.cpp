@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <climits>
 #include <dlfcn.h>
+#include <elf.h>
 
 namespace mgpu::backend::cpu {
 namespace {
@@ -43,9 +44,12 @@ void requireBitcode(const Image &image, const std::string &whyNoGpu) {
       image.bytes.find(".version") == std::string::npos)
     fail(Failure::InvalidImage,
          "the image is not LLVM bitcode, which the CPU device needs; ", mend);
+  bool isForAmd = format == ImageFormat::Elf &&
+                  readAt<Elf64_Ehdr>(image.bytes, 0).e_machine == EM_AMDGPU;
   fail(Failure::InvalidImage, "the image is ",
        format == ImageFormat::Text     ? "PTX"
        : format == ImageFormat::Fatbin ? "a fatbin"
+       : isForAmd                      ? "an AMD code object"
                                        : "a cubin",
        ", which needs a GPU, but ",
        whyNoGpu.empty() ? "MGPU_BACKEND is cpu" : whyNoGpu,

@@ -137,6 +137,12 @@ const Residence &Locator::locate(Role role, const MemRef &memref, Range span) {
                                           .isPartlyPinned = true};
   if (isOnHost(piece.kind) && !isWhole(piece, span))
     return partlyPinned;
+  // Memory that kernels know by another address takes the same way round.
+  if (Devices &devices = parts.devices;
+      piece.kind == MemoryKind::Pinned &&
+      devices.platform().deviceAddress(span.begin, devices.currentOrdinal()) !=
+          span.begin)
+    return partlyPinned;
   block = piece.allocation;
   return residence = {piece.kind, piece.device, piece.hostVisible};
 }

@@ -1,0 +1,114 @@
+// HIP, loaded at run time, and the calling thread's current device.
+
+#ifndef MGPU_BACKEND_HIP_DRIVER_H
+#define MGPU_BACKEND_HIP_DRIVER_H
+
+#include "Backend/Queues.h"
+#include "Support/Error.h"
+
+#include <hip/hip_runtime_api.h>
+
+// From HIP 5.2 to 7 each of these symbols has kept its signature. Later headers
+// give hipGetDeviceProperties a new struct, and a new symbol by a macro.
+#define MGPU_HIP_FUNCTIONS(X)                                                  \
+  X(hipDeviceCanAccessPeer)                                                    \
+  X(hipDeviceEnablePeerAccess)                                                 \
+  X(hipDeviceGetPCIBusId)                                                      \
+  X(hipDeviceSynchronize)                                                      \
+  X(hipEventCreateWithFlags)                                                   \
+  X(hipEventDestroy)                                                           \
+  X(hipEventElapsedTime)                                                       \
+  X(hipEventQuery)                                                             \
+  X(hipEventRecord)                                                            \
+  X(hipEventSynchronize)                                                       \
+  X(hipFree)                                                                   \
+  X(hipFuncGetAttribute)                                                       \
+  X(hipGetDevice)                                                              \
+  X(hipGetDeviceCount)                                                         \
+  X(hipGetDeviceProperties)                                                    \
+  X(hipGetErrorName)                                                           \
+  X(hipGetErrorString)                                                         \
+  X(hipGetLastError)                                                           \
+  X(hipGetStreamDeviceId)                                                      \
+  X(hipHostFree)                                                               \
+  X(hipHostGetDevicePointer)                                                   \
+  X(hipHostMalloc)                                                             \
+  X(hipHostRegister)                                                           \
+  X(hipHostUnregister)                                                         \
+  X(hipMalloc)                                                                 \
+  X(hipMallocManaged)                                                          \
+  X(hipMemGetAddressRange)                                                     \
+  X(hipMemGetInfo)                                                             \
+  X(hipMemPrefetchAsync)                                                       \
+  X(hipMemcpyAsync)                                                            \
+  X(hipMemcpyPeerAsync)                                                        \
+  X(hipMemsetD16Async)                                                         \
+  X(hipMemsetD32Async)                                                         \
+  X(hipMemsetD8Async)                                                          \
+  X(hipModuleGetFunction)                                                      \
+  X(hipModuleGetGlobal)                                                        \
+  X(hipModuleLaunchKernel)                                                     \
+  X(hipModuleLoadData)                                                         \
+  X(hipModuleUnload)                                                           \
+  X(hipPeekAtLastError)                                                        \
+  X(hipPointerGetAttribute)                                                    \
+  X(hipPointerGetAttributes)                                                   \
+  X(hipRuntimeGetVersion)                                                      \
+  X(hipSetDevice)                                                              \
+  X(hipStreamCreateWithPriority)                                               \
+  X(hipStreamIsCapturing)                                                      \
+  X(hipStreamQuery)                                                            \
+  X(hipStreamSynchronize)                                                      \
+  X(hipStreamWaitEvent)
+
+/// Calls a HIP function, and throws if it fails.
+#define MGPU_HIP_CALL(driver, function, ...)                                   \
+  [&](const Driver &table) {                                                   \
+    table.check(table.function(__VA_ARGS__), #function);                       \
+  }(driver)
+
+namespace mgpu::backend::hip {
+
+inline hipStream_t native(Stream stream) {
+  return reinterpret_cast<hipStream_t>(stream);
+}
+
+inline hipEvent_t native(Event event) {
+  return reinterpret_cast<hipEvent_t>(event);
+}
+
+struct Driver {
+  /// Loads the library, which is never unloaded.
+  Driver();
+
+  void check(hipError_t result, const char *function) const {
+    if (result != hipSuccess)
+      raise(result, function);
+  }
+  [[noreturn]] void raise(hipError_t result, const char *function) const;
+  /// Like check, but false for an error that is only an answer.
+  bool check(hipError_t result, const char *function, hipError_t answer) const;
+  /// Keeps a failure of ours from the caller's next hipGetLastError.
+  void forget(hipError_t result) const;
+
+  /// Makes the device current, and remembers the thread's own the first time.
+  const Driver &enter(int ordinal) const;
+  /// Undoes every enter on this thread. Free if there was none.
+  void leave() const noexcept;
+
+// NOLINTNEXTLINE(bugprone-macro-parentheses): it declares the name.
+#define MGPU_DECLARE(name) decltype(&::name) name = nullptr;
+  MGPU_HIP_FUNCTIONS(MGPU_DECLARE)
+  /// This and the next are null where HIP lacks them.
+  MGPU_DECLARE(hipDeviceGetUuid)
+#undef MGPU_DECLARE
+  hipError_t (*hipModuleLaunchCooperativeKernel)(hipFunction_t, unsigned,
+                                                 unsigned, unsigned, unsigned,
+                                                 unsigned, unsigned, unsigned,
+                                                 hipStream_t,
+                                                 void **) = nullptr;
+};
+
+} // namespace mgpu::backend::hip
+
+#endif
