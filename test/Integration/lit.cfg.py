@@ -5,6 +5,7 @@
 #   llvm    the prefix of LLVM and MLIR 22
 import contextlib
 import ctypes
+import ctypes.util
 import importlib.util
 import os
 import shutil
@@ -66,8 +67,12 @@ if shutil.which("mlir-opt-19"):
     config.available_features.add("mlir-19")
 if importlib.util.find_spec("torch"):
     config.available_features.add("pytorch")
-if not shutil.which("nvidia-smi"):
+if not shutil.which("nvidia-smi") and not Path("/dev/kfd").exists():
     config.available_features.add("no-driver")
+if (build / "simulated-hip/libamdhip64.so.7").exists():
+    config.available_features.add("simulated-hip")
+    if ctypes.util.find_library("amdhip64") and not Path("/dev/kfd").exists():
+        config.available_features.add("hip-without-gpu")
 
 
 def output_of(*command):
@@ -128,6 +133,7 @@ config.substitutions += [
         " --shared-libs=%mlir_runner_utils --shared-libs=%mlir_c_runner_utils"
         " --shared-libs=%mlir_async_runtime 2>&1",
     ),
+    ("%simulated_hip", "env MGPU_BACKEND=hip LD_LIBRARY_PATH=%build/simulated-hip"),
     ("%compile", "llc --relocation-model=pic --filetype=obj"),
     ("%cc", f"cc -std=c99 -pedantic -Wall -Werror -I{source / 'include'}"),
     ("%link_mgpu", f"-L{build / 'lib'} -Wl,-rpath,{build / 'lib'} -lmlir_cuda_runtime"),
@@ -138,6 +144,7 @@ config.substitutions += [
     ("%llvm", str(llvm)),
     ("%gpu_compilation_format", "llvm" if device == "cpu" else "isa"),
     ("%mlir_cuda_runtime", str(build / "lib/libmlir_cuda_runtime.so")),
+    ("%mlir_rocm_runtime", str(build / "lib/libmlir_rocm_runtime.so")),
 ]
 for name in ["runner_utils", "c_runner_utils", "async_runtime"]:
     config.substitutions.append((f"%mlir_{name}", str(llvm / f"lib/libmlir_{name}.so")))

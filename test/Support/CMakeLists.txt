@@ -23,6 +23,14 @@ endif()
 
 add_subdirectory(SimulatedCuda)
 
+find_program(MGPU_LLD ld.lld PATHS ${MGPU_LLVM_DIR}/bin NO_DEFAULT_PATH)
+if(TARGET mgpu-hip-headers AND MGPU_LLD)
+  add_subdirectory(SimulatedHip)
+  add_dependencies(mgpu-test-support mgpu-simulated-hip)
+else()
+  message(NOTICE "mgpu: without HIP's headers and lld, HIP is not tested")
+endif()
+
 add_library(mgpu-simulated-nvml SHARED SimulatedNvml.cpp)
 set_target_properties(mgpu-simulated-nvml PROPERTIES
   OUTPUT_NAME nvidia-ml

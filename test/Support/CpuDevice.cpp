@@ -27,8 +27,16 @@ std::string mgpu::test::inBuildTree(const std::string &path) {
   return program.parent_path().parent_path() / path;
 }
 
-std::string mgpu::test::bitcode(const std::string &name) {
-  std::ifstream file(inBuildTree("test/Support/" + name + ".bc"));
-  EXPECT_TRUE(file) << name << ".bc was not built";
+static std::string readBuilt(const std::string &name) {
+  std::ifstream file(mgpu::test::inBuildTree("test/Support/" + name));
+  EXPECT_TRUE(file) << name << " was not built";
   return {std::istreambuf_iterator<char>(file), {}};
+}
+
+std::string mgpu::test::bitcode(const std::string &name) {
+  return readBuilt(name + ".bc");
+}
+
+std::string mgpu::test::codeObject(const std::string &name) {
+  return readBuilt("SimulatedHip/" + name + ".hsaco");
 }

@@ -20,6 +20,9 @@ std::string inBuildTree(const std::string &path);
 /// Kernels/`name`.ll, assembled.
 std::string bitcode(const std::string &name);
 
+/// The same, compiled for gfx90a.
+std::string codeObject(const std::string &name);
+
 } // namespace mgpu::test
 
 #endif

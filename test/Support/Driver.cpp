@@ -1,11 +1,13 @@
 #include "Driver.h"
 
+#include "Simulator.h"
+
 #include <dlfcn.h>
 
 CUresult mgpu::test::getProcAddress(const char *name, void **function,
                                     int version,
                                     CUdriverProcAddressQueryResult *status) {
-  static void *const library = dlopen("libcuda.so.1", RTLD_NOW);
+  static void *const library = dlopen(driverFile(), RTLD_NOW);
   static const auto lookUp = reinterpret_cast<PFN_cuGetProcAddress_v12000>(
       library ? dlsym(library, "cuGetProcAddress_v2") : nullptr);
   if (!lookUp)

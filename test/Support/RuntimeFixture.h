@@ -27,6 +27,8 @@ inline MgpuModule loadBitcode(const char *name) {
 
 /// Loads a module of TestKernels.h in the form that the device takes.
 inline MgpuModule loadEither(const char *name, std::string_view ptx) {
+  if (onHip())
+    return load(codeObject(name));
   return onCpu() ? loadBitcode(name)
                  : mgpuModuleLoadJIT(&ptx.front(), /*optLevel=*/2);
 }

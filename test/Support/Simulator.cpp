@@ -7,7 +7,7 @@
 using namespace mgpu::test;
 
 static const Simulator *findSimulator(int flags) {
-  void *library = dlopen("libcuda.so.1", RTLD_NOW | flags);
+  void *library = dlopen(driverFile(), RTLD_NOW | flags);
   return library ? static_cast<Simulator *>(dlsym(library, "mgpuSimulator"))
                  : nullptr;
 }

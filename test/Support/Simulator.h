@@ -7,11 +7,21 @@
 //   MGPU_SIM_DRIVER_VERSION  as cuDriverGetVersion gives it          13000
 //   MGPU_SIM_PEERS           0 if devices cannot access each other     1
 //   MGPU_SIM_SEED            decides the order of queued work        1
+//
+// LD_LIBRARY_PATH=build/simulated-hip selects the simulated HIP instead, which
+// ignores MGPU_SIM_ARCH and MGPU_SIM_DRIVER_VERSION, and also reads:
+//
+//   MGPU_SIM_CHIP            of every device                         gfx90a
+//   MGPU_SIM_HIP_VERSION     5, 6 or 7                               6
+//   MGPU_SIM_HOST_ALIAS      if set, registered memory has another address on
+//                            the device
 
 #ifndef MGPU_TEST_SUPPORT_SIMULATOR_H
 #define MGPU_TEST_SUPPORT_SIMULATOR_H
 
 #include <cstdint>
+#include <cstdlib>
+#include <string_view>
 
 namespace mgpu::test {
 
@@ -58,6 +68,20 @@ struct Simulator {
   uint64_t (*stagedPeerCopies)();
 };
 
+/// Whether MGPU_BACKEND was hip when this was first called.
+inline bool onHip() {
+  static const bool answer = [] {
+    const char *backend = std::getenv("MGPU_BACKEND");
+    return backend && std::string_view(backend) == "hip";
+  }();
+  return answer;
+}
+
+/// The library that has the controls and cuGetProcAddress.
+inline const char *driverFile() {
+  return onHip() ? "libamdhip64.so.7" : "libcuda.so.1";
+}
+
 /// Loads the driver, without initialising it. Null unless it is simulated.
 const Simulator *simulator();
 
@@ -69,6 +93,10 @@ const Simulator *loadedSimulator();
 #define REQUIRE_SIMULATOR()                                                    \
   if (!::mgpu::test::simulator())                                              \
   GTEST_SKIP() << "needs the simulated driver"
+
+#define SKIP_ON_HIP(needed)                                                    \
+  if (::mgpu::test::onHip())                                                   \
+  GTEST_SKIP() << "needs " needed
 
 #define REQUIRE_REAL_GPU()                                                     \
   if (::mgpu::test::simulator())                                               \

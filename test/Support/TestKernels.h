@@ -1,7 +1,7 @@
 // Device code for tests. Each kernel has a twin in the simulated driver, so a
 // test that uses them runs on both drivers. Pointers are to uint32_t and other
 // arguments are uint32_t, unless noted. Every image is followed by a NUL.
-// Kernels/*.ll holds the same kernels for the CPU device.
+// Kernels/*.ll holds the same kernels for the CPU device and for HIP.
 
 #ifndef MGPU_TEST_SUPPORT_TESTKERNELS_H
 #define MGPU_TEST_SUPPORT_TESTKERNELS_H

@@ -71,17 +71,24 @@ add_executable(mgpu-contract-tests ${contract_tests})
 target_link_libraries(mgpu-contract-tests
                       PRIVATE mgpu mgpu-test-support GTest::gmock)
 target_include_directories(mgpu-contract-tests PRIVATE ${PROJECT_SOURCE_DIR}/lib)
-add_test(NAME unit-simulated COMMAND mgpu-contract-tests)
+add_test(NAME unit-simulated COMMAND mgpu-contract-tests --gtest_filter=-*/Hip.*)
 set_tests_properties(unit-simulated PROPERTIES
   ENVIRONMENT "MGPU_BACKEND=cuda;LD_LIBRARY_PATH=${PROJECT_BINARY_DIR}/simulated")
+if(TARGET mgpu-simulated-hip)
+  # Whole suites about CUDA, or what HIP lacks, are left out.
+  add_test(NAME unit-simulated-hip COMMAND mgpu-contract-tests
+    --gtest_filter=-DriverTruth*:SimulatedDriver*:Context*:Module*:TensorMap*:Cusparse.*:Graph.*:Export.*:StreamCapture.*)
+  set_tests_properties(unit-simulated-hip PROPERTIES
+    ENVIRONMENT "MGPU_BACKEND=hip;LD_LIBRARY_PATH=${PROJECT_BINARY_DIR}/simulated-hip")
+endif()
 if(MGPU_TEST_GPU)
-  add_test(NAME unit-gpu COMMAND mgpu-contract-tests)
+  add_test(NAME unit-gpu COMMAND mgpu-contract-tests --gtest_filter=-*/Hip.*)
   set_tests_properties(unit-gpu PROPERTIES ENVIRONMENT MGPU_BACKEND=cuda)
 endif()
 if(TARGET mgpu-cpu)
   # Whole suites about CUDA are left out, and single tests skip themselves.
   add_test(NAME unit-cpu COMMAND mgpu-contract-tests
-    --gtest_filter=-*Driver*.*:Context*:Module*:TensorMap*:StreamCapture.*)
+    --gtest_filter=-*Driver*.*:Context*:Module*:TensorMap*:StreamCapture.*:*/Hip.*)
   set_tests_properties(unit-cpu PROPERTIES
     ENVIRONMENT "MGPU_BACKEND=cpu;MGPU_CPU_DEVICES=2")
 endif()

@@ -52,12 +52,23 @@ static void destroyContext(Device &device) {
       releaseRegion(begin);
 }
 
+void cuda::retain(Device &device) {
+  if (device.retains++ == 0)
+    device.nullStream = std::make_shared<Stream>(Stream{
+        {}, device.ordinal, std::make_shared<Queue>(Queue{device.ordinal})});
+}
+
+void cuda::setCurrent(Device *device) {
+  if (depth)
+    --depth;
+  if (device)
+    stack[depth++] = device;
+}
+
 DRIVER_CALL(void, cuDevicePrimaryCtxRetain, 7000, CUcontext *context,
             CUdevice ordinal) {
   Device &device = deviceAt(ordinal);
-  if (device.retains++ == 0)
-    device.nullStream = std::make_shared<Stream>(
-        Stream{{}, ordinal, std::make_shared<Queue>(Queue{ordinal})});
+  retain(device);
   *context = device.context();
 }
 
@@ -80,11 +91,7 @@ DRIVER_CALL(void, cuCtxGetCurrent, 4000, CUcontext *context) {
 }
 
 DRIVER_CALL(void, cuCtxSetCurrent, 4000, CUcontext context) {
-  Device *device = context ? &deviceOf(context) : nullptr;
-  if (depth)
-    --depth;
-  if (device)
-    stack[depth++] = device;
+  setCurrent(context ? &deviceOf(context) : nullptr);
 }
 
 DRIVER_CALL(void, cuCtxPushCurrent, 4000, CUcontext context) {

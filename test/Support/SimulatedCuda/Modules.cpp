@@ -19,7 +19,7 @@ static CUmodule loadModule(const void *bytes, char *log, size_t logSize) {
   require(bytes != nullptr);
   Image image;
   try {
-    image = readImage(static_cast<const char *>(bytes), device.arch);
+    image = state().read(static_cast<const char *>(bytes), device.arch);
   } catch (const BadImage &bad) {
     if (log)
       std::snprintf(log, logSize, "%s", bad.log.c_str());
@@ -57,7 +57,8 @@ DRIVER_CALL(void, cuModuleLoadDataEx, 2010, CUmodule *module, const void *image,
 
 DRIVER_CALL(void, cuModuleUnload, 2000, CUmodule handle) {
   std::shared_ptr<Module> module = state().modules.get(handle);
-  waitForDevice(useDevice(module->device));
+  if (!state().waitsLikeHip)
+    waitForDevice(useDevice(module->device));
   for (CUfunction function : module->functions)
     state().functions.live.extract(function).mapped()->isGone = true;
   for (auto &[name, value] : module->image.globals)

@@ -162,6 +162,12 @@ struct State {
   std::set<int> files;
   std::map<CUdeviceptr, size_t> reservations;
   uint64_t stagedPeerCopies = 0;
+  /// The simulated HIP changes these three. It waits neither to unload a module
+  /// nor for a copy between pinned ranges, and its kernels may know registered
+  /// memory only by an address with one more bit.
+  Image (*read)(const char *bytes, unsigned arch) = readImage;
+  bool waitsLikeHip = false;
+  CUdeviceptr aliasBit = 0;
   Handles<CUstream, Stream> streams{"stream"};
   Handles<CUevent, Event> events{"event"};
   Handles<CUgraph, Graph> graphs{"graph"};
@@ -183,6 +189,8 @@ bool arePeers(int ordinal, int other);
 // Contexts.cpp
 
 Device &deviceOf(CUcontext context);
+void retain(Device &device);
+void setCurrent(Device *device);
 /// Null if the thread has no context.
 Device *currentDevice();
 /// For calls that do work: a context must be current, and must not have

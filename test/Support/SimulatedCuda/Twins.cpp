@@ -31,14 +31,19 @@ struct Run : Launch {
   template <typename T>
   T *access(CUdeviceptr begin, size_t count = 1) const {
     require(begin % sizeof(T) == 0, CUDA_ERROR_MISALIGNED_ADDRESS);
+    const CUdeviceptr alias = begin & state().aliasBit;
+    begin -= alias;
     // Only registrations join up: other neighbours are so by chance.
     for (CUdeviceptr at = begin; at - begin < count * sizeof(T);) {
       const Region *region = regionAt(at);
-      require(region && (at == begin || region->kind == Region::Registered) &&
-                  (std::is_const_v<T> || !region->readOnly) &&
-                  (region->kind != Region::OnDevice ||
-                   region->device == function->device),
-              CUDA_ERROR_ILLEGAL_ADDRESS);
+      require(
+          region && (at == begin || region->kind == Region::Registered) &&
+              alias ==
+                  (region->kind == Region::Registered ? state().aliasBit : 0) &&
+              (std::is_const_v<T> || !region->readOnly) &&
+              (region->kind != Region::OnDevice ||
+               region->device == function->device),
+          CUDA_ERROR_ILLEGAL_ADDRESS);
       at = region->end;
     }
     return reinterpret_cast<T *>(begin);

@@ -26,8 +26,9 @@ inline void runPlainly(std::string_view, const std::function<void()> &call) {
 inline void useEveryEntryPoint(const StepRunner &step = runPlainly) {
   constexpr uint32_t count = 256;
   constexpr size_t bytes = count * sizeof(uint32_t);
-  std::string image =
-      onCpu() ? bitcode("stateless") : std::string(statelessModule().fatbin);
+  std::string image = onCpu()   ? bitcode("stateless")
+                      : onHip() ? codeObject("stateless")
+                                : std::string(statelessModule().fatbin);
   MgpuModule stateless = nullptr, stateful = nullptr;
   MgpuFunction copy = nullptr, empty = nullptr, bump = nullptr;
   MgpuStream first = nullptr, second = nullptr;
@@ -39,8 +40,8 @@ inline void useEveryEntryPoint(const StepRunner &step = runPlainly) {
   STEP(first = mgpuStreamCreate());
   STEP(second = mgpuStreamCreate());
   STEP(event = mgpuEventCreate());
-  if (onCpu())
-    stateful = loadBump();
+  if (onCpu() || onHip())
+    STEP(stateful = loadBump());
   else
     STEP(stateful = mgpuModuleLoadJIT(&bumpModule().ptx.front(), 2));
   STEP(copy = mgpuModuleGetFunction(stateless, "copy"));
@@ -58,6 +59,10 @@ inline void useEveryEntryPoint(const StepRunner &step = runPlainly) {
       tensor{{data, data, 0}, count, 1};
   STEP(mgpuMemHostRegister(registered.data(), bytes));
   STEP(mgpuMemHostRegisterMemRef(1, &half.head, sizeof(uint32_t)));
+  auto *integers = reinterpret_cast<int32_t *>(registered.data());
+  auto *floats = reinterpret_cast<float *>(registered.data());
+  STEP(mgpuMemGetDeviceMemRef1dInt32(integers, integers, 0, count, 1));
+  STEP(mgpuMemGetDeviceMemRef1dFloat(floats, floats, 0, count, 1));
 
   STEP(mgpuMemcpy(data, expected.data(), bytes, first));
   STEP(mgpuMemset32(data, 7, 3, first));
@@ -66,12 +71,14 @@ inline void useEveryEntryPoint(const StepRunner &step = runPlainly) {
   std::ranges::copy(Words{0x01010101, 0x02020202, 7}, expected.begin());
   STEP(mgpuEventRecord(event, first));
   STEP(mgpuStreamWaitEvent(second, event));
-  // The CPU device has neither clusters nor tensor maps.
-  if (!onCpu())
+  // Only CUDA has clusters and tensor maps.
+  const bool onCuda = !onCpu() && !onHip();
+  if (onCuda)
     STEP(mgpuLaunchClusterKernel(empty, 2, 1, 1, 2, 1, 1, 1, 1, 1, 0, second,
                                  nullptr, nullptr));
-  STEP(mgpuLaunchKernelCooperative(empty, 2, 1, 1, 0, 0, 0, 1, 1, 1, 64 << 10,
-                                   second, nullptr, nullptr));
+  STEP(mgpuLaunchKernelCooperative(empty, 2, 1, 1, 0, 0, 0, 1, 1, 1,
+                                   (onHip() ? 32 : 64) << 10, second, nullptr,
+                                   nullptr));
   uint32_t length = count;
   void *params[] = {&managed, &data, &length};
   STEP(mgpuLaunchKernel(copy, 1, 1, 1, count, 1, 1, 0, second, params, nullptr,
@@ -103,7 +110,7 @@ inline void useEveryEntryPoint(const StepRunner &step = runPlainly) {
   const uint32_t box = 8, stride = 1;
   const int64_t wideBox = box;
   void *deviceMap = nullptr;
-  if (!onCpu()) {
+  if (onCuda) {
     STEP(mgpuTensorMapEncodeTiled(hostMap, uint32Type, 1, data, &size, nullptr,
                                   &box, &stride, 0, 0, 0, 0));
     STEP(deviceMap = mgpuTensorMapEncodeTiledMemref(1, &tensor.head, uint32Type,
@@ -120,10 +127,14 @@ inline void useEveryEntryPoint(const StepRunner &step = runPlainly) {
   STEP(mgpuDeviceWarmUp(MGPU_THREAD_DEVICE));
   STEP(mgpuModuleGetGlobal(stateful, "counter", nullptr));
   STEP(pinned = mgpuMemAllocHost(bytes));
-  STEP(exported = mgpuMemAllocExportable(bytes));
-  STEP(descriptor = mgpuMemExport(exported));
-  STEP(imported = mgpuMemImport(descriptor, bytes));
-  close(descriptor);
+  if (onHip()) {
+    STEP(exported = mgpuMemAlloc(bytes, nullptr, /*hostShared=*/0));
+  } else {
+    STEP(exported = mgpuMemAllocExportable(bytes));
+    STEP(descriptor = mgpuMemExport(exported));
+    STEP(imported = mgpuMemImport(descriptor, bytes));
+    close(descriptor);
+  }
   STEP(mgpuMemFindBlock(&descriptor));
   STEP(mgpuMemGetUsage(MGPU_THREAD_DEVICE, MGPU_MEMORY_PINNED));
   STEP(urgent = mgpuStreamCreateWithPriority(-1));
@@ -131,7 +142,7 @@ inline void useEveryEntryPoint(const StepRunner &step = runPlainly) {
   // A step may have a thread to itself.
   STEP(mgpuStreamPush(urgent); mgpuMemset32(exported, 3, count, nullptr);
        mgpuStreamPop());
-  STEP(mgpuMemcpy(pinned, imported, bytes, urgent));
+  STEP(mgpuMemcpy(pinned, onHip() ? exported : imported, bytes, urgent));
   STEP(mgpuEventRecord(timed, urgent));
   STEP(mgpuEventElapsedSeconds(timed, timed));
   EXPECT_EQ(*static_cast<uint32_t *>(pinned), 3u);

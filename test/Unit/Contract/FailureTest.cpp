@@ -23,7 +23,7 @@ protected:
   void SetUp() override {
     REQUIRE_SIMULATOR();
     // No other back end may stand in for one that fails to start.
-    setenv("MGPU_BACKEND", "cuda", /*overwrite=*/1);
+    setenv("MGPU_BACKEND", onHip() ? "hip" : "cuda", /*overwrite=*/1);
     mgpuSetErrorHandler(
         [](const MgpuError *, void *count) { ++*static_cast<int *>(count); },
         &reports);

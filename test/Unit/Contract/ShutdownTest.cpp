@@ -129,7 +129,7 @@ TEST(Shutdown, NewWorkIsAClearErrorOnceTheDriverIsGone) {
 
 TEST(Shutdown, FirstUseIsAClearErrorOnceTheDriverIsGone) {
   REQUIRE_SIMULATOR();
-  setenv("MGPU_BACKEND", "cuda", /*overwrite=*/1);
+  setenv("MGPU_BACKEND", onHip() ? "hip" : "cuda", /*overwrite=*/1);
   simulator()->deinitialize();
   mgpuDeviceSynchronize();
   expectError(mgpuStreamCreate, MGPU_ERROR_UNAVAILABLE,
