@@ -1,5 +1,7 @@
 #include "CpuDevice.h"
 
+#include "Simulator.h"
+
 #include <gtest/gtest.h>
 
 #include <filesystem>
@@ -13,13 +15,21 @@ bool mgpu::test::onCpu() {
   return answer;
 }
 
-void mgpu::test::skipOnCpu(const char *needed) {
-  if (!onCpu())
+static void skipIf(bool isLacking, const char *needed) {
+  if (!isLacking)
     return;
   [&] { GTEST_SKIP() << "needs " << needed; }();
   // GoogleTest takes this for a result that is already recorded.
   throw testing::AssertionException(
       {testing::TestPartResult::kSkip, __FILE__, __LINE__, needed});
+}
+
+void mgpu::test::skipOnCpu(const char *needed) { skipIf(onCpu(), needed); }
+
+void mgpu::test::skipOnHip(const char *needed) { skipIf(onHip(), needed); }
+
+void mgpu::test::skipUnlessCuda(const char *needed) {
+  skipIf(onCpu() || onHip(), needed);
 }
 
 std::string mgpu::test::inBuildTree(const std::string &path) {

@@ -1,4 +1,4 @@
-// What tests need in order to run on the CPU device.
+// What tests need in order to run on the CPU device and on HIP.
 
 #ifndef MGPU_TEST_SUPPORT_CPUDEVICE_H
 #define MGPU_TEST_SUPPORT_CPUDEVICE_H
@@ -13,6 +13,9 @@ bool onCpu();
 /// On the CPU device, ends the test as skipped, even from inside a helper. What
 /// it has checked so far still counts. Only for the test's own thread.
 void skipOnCpu(const char *needed);
+/// The same on HIP, and on either.
+void skipOnHip(const char *needed);
+void skipUnlessCuda(const char *needed);
 
 /// The path of something in the build tree, wherever that is now.
 std::string inBuildTree(const std::string &path);

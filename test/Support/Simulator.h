@@ -94,10 +94,6 @@ const Simulator *loadedSimulator();
   if (!::mgpu::test::simulator())                                              \
   GTEST_SKIP() << "needs the simulated driver"
 
-#define SKIP_ON_HIP(needed)                                                    \
-  if (::mgpu::test::onHip())                                                   \
-  GTEST_SKIP() << "needs " needed
-
 #define REQUIRE_REAL_GPU()                                                     \
   if (::mgpu::test::simulator())                                               \
   GTEST_SKIP() << "needs a real GPU"

@@ -76,8 +76,11 @@ set_tests_properties(unit-simulated PROPERTIES
   ENVIRONMENT "MGPU_BACKEND=cuda;LD_LIBRARY_PATH=${PROJECT_BINARY_DIR}/simulated")
 if(TARGET mgpu-simulated-hip)
   # Whole suites about CUDA, or what HIP lacks, are left out.
-  add_test(NAME unit-simulated-hip COMMAND mgpu-contract-tests
-    --gtest_filter=-DriverTruth*:SimulatedDriver*:Context*:Module*:TensorMap*:Cusparse.*:Graph.*:Export.*:StreamCapture.*)
+  set(left_out DriverTruth*:SimulatedDriver*:Context*:Module*:TensorMap*:Cusparse.*)
+  string(APPEND left_out :MissingSparse*:Graph.*:Export.*:StreamCapture.*)
+  # These need the runtime's own kernels as code objects.
+  string(APPEND left_out :WarmUp.*:*DriverFailure.*Recover*:LargeCopy.AReduction*:Fork.ChildGetsOne*:ErrorPolicy.ContinuePrints*:Shutdown.EveryCall*)
+  add_test(NAME unit-simulated-hip COMMAND mgpu-contract-tests --gtest_filter=-${left_out})
   set_tests_properties(unit-simulated-hip PROPERTIES
     ENVIRONMENT "MGPU_BACKEND=hip;LD_LIBRARY_PATH=${PROJECT_BINARY_DIR}/simulated-hip")
 endif()

@@ -53,7 +53,8 @@ void Driver::raise(hipError_t result, const char *function) const {
       concat(hipGetErrorString(result), " (", hipGetErrorName(result), ")");
   switch (result) {
   case hipErrorDeinitialized:
-    fail(Failure::DriverGone, "the process is exiting and HIP has shut down");
+    fail(Failure::DriverGone,
+         "the process is exiting and the HIP driver has shut down");
   case hipErrorAssert:
   case hipErrorIllegalAddress:
   case hipErrorLaunchFailure:

@@ -49,6 +49,7 @@
   X(hipModuleGetGlobal)                                                        \
   X(hipModuleLaunchKernel)                                                     \
   X(hipModuleLoadData)                                                         \
+  X(hipModuleOccupancyMaxActiveBlocksPerMultiprocessor)                        \
   X(hipModuleUnload)                                                           \
   X(hipPeekAtLastError)                                                        \
   X(hipPointerGetAttribute)                                                    \

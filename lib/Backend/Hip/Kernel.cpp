@@ -49,7 +49,16 @@ private:
     if (!context.driver.check(result, "hipModuleLaunchCooperativeKernel",
                               hipErrorCooperativeLaunchTooLarge))
       refuse("a cooperative grid of ", volume(grid),
-             " blocks cannot be resident at once");
+             " blocks cannot be resident at once; the limit is ",
+             residentBlocks(launch));
+  }
+
+  int residentBlocks(const Launch &launch) const {
+    int each = 0;
+    MGPU_HIP_CALL(context.enter(),
+                  hipModuleOccupancyMaxActiveBlocksPerMultiprocessor, &each,
+                  function, volume(launch.block), launch.sharedBytes);
+    return each * context.multiprocessors;
   }
 
   const Context &context;

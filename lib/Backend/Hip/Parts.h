@@ -18,6 +18,7 @@ struct Context {
   /// The chip and its features, such as "gfx90a:sramecc+:xnack-".
   std::string target;
   bool canCooperate;
+  int multiprocessors;
 };
 
 std::unique_ptr<Queues> makeQueues(const Context &context);

@@ -70,10 +70,10 @@ public:
 
   std::unique_ptr<Device> open(int ordinal) override {
     hipDeviceProp_t device = propertiesOf(ordinal);
-    return std::make_unique<HipDevice>(Context{driver, ordinal,
-                                               device.gcnArchName,
-                                               device.cooperativeLaunch != 0},
-                                       inspect(ordinal));
+    return std::make_unique<HipDevice>(
+        Context{driver, ordinal, device.gcnArchName,
+                device.cooperativeLaunch != 0, device.multiProcessorCount},
+        inspect(ordinal));
   }
 
   std::optional<int> deviceOf(Stream stream) override {

@@ -32,7 +32,9 @@ static CUmodule loadModule(const void *bytes, char *log, size_t logSize) {
   for (const Kernel &kernel : module->image.kernels)
     module->functions.push_back(state().functions.add(
         {device.ordinal, module, &kernel,
-         static_cast<int>(defaultSharedBytes - kernel.staticSharedBytes)}));
+         static_cast<int>(
+             (state().isHip ? optInSharedBytes : defaultSharedBytes) -
+             kernel.staticSharedBytes)}));
   return handle;
 }
 
@@ -57,7 +59,7 @@ DRIVER_CALL(void, cuModuleLoadDataEx, 2010, CUmodule *module, const void *image,
 
 DRIVER_CALL(void, cuModuleUnload, 2000, CUmodule handle) {
   std::shared_ptr<Module> module = state().modules.get(handle);
-  if (!state().waitsLikeHip)
+  if (!state().isHip)
     waitForDevice(useDevice(module->device));
   for (CUfunction function : module->functions)
     state().functions.live.extract(function).mapped()->isGone = true;

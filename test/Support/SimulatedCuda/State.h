@@ -163,10 +163,10 @@ struct State {
   std::map<CUdeviceptr, size_t> reservations;
   uint64_t stagedPeerCopies = 0;
   /// The simulated HIP changes these three. It waits neither to unload a module
-  /// nor for a copy between pinned ranges, and its kernels may know registered
-  /// memory only by an address with one more bit.
+  /// nor for a copy between pinned ranges, and has no opt-in for shared memory.
+  /// Its kernels may know registered memory by an address with one more bit.
   Image (*read)(const char *bytes, unsigned arch) = readImage;
-  bool waitsLikeHip = false;
+  bool isHip = false;
   CUdeviceptr aliasBit = 0;
   Handles<CUstream, Stream> streams{"stream"};
   Handles<CUevent, Event> events{"event"};

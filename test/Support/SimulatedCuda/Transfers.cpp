@@ -32,8 +32,8 @@ DRIVER_CALL(void, cuMemcpyAsync, 4000, CUdeviceptr to, CUdeviceptr from,
   const Region *target = classify(to, size), *source = classify(from, size);
   require(!target || !target->readOnly);
   bool hostWaits =
-      !target || (target->onHost() &&
-                  (!source || (source->onHost() && !state().waitsLikeHip)));
+      !target ||
+      (target->onHost() && (!source || (source->onHost() && !state().isHip)));
 
   if (!source && !hostWaits) {
     auto upload = [to, snapshot =

@@ -37,7 +37,7 @@ CUresult hip::start() {
     if (state.read == readCodeObject && state.phase == cuda::State::Ready)
       return CUDA_SUCCESS;
     state.read = readCodeObject;
-    state.waitsLikeHip = true;
+    state.isHip = true;
     state.aliasBit =
         std::getenv("MGPU_SIM_HOST_ALIAS") ? CUdeviceptr{1} << 55 : 0;
   }
@@ -113,7 +113,7 @@ hipError_t hipGetDeviceProperties(hipDeviceProp_t *prop, int deviceId) {
                 "%s:sramecc+:xnack-", chip().c_str());
   prop->major = 9;
   prop->multiProcessorCount = cuda::multiprocessors;
-  prop->sharedMemPerBlock = cuda::defaultSharedBytes;
+  prop->sharedMemPerBlock = cuda::optInSharedBytes;
   prop->cooperativeLaunch = majorVersion() >= 6;
   std::ranges::copy(cuda::maxGrid, prop->maxGridSize);
   std::ranges::copy(cuda::maxBlock, prop->maxThreadsDim);

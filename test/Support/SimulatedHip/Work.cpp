@@ -2,6 +2,8 @@
 
 #include "Support/SimulatedHip/Layer.h"
 
+#include <algorithm>
+
 using namespace mgpu::test;
 using namespace mgpu::test::hip;
 
@@ -104,9 +106,15 @@ hipError_t hipModuleLaunchKernel(hipFunction_t function, unsigned gridX,
                                  void **extra) {
   if (uint64_t{gridX} * blockX > UINT32_MAX)
     return finish(hipErrorInvalidConfiguration);
+  if (extra && extra[4] != HIP_LAUNCH_PARAM_END)
+    return finish(hipErrorInvalidValue);
+  // CUDA's list ends with null.
+  void *packed[5] = {};
+  if (extra)
+    std::copy_n(extra, 4, packed);
   return FORWARD(cuLaunchKernel, 4000, reinterpret_cast<CUfunction>(function),
                  gridX, gridY, gridZ, blockX, blockY, blockZ, sharedBytes,
-                 core(stream), params, extra);
+                 core(stream), params, extra ? packed : nullptr);
 }
 
 extern "C" hipError_t hipModuleLaunchCooperativeKernel(
@@ -119,4 +127,10 @@ extern "C" hipError_t hipModuleLaunchCooperativeKernel(
                         blockZ, sharedBytes, core(stream), &cooperative, 1};
   return FORWARD(cuLaunchKernelEx, 11060, &config,
                  reinterpret_cast<CUfunction>(function), params, nullptr);
+}
+
+hipError_t hipModuleOccupancyMaxActiveBlocksPerMultiprocessor(
+    int *blocks, hipFunction_t function, int threads, size_t sharedBytes) {
+  return FORWARD(cuOccupancyMaxActiveBlocksPerMultiprocessor, 6050, blocks,
+                 reinterpret_cast<CUfunction>(function), threads, sharedBytes);
 }

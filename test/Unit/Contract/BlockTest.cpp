@@ -119,7 +119,8 @@ TEST_P(BlockOfKind, TooLargeIsOutOfMemory) {
               MGPU_ERROR_OUT_OF_MEMORY, {"asked for", "in use"});
 }
 
-INSTANTIATE_TEST_SUITE_P(, BlockOfKind, testing::Range(0, 4));
+// The last kind is exportable memory.
+INSTANTIATE_TEST_SUITE_P(, BlockOfKind, testing::Range(0, onHip() ? 3 : 4));
 
 TEST(FindBlock, KnowsTheDriversAllocationsAndNoOtherMemory) {
   Words host(10);

@@ -40,6 +40,7 @@ protected:
 };
 
 TEST_F(Deferred, AWaitForDeviceWorkReturnsAtOnceAndKeepsTheOrder) {
+  skipOnHip("kernels that are known to be self-contained");
   for (StreamKind kind : streamKinds()) {
     EXPECT_TRUE(isPassed([&] {
       mgpuMemset32(word, ++latest, 1, stream);
@@ -51,6 +52,7 @@ TEST_F(Deferred, AWaitForDeviceWorkReturnsAtOnceAndKeepsTheOrder) {
 }
 
 TEST_F(Deferred, SoDoesAWaitForAnEvent) {
+  skipOnHip("kernels that are known to be self-contained");
   MgpuStream other = mgpuStreamCreate();
   MgpuEvent event = mgpuEventCreate();
   launch(stream, delay, 100'000u);
@@ -69,6 +71,7 @@ TEST_F(Deferred, ADeviceWaitIsReal) {
 }
 
 TEST_F(Deferred, AWaitIsRealWhileOthersCanSeeAnyMemory) {
+  skipOnHip("kernels that are known to be self-contained");
   auto touchOnlyTheDevice = [&] { launch(stream, add, word, 0u, 1u); };
   for (void *(*allocate)() :
        {+[] { return mgpuMemAllocHost(4); },
@@ -110,7 +113,7 @@ TEST_F(Deferred, AWaitIsRealBehindMemoryOrAStreamThatIsNotOurs) {
 }
 
 TEST_F(Deferred, AWaitIsRealBehindAnImageThatCannotBeRead) {
-  skipOnCpu("cubins");
+  skipUnlessCuda("cubins");
   MgpuFunction opaque =
       mgpuModuleGetFunction(load(statelessModule().cubinSm90), "fill");
   EXPECT_FALSE(isPassed([&] { launch(stream, opaque, word, 1u, 1u); }));
@@ -175,6 +178,7 @@ TEST_F(Deferred, KernelsThatWaitForEachOtherStillMeet) {
 }
 
 TEST_F(Deferred, AFaultThatNobodyWaitedForEndsTheProcessWithAMessage) {
+  skipOnHip("kernels that are known to be self-contained");
   auto faultLate = [&] {
     launch(stream, delay, 100'000u);
     launch(stream, fill, nullptr, 1u, 1u);
@@ -186,6 +190,7 @@ TEST_F(Deferred, AFaultThatNobodyWaitedForEndsTheProcessWithAMessage) {
 }
 
 TEST_F(Deferred, QueuedWorkIsBounded) {
+  skipOnHip("kernels that are known to be self-contained");
   REQUIRE_SIMULATOR();
   uint64_t before = simulator()->calls("cuStreamSynchronize");
   addOften(40'000);
@@ -194,6 +199,7 @@ TEST_F(Deferred, QueuedWorkIsBounded) {
 }
 
 TEST_F(Deferred, RepeatedLaunchesBecomeGraphs) {
+  skipOnHip("graphs");
   REQUIRE_SIMULATOR();
   // A busy machine may let the clock cut a run short, so this counts no others.
   for (int tries = 0; tries < 1000 && simulator()->calls("cuGraphLaunch") < 5;
@@ -223,6 +229,7 @@ TEST_F(Deferred, ARunMayChangeBreakOffOrLoseItsModuleAnywhere) {
 }
 
 TEST_F(Deferred, TheCacheOfGraphsIsBounded) {
+  skipOnHip("graphs");
   REQUIRE_SIMULATOR();
   for (uint32_t addend = 1;
        addend < 1000 && simulator()->calls("cuGraphCreate") < 20; ++addend)
@@ -233,6 +240,7 @@ TEST_F(Deferred, TheCacheOfGraphsIsBounded) {
 }
 
 TEST_F(Deferred, AGraphThatCannotBeBuiltCostsNoLaunch) {
+  skipOnHip("graphs");
   REQUIRE_SIMULATOR();
   simulator()->failCall("cuGraphInstantiateWithFlags", 1,
                         CUDA_ERROR_OUT_OF_MEMORY);

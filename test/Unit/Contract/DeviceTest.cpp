@@ -16,6 +16,7 @@ uint32_t bumpOn(MgpuModule module) {
 }
 
 TEST(DeviceInfo, AgreesWithTheDriver) {
+  skipOnHip("CUDA's attributes");
   const MgpuDeviceInfo *info = mgpuGetDeviceInfo(MGPU_THREAD_DEVICE);
   ASSERT_EQ(info, mgpuGetDeviceInfo(0));
   EXPECT_GE(info->multiprocessors, 1);
@@ -44,6 +45,7 @@ TEST(DeviceInfo, AgreesWithTheDriver) {
 }
 
 TEST(DeviceInfo, TheMinimumIsTakenFieldByFieldAndOpensNoDevice) {
+  skipOnHip("CUDA's attributes");
   REQUIRE_SIMULATOR();
   setenv("MGPU_SIM_DEVICES", "3", /*overwrite=*/1);
   setenv("MGPU_SIM_ARCH", "90,86,120", /*overwrite=*/1);

@@ -40,8 +40,11 @@ inline void useEveryEntryPoint(const StepRunner &step = runPlainly) {
   STEP(first = mgpuStreamCreate());
   STEP(second = mgpuStreamCreate());
   STEP(event = mgpuEventCreate());
-  if (onCpu() || onHip())
-    STEP(stateful = loadBump());
+  std::string bumpImage = onHip() ? codeObject("bump") : "";
+  if (onCpu())
+    stateful = loadBump();
+  else if (onHip())
+    STEP(stateful = mgpuModuleLoad(bumpImage.data(), bumpImage.size()));
   else
     STEP(stateful = mgpuModuleLoadJIT(&bumpModule().ptx.front(), 2));
   STEP(copy = mgpuModuleGetFunction(stateless, "copy"));
@@ -76,9 +79,8 @@ inline void useEveryEntryPoint(const StepRunner &step = runPlainly) {
   if (onCuda)
     STEP(mgpuLaunchClusterKernel(empty, 2, 1, 1, 2, 1, 1, 1, 1, 1, 0, second,
                                  nullptr, nullptr));
-  STEP(mgpuLaunchKernelCooperative(empty, 2, 1, 1, 0, 0, 0, 1, 1, 1,
-                                   (onHip() ? 32 : 64) << 10, second, nullptr,
-                                   nullptr));
+  STEP(mgpuLaunchKernelCooperative(empty, 2, 1, 1, 0, 0, 0, 1, 1, 1, 64 << 10,
+                                   second, nullptr, nullptr));
   uint32_t length = count;
   void *params[] = {&managed, &data, &length};
   STEP(mgpuLaunchKernel(copy, 1, 1, 1, count, 1, 1, 0, second, params, nullptr,

@@ -76,7 +76,8 @@ protected:
       const char *failed = runFailing(nth);
       SCOPED_TRACE(failed ? failed : "no call");
       LiveObjects live = held();
-      EXPECT_EQ(live.allocations, 2u) << "tensor maps, and bad indices";
+      EXPECT_EQ(live.allocations, onHip() ? 1u : 2u)
+          << "tensor maps, and bad indices";
       EXPECT_EQ(live.registrations + live.virtualParts, 0u);
       EXPECT_EQ(live.modules, 6u) << "only the runtime's own kernels";
       EXPECT_EQ(live.contexts, 1u);

@@ -173,7 +173,7 @@ TEST(LargeCopy, AFailureHalfWayIsReportedAndSpoilsNoLaterCopy) {
     simulator()->failCall(call, 3, CUDA_ERROR_UNKNOWN);
     expectError(
         [&] { mgpuMemcpy(block, source.data(), source.size(), stream); },
-        MGPU_ERROR_DRIVER, {call});
+        MGPU_ERROR_DRIVER, {(onHip() ? "hip" : "cu") + std::string(call + 2)});
     EXPECT_TRUE(survivesRoundTrip(source.size(), 0, 5));
   }
 }

@@ -117,6 +117,11 @@ TEST_P(EachLaunch, TakesArgumentsPackedInExtra) {
   size_t size = sizeof packed;
   void *extra[] = {CU_LAUNCH_PARAM_BUFFER_POINTER, &packed,
                    CU_LAUNCH_PARAM_BUFFER_SIZE, &size, CU_LAUNCH_PARAM_END};
+  // HIP_LAUNCH_PARAM_END.
+  if (onHip())
+    extra[4] = reinterpret_cast<void *>(3);
+  if (GetParam() == LaunchKind::Cooperative)
+    skipOnHip("a cooperative launch with `extra`");
   MgpuStream stream = mgpuStreamCreate();
   launchBy(GetParam(), kernel("fill"), {}, stream, /*params=*/nullptr, extra);
   EXPECT_EQ(download(packed.data, 2, stream), (Words{7, 7}));
@@ -165,7 +170,7 @@ TEST_P(EachLaunch, GivesAllSharedMemoryThatTheStaticByteLeaves) {
              params);
   };
   // On a GPU the byte is padded to the dynamic memory's alignment.
-  int taken = onCpu() ? 1 : 16;
+  int taken = onCpu() || onHip() ? 1 : 16;
   int limit =
       (onCpu() ? 227 << 10
                : deviceAttribute(
@@ -201,7 +206,7 @@ TEST_P(EachLaunch, RefusesMissingArgumentsAndUnknownFunctions) {
 
 TEST_P(EachLaunch, IsPrintedOnceUnderDebug) {
   if (GetParam() != LaunchKind::Plain)
-    skipOnCpu("clusters");
+    skipUnlessCuda("clusters");
   setenv("MLIR_CUDA_DEBUG", "1", 1);
   MgpuFunction empty = kernel("empty");
   testing::internal::CaptureStderr();
@@ -223,14 +228,14 @@ TEST(Launching, PrintsNothingByDefault) {
 }
 
 TEST(Launching, PassesTheClusterInOrder) {
-  skipOnCpu("clusters");
+  skipUnlessCuda("clusters");
   for (LaunchKind call : {LaunchKind::Cluster, LaunchKind::Cooperative})
     EXPECT_EQ(geometryOf(call, {{4, 3, 8}, {5, 6, 7}, {2, 1, 4}}),
               (Words{4, 3, 8, 5, 6, 7, 2, 1, 4}));
 }
 
 TEST(Launching, NeverReadsTheClusterCallsLastArgument) {
-  skipOnCpu("clusters");
+  skipUnlessCuda("clusters");
   MgpuStream stream = mgpuStreamCreate();
   uint32_t *data = deviceWords(1), value = 0, count = 1;
   void *params[] = {&data, &value, &count};
@@ -255,7 +260,7 @@ TEST(Launching, AcceptsSizesAtTheirLimits) {
 }
 
 TEST(Launching, RefusesBadClusters) {
-  skipOnCpu("clusters");
+  skipUnlessCuda("clusters");
   const std::pair<Dim3, const char *> cases[] = {
       {{3, 1, 1}, "not a multiple"},
       {{4, 4, 1}, "limit of 8"},
@@ -269,6 +274,7 @@ TEST(Launching, RefusesBadClusters) {
 }
 
 TEST(Launching, ClustersNeedSm90) {
+  skipOnHip("clusters");
   REQUIRE_SIMULATOR();
   setenv("MGPU_SIM_ARCH", "80", 1);
   Shape shape{.grid = {2, 1, 1}, .cluster = {2, 1, 1}};

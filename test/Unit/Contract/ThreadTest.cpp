@@ -75,12 +75,13 @@ void fillEachWidth(uint32_t value) {
 
 void loadAroundLaunch(uint32_t value) {
   uint32_t answer = value % 5, *data = deviceWords(2);
-  MgpuModule plain = onCpu() ? loadStateless()
+  const bool hasPtx = !onCpu() && !onHip();
+  MgpuModule plain = !hasPtx ? loadStateless()
                              : mgpuModuleLoadJIT(answerPtx(answer).c_str(), 2);
   MgpuModule stateful =
-      onCpu() ? loadBump() : mgpuModuleLoad(&bumpModule().ptx.front(), 0);
+      !hasPtx ? loadBump() : mgpuModuleLoad(&bumpModule().ptx.front(), 0);
   MgpuStream stream = mgpuStreamCreate();
-  if (onCpu())
+  if (!hasPtx)
     launch(stream, mgpuModuleGetFunction(plain, "fill"), data, answer, 1u);
   else
     launch(stream, mgpuModuleGetFunction(plain, "answer"), data);
@@ -114,7 +115,7 @@ void useRegisteredMemory(uint32_t value) {
 }
 
 void encodeTensorMap(uint32_t) {
-  if (onCpu())
+  if (onCpu() || onHip())
     return;
   struct {
     MgpuMemRef head;
