@@ -79,7 +79,8 @@ protected:
       EXPECT_EQ(live.allocations, onHip() ? 1u : 2u)
           << "tensor maps, and bad indices";
       EXPECT_EQ(live.registrations + live.virtualParts, 0u);
-      EXPECT_EQ(live.modules, 6u) << "only the runtime's own kernels";
+      EXPECT_EQ(live.modules, onHip() ? 1u : 6u)
+          << "only the runtime's own kernels";
       EXPECT_EQ(live.contexts, 1u);
       // Not _exit, so that a sanitizer looks for leaks of host memory.
       std::exit(HasFailure() ? 1 : failed ? 0 : notReached);

@@ -170,7 +170,7 @@ TEST_P(EachLaunch, GivesAllSharedMemoryThatTheStaticByteLeaves) {
              params);
   };
   // On a GPU the byte is padded to the dynamic memory's alignment.
-  int taken = onCpu() || onHip() ? 1 : 16;
+  int taken = onCpu() ? 1 : 16;
   int limit =
       (onCpu() ? 227 << 10
                : deviceAttribute(
