@@ -9,6 +9,8 @@ if(TARGET mgpu-hip-headers)
   target_sources(mgpu-hip PRIVATE
     Driver.cpp Kernel.cpp Memory.cpp Module.cpp Platform.cpp Queues.cpp)
   target_link_libraries(mgpu-hip PRIVATE mgpu-hip-headers)
+  # Some later headers prefer functions that earlier libraries lack.
+  target_compile_options(mgpu-hip PRIVATE -Wno-deprecated-declarations)
 else()
   target_sources(mgpu-hip PRIVATE NotBuilt.cpp)
 endif()
