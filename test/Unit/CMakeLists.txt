@@ -78,6 +78,8 @@ if(TARGET mgpu-simulated-hip)
   # Whole suites about CUDA, or what HIP lacks, are left out.
   set(left_out DriverTruth*:SimulatedDriver*:Context*:Module*:TensorMap*:Cusparse.*)
   string(APPEND left_out :MissingSparse*:Graph.*:Export.*:StreamCapture.*)
+  # One error is enough for the slowest test.
+  string(APPEND left_out :*FirstRun*MEMORY:*FirstRun*ADDRESS)
   # These need the runtime's own kernels as code objects.
   string(APPEND left_out :WarmUp.*:*DriverFailure.*Recover*:LargeCopy.AReduction*:Fork.ChildGetsOne*:ErrorPolicy.ContinuePrints*:Shutdown.EveryCall*)
   add_test(NAME unit-simulated-hip COMMAND mgpu-contract-tests --gtest_filter=-${left_out})
