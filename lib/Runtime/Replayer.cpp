@@ -163,7 +163,7 @@ bool Replayer::holdBack(Lane &lane, const void *function,
   if (!lock)
     lock.lock();
   if (failure)
-    throw *std::exchange(failure, std::nullopt);
+    std::rethrow_exception(std::exchange(failure, nullptr));
   if (watched != &lane) {
     endRun();
     forget();
@@ -187,7 +187,7 @@ bool Replayer::holdBack(Lane &lane, const void *function,
 MGPU_ASIDE void Replayer::flushWatched() {
   std::lock_guard lock(mutex);
   if (failure)
-    throw *std::exchange(failure, std::nullopt);
+    std::rethrow_exception(std::exchange(failure, nullptr));
   endRun();
 }
 
@@ -208,8 +208,8 @@ void Replayer::watchClock() {
       continue;
     try {
       endRun();
-    } catch (const Error &error) {
-      failure = error;
+    } catch (const Error &) {
+      failure = std::current_exception();
     }
     devices.restoreThread();
   }

@@ -91,7 +91,7 @@ private:
   /// Counts the times that nothing was held.
   uint64_t batch = 0;
   /// Of a launch that the clock's thread issued.
-  std::optional<Error> failure;
+  std::exception_ptr failure;
 
   std::condition_variable runStarted;
   bool hasClock = false;

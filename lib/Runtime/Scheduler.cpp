@@ -157,7 +157,7 @@ void Scheduler::noteThread() {
 /// Counts a wait.
 bool Scheduler::isSoleThread() {
   noteThread();
-  return realWaitsDue <= 0 || realWaitsDue-- <= 0;
+  return realWaitsDue <= 0 || realWaitsDue.fetch_sub(1) <= 0;
 }
 
 MGPU_ASIDE bool Scheduler::tryDeferring(Lane &lane) {

@@ -69,6 +69,8 @@ if importlib.util.find_spec("torch"):
     config.available_features.add("pytorch")
 if not shutil.which("nvidia-smi") and not Path("/dev/kfd").exists():
     config.available_features.add("no-driver")
+if Path("/dev/kfd").exists():
+    config.available_features.add("amd-gpu")
 if (build / "simulated-hip/libamdhip64.so.7").exists():
     config.available_features.add("simulated-hip")
     if ctypes.util.find_library("amdhip64") and not Path("/dev/kfd").exists():

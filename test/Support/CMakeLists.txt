@@ -23,7 +23,6 @@ endif()
 
 add_subdirectory(SimulatedCuda)
 
-find_program(MGPU_LLD ld.lld PATHS ${MGPU_LLVM_DIR}/bin NO_DEFAULT_PATH)
 if(TARGET mgpu-hip-headers AND MGPU_LLD)
   add_subdirectory(SimulatedHip)
   add_dependencies(mgpu-test-support mgpu-simulated-hip)

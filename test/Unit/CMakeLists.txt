@@ -80,8 +80,6 @@ if(TARGET mgpu-simulated-hip)
   string(APPEND left_out :MissingSparse*:Graph.*:Export.*:StreamCapture.*)
   # One error is enough for the slowest test.
   string(APPEND left_out :*FirstRun*MEMORY:*FirstRun*ADDRESS)
-  # These need the runtime's own kernels as code objects.
-  string(APPEND left_out :WarmUp.*:*DriverFailure.*Recover*:LargeCopy.AReduction*:Fork.ChildGetsOne*:ErrorPolicy.ContinuePrints*:Shutdown.EveryCall*)
   add_test(NAME unit-simulated-hip COMMAND mgpu-contract-tests --gtest_filter=-${left_out})
   set_tests_properties(unit-simulated-hip PROPERTIES
     ENVIRONMENT "MGPU_BACKEND=hip;LD_LIBRARY_PATH=${PROJECT_BINARY_DIR}/simulated-hip")
