@@ -51,12 +51,14 @@ endif()
 file(CONFIGURE OUTPUT KernelList.inc CONTENT "${list}")
 
 # AMD's runtime compiles nothing, so one code object for each chip holds them
-# all. Version 5 is the newest that every ROCm 6 loads.
+# all. Version 5 is the newest that every ROCm 6 loads. An atomic may be on host
+# memory, and PCIe carries only a few kinds.
 set(chips "")
 if(MGPU_CLANG AND MGPU_LLD)
   foreach(chip IN LISTS MGPU_AMD_CHIPS)
     add_custom_command(OUTPUT ${chip}.hsaco
       COMMAND ${MGPU_CLANG} --target=amdgcn-amd-amdhsa -mcpu=${chip}
+              -fatomic-fine-grained-memory -fatomic-remote-memory
               -mcode-object-version=5 ${flags} -I${CMAKE_CURRENT_BINARY_DIR}
               -c ${CMAKE_CURRENT_SOURCE_DIR}/Entry.cpp -o ${chip}.o
       COMMAND ${MGPU_LLD} -shared ${chip}.o -o ${chip}.hsaco

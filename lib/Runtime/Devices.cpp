@@ -107,12 +107,13 @@ int Devices::exchangeCurrent(int ordinal) {
 }
 
 std::vector<int> Devices::select(int device) {
-  std::vector<int> ordinals(device == MGPU_ALL_DEVICES ? count() : 1);
-  std::iota(ordinals.begin(), ordinals.end(),
-            device == MGPU_ALL_DEVICES     ? 0
-            : device == MGPU_THREAD_DEVICE ? currentOrdinal()
-                                           : device);
-  requireExisting(ordinals.front());
+  if (device != MGPU_ALL_DEVICES) {
+    int ordinal = device == MGPU_THREAD_DEVICE ? currentOrdinal() : device;
+    requireExisting(ordinal);
+    return {ordinal};
+  }
+  std::vector<int> ordinals(count());
+  std::iota(ordinals.begin(), ordinals.end(), 0);
   return ordinals;
 }
 

@@ -83,7 +83,7 @@ void Replayer::forget() {
 
 void Replayer::lookForRun() {
   Lane *lane = watched;
-  if (!anyLongStreak || isStopped || !lane->device.graphs())
+  if (!anyLongStreak || !lane->device.graphs())
     return;
   auto serve = [](void *self) -> void * {
     static_cast<Replayer *>(self)->watchClock();
@@ -189,11 +189,6 @@ MGPU_ASIDE void Replayer::flushWatched() {
   if (failure)
     std::rethrow_exception(std::exchange(failure, nullptr));
   endRun();
-}
-
-void Replayer::stop() {
-  std::lock_guard lock(mutex);
-  isStopped = true;
 }
 
 void Replayer::watchClock() {

@@ -33,8 +33,6 @@ public:
     if (watched == &lane)
       flushWatched();
   }
-  /// Holds nothing back from now on.
-  void stop();
 
 private:
   struct Record {
@@ -95,7 +93,6 @@ private:
 
   std::condition_variable runStarted;
   bool hasClock = false;
-  bool isStopped = false;
 };
 
 } // namespace mgpu

@@ -125,7 +125,7 @@ MGPU_ASIDE bool Scheduler::holdBack(Lane &lane, const Work &work) {
   // Behind a kernel that polls, issuing held launches could block for ever, and
   // keep out the launch that it waits for.
   if (!work.isObservable() && work.code &&
-      observableQueued == observableFinished)
+      observableQueued == observableFinished && realWaitsDue <= 0)
     return replayer.holdBack(lane, work.kernel, {work.code, *work.launch});
   replayer.flush(lane);
   // It may wait for later work, which must then not be fenced behind it.
@@ -176,11 +176,6 @@ MGPU_ASIDE bool Scheduler::tryDeferring(Lane &lane) {
   }
   raiseTo(lane.deferred, last);
   return true;
-}
-
-void Scheduler::stopDeferring() {
-  realWaitsDue = INT64_MAX;
-  replayer.stop();
 }
 
 void Scheduler::barrier() {

@@ -59,7 +59,7 @@ public:
   bool deferWait(const Target &target) {
     return defers && target.lane && tryDeferring(*target.lane);
   }
-  void stopDeferring();
+  void stopDeferring() { realWaitsDue = INT64_MAX; }
 
   void synchronize(const Target &target);
   void synchronize(Device &device);

@@ -118,13 +118,12 @@ struct Growth {
   std::string name;
   std::string step;
   std::function<Loop(const Runtime &)> makeLoop;
-  size_t stepCount = 10'000'000;
   int minArchitecture = 0;
 };
 
 Samples sampleGrowth(const Growth &growth, const Run &run) {
   requireArchitecture(run, growth.minArchitecture);
-  size_t stepCount = run.options.quick ? 100 : growth.stepCount;
+  size_t stepCount = run.options.quick ? 100 : 10'000'000;
   return {Round{inChild([&] {
     Runtime runtime(run.options.library);
     Loop loop = growth.makeLoop(runtime);
@@ -165,15 +164,15 @@ void addMemoryUse(std::vector<Benchmark> &benchmarks) {
        .step = "repeats of a tensor map",
        .makeLoop = with(loops::tensorMap, /*distinct=*/false),
        .minArchitecture = 90},
-      {"launch", "synchronous launches", loops::syncLaunch, 200'000},
+      {"launch", "synchronous launches", loops::syncLaunch},
   };
   for (const Growth &growth : growths)
     benchmarks.push_back(
         {.name = "host-growth/" + growth.name,
-         .description = "growth of resident host memory over " +
-                        std::to_string(growth.stepCount) + " " + growth.step,
+         .description =
+             "growth of resident host memory over ten million " + growth.step,
          .unit = "KiB",
-         // Flat: under 6 bytes a step in the shortest of these rows.
+         // Flat: a tenth of a byte a step.
          .targets = {.limit = 1024},
          .measure = [growth](const Run &run) {
            return sampleGrowth(growth, run);

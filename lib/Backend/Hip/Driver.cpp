@@ -17,17 +17,29 @@ struct ThreadDevices {
 
 static thread_local ThreadDevices threadDevices;
 
+[[noreturn]] static void failAsGone() {
+  fail(Failure::DriverGone,
+       "the process is exiting and the HIP driver has shut down");
+}
+
+void refuseCall(const char *function) {
+  if (isTornDown)
+    failAsGone();
+  fail(Failure::Unavailable, "HIP lacks ", function,
+       "; install a newer version");
+}
+
 Driver::Driver() {
   SharedLibrary library(libraries::findHip());
 // In two steps, so that a name which is a macro is expanded.
 #define MGPU_QUOTE(name) #name
-#define MGPU_LOOK_UP(how, name)                                                \
-  name = library.how<std::remove_pointer_t<decltype(name)>>(MGPU_QUOTE(name));
-#define MGPU_REQUIRE(name) MGPU_LOOK_UP(require, name)
-  MGPU_HIP_FUNCTIONS(MGPU_REQUIRE)
-  MGPU_LOOK_UP(find, hipDeviceGetUuid)
-  MGPU_LOOK_UP(find, hipModuleLaunchCooperativeKernel)
-#undef MGPU_REQUIRE
+#define MGPU_LOOK_UP(function)                                                 \
+  (function).name = MGPU_QUOTE(function);                                      \
+  (function).address =                                                         \
+      library.find<std::remove_pointer_t<decltype((function).address)>>(       \
+          (function).name);
+  MGPU_HIP_FUNCTIONS(MGPU_LOOK_UP)
+  MGPU_LOOK_UP(hipModuleLaunchCooperativeKernel)
 #undef MGPU_LOOK_UP
 #undef MGPU_QUOTE
 }
@@ -53,8 +65,7 @@ void Driver::raise(hipError_t result, const char *function) const {
       concat(hipGetErrorString(result), " (", hipGetErrorName(result), ")");
   switch (result) {
   case hipErrorDeinitialized:
-    fail(Failure::DriverGone,
-         "the process is exiting and the HIP driver has shut down");
+    failAsGone();
   case hipErrorAssert:
   case hipErrorIllegalAddress:
   case hipErrorLaunchFailure:
@@ -87,7 +98,7 @@ void Driver::leave() const noexcept {
     return;
   --Platform::threadsToRestore;
   if (thread.current != thread.callers)
-    std::ignore = hipSetDevice(thread.callers);
+    attempt([&] { std::ignore = hipSetDevice(thread.callers); });
 }
 
 } // namespace mgpu::backend::hip

@@ -6,6 +6,7 @@
 #include "Backend/Queues.h"
 #include "Support/Error.h"
 
+#include <atomic>
 #include <hip/hip_runtime_api.h>
 
 // From HIP 5.2 to 7 each of these symbols has kept its signature. Later headers
@@ -14,6 +15,7 @@
   X(hipDeviceCanAccessPeer)                                                    \
   X(hipDeviceEnablePeerAccess)                                                 \
   X(hipDeviceGetPCIBusId)                                                      \
+  X(hipDeviceGetUuid)                                                          \
   X(hipDeviceSynchronize)                                                      \
   X(hipEventCreateWithFlags)                                                   \
   X(hipEventDestroy)                                                           \
@@ -78,6 +80,29 @@ inline hipEvent_t native(Event event) {
   return reinterpret_cast<hipEvent_t>(event);
 }
 
+/// HIP frees its state at exit, and does not refuse the calls that come later.
+inline std::atomic<bool> isTornDown = false;
+
+[[noreturn]] void refuseCall(const char *function);
+
+template <typename Signature>
+struct Function;
+
+/// A missing one fails only when it is called.
+template <typename Result, typename... Arguments>
+struct Function<Result(Arguments...)> {
+  explicit operator bool() const { return address != nullptr; }
+
+  Result operator()(Arguments... arguments) const {
+    if (!address || isTornDown)
+      refuseCall(name);
+    return address(arguments...);
+  }
+
+  const char *name = nullptr;
+  Result (*address)(Arguments...) = nullptr;
+};
+
 struct Driver {
   /// Loads the library, which is never unloaded.
   Driver();
@@ -98,16 +123,13 @@ struct Driver {
   void leave() const noexcept;
 
 // NOLINTNEXTLINE(bugprone-macro-parentheses): it declares the name.
-#define MGPU_DECLARE(name) decltype(&::name) name = nullptr;
+#define MGPU_DECLARE(name) Function<decltype(::name)> name;
   MGPU_HIP_FUNCTIONS(MGPU_DECLARE)
-  /// This and the next are null where HIP lacks them.
-  MGPU_DECLARE(hipDeviceGetUuid)
 #undef MGPU_DECLARE
-  hipError_t (*hipModuleLaunchCooperativeKernel)(hipFunction_t, unsigned,
-                                                 unsigned, unsigned, unsigned,
-                                                 unsigned, unsigned, unsigned,
-                                                 hipStream_t,
-                                                 void **) = nullptr;
+  /// The oldest headers lack it.
+  Function<hipError_t(hipFunction_t, unsigned, unsigned, unsigned, unsigned,
+                      unsigned, unsigned, unsigned, hipStream_t, void **)>
+      hipModuleLaunchCooperativeKernel;
 };
 
 } // namespace mgpu::backend::hip

@@ -30,6 +30,8 @@ public:
         count == 0)
       fail(Failure::Unavailable, "HIP finds no AMD GPU; check rocminfo, access "
                                  "to /dev/kfd and HIP_VISIBLE_DEVICES");
+    // Registered after HIP has started, so that it runs before HIP's teardown.
+    std::atexit([] { isTornDown = true; });
   }
 
   int deviceCount() override { return count; }
@@ -39,8 +41,9 @@ public:
     int version = 0;
     MGPU_HIP_CALL(driver, hipRuntimeGetVersion, &version);
     char busId[64] = {};
-    MGPU_HIP_CALL(driver, hipDeviceGetPCIBusId, busId, sizeof busId - 1,
-                  ordinal);
+    if (driver.hipDeviceGetPCIBusId)
+      MGPU_HIP_CALL(driver, hipDeviceGetPCIBusId, busId, sizeof busId - 1,
+                    ordinal);
     auto widen = [](const int (&size)[3]) {
       return Dim3{size[0], size[1], size[2]};
     };

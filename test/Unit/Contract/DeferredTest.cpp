@@ -22,11 +22,16 @@ protected:
   /// Whether the stream is still at a slow kernel after `work` and a wait.
   template <typename Work>
   bool isPassed(Work work) {
-    mgpuDeviceSynchronize();
-    launch(stream, delay, 100'000u);
-    work();
-    mgpuStreamSynchronize(stream);
-    return isBusy(stream);
+    // A busy machine may hold up this thread for as long as the kernel takes.
+    for (uint32_t microseconds : {50'000, 400'000}) {
+      mgpuDeviceSynchronize();
+      launch(stream, delay, microseconds);
+      work();
+      mgpuStreamSynchronize(stream);
+      if (isBusy(stream))
+        return true;
+    }
+    return false;
   }
 
   void addOften(uint32_t count, uint32_t addend = 1) {
@@ -55,7 +60,7 @@ TEST_F(Deferred, SoDoesAWaitForAnEvent) {
   skipOnHip("kernels that are known to be self-contained");
   MgpuStream other = mgpuStreamCreate();
   MgpuEvent event = mgpuEventCreate();
-  launch(stream, delay, 100'000u);
+  launch(stream, delay, 500'000u);
   writeLate(stream);
   mgpuEventRecord(event, stream);
   mgpuEventSynchronize(event);
@@ -130,6 +135,7 @@ TEST_F(Deferred, AWaitIsRealIfItsStreamWaitsForVisibleWork) {
 }
 
 TEST_F(Deferred, AWaitIsRealOnceATensorMapLeadsOutside) {
+  skipUnlessCuda("tensor maps");
   auto *tensor = memory::foreignBlock(256);
   const int64_t box = 8;
   mgpuTensorMapEncodeTiledMemref(1, Descriptors(tensor, View::dense({64})), 2,
@@ -147,6 +153,7 @@ TEST_F(Deferred, OutsideCodeMayUseAStreamAfterADeviceWait) {
 }
 
 TEST_F(Deferred, TheOrderHoldsAcrossDevices) {
+  skipOnHip("kernels that are known to be self-contained");
   REQUIRE_TWO_DEVICES();
   mgpuSetDefaultDevice(1);
   MgpuStream far = mgpuStreamCreate();

@@ -179,6 +179,21 @@ TEST_P(Hip, RefusesMoreThreadsThanFitIn32Bits) {
               {"4294967296 threads along x"});
 }
 
+TEST_P(Hip, IsNotCalledAfterItsTeardown) {
+  static uint32_t registered = 0;
+  auto exitWithLateCalls = [] {
+    std::atexit([] {
+      uint64_t before = simulator()->calls(nullptr);
+      mgpuMemHostUnregister(&registered);
+      mgpuDeviceSynchronize();
+      _exit(simulator()->calls(nullptr) == before ? 0 : 2);
+    });
+    mgpuMemHostRegister(&registered, sizeof registered);
+    std::exit(3);
+  };
+  EXPECT_EXIT(exitWithLateCalls(), testing::ExitedWithCode(0), "^$");
+}
+
 TEST_P(Hip, NamesWhatItLacks) {
   auto lacks = [](const char *feature, auto use) {
     expectError(use, MGPU_ERROR_UNAVAILABLE, {feature});

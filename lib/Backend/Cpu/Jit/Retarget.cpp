@@ -69,7 +69,8 @@ bool isAccessDirect(const Instruction &instruction) {
     return all_of(instruction.operand_values(), isDirect);
   const Function *callee = call->getCalledFunction();
   return callee &&
-         (!callee->isDeclaration() || callee->isIntrinsic() || callee->getName().starts_with("__nv_")) &&
+         (!callee->isDeclaration() || callee->isIntrinsic() ||
+          callee->getName().starts_with("__nv_")) &&
          all_of(call->args(), isDirect);
 }
 
@@ -81,7 +82,8 @@ bool hasDirectAddresses(Function &kernel) {
 }
 
 CompiledKernel describeKernel(Function &kernel) {
-  CompiledKernel code{.name = kernel.getName().str(), .isDirect = hasDirectAddresses(kernel)};
+  CompiledKernel code{.name = kernel.getName().str(),
+                      .isDirect = hasDirectAddresses(kernel)};
   const DataLayout &layout = kernel.getDataLayout();
   uint64_t end = 0;
   for (const Argument &parameter : kernel.args()) {
