@@ -23,11 +23,8 @@ MGPU_ASIDE Target Streams::resolveAside(void *stream, Lane *lane) {
   scopes.requireOutsideCaptures();
   if (lane)
     return *lane;
-  if (scope && !stream) {
-    for (auto [device, standIn] : scope->standIns)
-      wait(scope->target, *standIn);
+  if (scope && !stream)
     return nullStreamOf(devices.current());
-  }
   if (scope && stream == scope->target.handle)
     return scope->target;
   if (stream && events.deviceOf(stream))
@@ -52,8 +49,13 @@ Target Streams::resolve(void *stream, std::optional<int> read,
 
 MGPU_ASIDE Target Streams::nullStreamOf(Device &device) {
   Scope *scope = scopes.own();
-  if (scope && &scope->target.device == &device)
-    return scope->target;
+  if (scope) {
+    for (auto [other, standIn] : scope->standIns)
+      if (other != &device)
+        wait(scope->target, *standIn);
+    if (&scope->target.device == &device)
+      return scope->target;
+  }
   if (Capture *capture = scopes.capture())
     requireCapturedDevice(*capture, device);
   scopes.requireOutsideCaptures();

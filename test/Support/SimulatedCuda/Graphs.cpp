@@ -93,8 +93,9 @@ DRIVER_CALL(void, cuStreamGetCaptureInfo, 11030, CUstream handle,
 /// Whether every node comes before the stream's next.
 static bool isBehindAll(const Stream &stream, const Graph &graph) {
   std::set<size_t> reached = stream.tails;
-  for (size_t i = graph.nodes.size(); i-- != 0 && reached.contains(i);)
-    reached.insert(graph.nodes[i].after.begin(), graph.nodes[i].after.end());
+  for (size_t i = graph.nodes.size(); i-- != 0;)
+    if (reached.contains(i))
+      reached.insert(graph.nodes[i].after.begin(), graph.nodes[i].after.end());
   return reached.size() == graph.nodes.size();
 }
 

@@ -118,7 +118,10 @@ TEST(Scopes, KeepTheOrderOfANullStreamOnAnotherDevice) {
   mgpuStreamPush(stream);
   EXPECT_EQ(download(far, 1, nullptr), Words{3});
   mgpuMemset32(far, 4, 1, nullptr);
+  mgpuSetDefaultDevice(1);
+  launch(nullptr, kernel("delay"), 20'000u);
   mgpuMemcpy(near, far, 4, nullptr);
+  EXPECT_EQ(download(near, 1, nullptr), Words{4});
   mgpuStreamPop();
   EXPECT_EQ(download(near, 1, stream), Words{4});
 }

@@ -44,8 +44,7 @@ TEST(PtxReach, AnAddressThatMayComeFromMemoryIsNot) {
   for (const char *body : {
            "ld.global.u64 %b, [%a]; st.u32 [%b], 0;",
            "ld.global.u64 %b, [%a]; add.s64 %c, %b, %a; ld.u32 %v, [%c];",
-           "ld.v2.u32 {%x, %y}, [%a]; mov.b64 %b, {%x, %y}; st.global.u32 "
-           "[%b], 0;",
+           "ld.v2.u32 {x, y}, [%a]; mov.b64 %b, {x, y}; st.u32 [%b], 0;",
            "ld.u64 %n, [%a]; shl.b64 %b, %n, 3; st.u32 [%b], 0;",
            "ld.u64 %n, [%a]; mad.lo.s64 %b, %i, 4, %n; red.add.u32 [%b], 1;",
            "ld.shared.u64 %b, [slot]; selp.b64 %c, %a, %b, %p; st.u32 [%c], 0;",
