@@ -69,6 +69,7 @@ const Replayer::Record &Replayer::remember(const void *function,
   }
   static_assert(std::has_single_bit(shortestStreak));
   anyLongStreak = longest >= shortestStreak;
+  fruitlessLaunches = longest < longestPeriod ? fruitlessLaunches + 1 : 0;
   hashes[newest] = hashes[newest + longestPeriod] = hash;
   hasHistory = true;
   return record;
@@ -77,6 +78,7 @@ const Replayer::Record &Replayer::remember(const void *function,
 void Replayer::forget() {
   if (!std::exchange(hasHistory, false))
     return;
+  fruitlessLaunches = 0;
   hashes = {};
   streaks = {};
 }
@@ -181,6 +183,12 @@ bool Replayer::holdBack(Lane &lane, const void *function,
     endRun();
   }
   lookForRun();
+  if (fruitlessLaunches >= longestLook) {
+    fruitlessLaunches = 0;
+    skipsLeft = launchesSkipped;
+    // So that the skipped launches have nothing to flush.
+    watched = nullptr;
+  }
   return false;
 }
 

@@ -20,11 +20,20 @@ public:
   /// A run is as many whole periods as make this many launches.
   static constexpr size_t shortestRun = 64;
   static constexpr size_t cachedRunsLimit = 16;
+  /// After so many launches with no sign of a period, it looks away for more.
+  static constexpr int longestLook = 256, launchesSkipped = 2048;
   /// A launch is held back for at most two of these.
   static constexpr std::chrono::microseconds tick{250};
 
   explicit Replayer(Devices &devices) : devices(devices) {}
 
+  /// True, cheaply, while it is looking away. Threads may miscount.
+  bool skipsLaunch() {
+    int left = skipsLeft.load(std::memory_order_relaxed);
+    if (left != 0)
+      skipsLeft.store(left - 1, std::memory_order_relaxed);
+    return left != 0;
+  }
   /// If false, the caller issues the launch, and nothing on its lane is held.
   bool holdBack(Lane &lane, const void *function,
                 const backend::Graphs::Step &step);
@@ -68,6 +77,7 @@ private:
 
   Devices &devices;
   std::atomic<Lane *> watched = nullptr;
+  std::atomic<int> skipsLeft = 0;
 
   std::mutex mutex;
   /// A ring, in which `newest` moves down.
@@ -79,6 +89,7 @@ private:
   std::array<uint32_t, longestPeriod> streaks{};
   bool anyLongStreak = false;
   bool hasHistory = false;
+  int fruitlessLaunches = 0;
 
   /// The most recently used first.
   std::list<Run> cache;

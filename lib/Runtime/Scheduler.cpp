@@ -125,7 +125,8 @@ MGPU_ASIDE bool Scheduler::holdBack(Lane &lane, const Work &work) {
   // Behind a kernel that polls, issuing held launches could block for ever, and
   // keep out the launch that it waits for.
   if (!work.isObservable() && work.code &&
-      observableQueued == observableFinished && realWaitsDue <= 0)
+      observableQueued == observableFinished && realWaitsDue <= 0 &&
+      !replayer.skipsLaunch())
     return replayer.holdBack(lane, work.kernel, {work.code, *work.launch});
   replayer.flush(lane);
   // It may wait for later work, which must then not be fenced behind it.
@@ -140,8 +141,11 @@ MGPU_ASIDE bool Scheduler::anyObservable() {
   uint64_t queued = observableQueued;
   if (queued == observableFinished)
     return false;
+  // A program that has such work before each wait would pay for asking the
+  // driver each time, and gain nothing.
+  bool isNew = observableAtLastWait.exchange(queued) != queued;
   for (Lane *lane : busyLanes())
-    if (lane->observable > lane->completed && !isIdle(*lane))
+    if (lane->observable > lane->completed && (isNew || !isIdle(*lane)))
       return true;
   raiseTo(observableFinished, queued);
   return false;

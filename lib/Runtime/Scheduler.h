@@ -133,6 +133,7 @@ private:
   /// The same counts for work that a deferred wait must not pass.
   std::atomic<uint64_t> observableQueued = 0;
   std::atomic<uint64_t> observableFinished = 0;
+  std::atomic<uint64_t> observableAtLastWait = 0;
   std::atomic<std::thread::id> lastThread;
   /// So many more waits are real.
   std::atomic<int64_t> realWaitsDue = 0;

@@ -219,6 +219,19 @@ TEST_F(Deferred, RepeatedLaunchesBecomeGraphs) {
   EXPECT_EQ(seenOn(stream), latest);
 }
 
+TEST_F(Deferred, SoDoThoseAfterManyThatDoNotRepeat) {
+  skipOnHip("graphs");
+  REQUIRE_SIMULATOR();
+  for (uint32_t addend = 0; addend < 600; ++addend)
+    addOften(1, addend);
+  EXPECT_EQ(simulator()->calls("cuGraphLaunch"), 0u);
+  for (int tries = 0; tries < 1000 && simulator()->calls("cuGraphLaunch") == 0;
+       ++tries)
+    addOften(200);
+  EXPECT_GT(simulator()->calls("cuGraphLaunch"), 0u);
+  EXPECT_EQ(seenOn(stream), latest);
+}
+
 TEST_F(Deferred, ARunMayChangeBreakOffOrLoseItsModuleAnywhere) {
   for (uint32_t length = 120; length < 330; length += 13) {
     addOften(length);
