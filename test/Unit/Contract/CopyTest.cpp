@@ -262,9 +262,12 @@ TEST_F(CopyFill, RunsBehindEarlierWorkOnItsStream) {
 
 TEST_F(CopyFill, Memset8ReturnsItsStream) {
   uint8_t *block = make(Kind::Device);
-  for (MgpuStream on : {stream, MgpuStream{}, otherStream()})
+  for (MgpuStream on : {stream, MgpuStream{}, otherStream()}) {
     for (size_t count : {0, 8})
       EXPECT_EQ(mgpuMemset8(block, 0, count, on), on);
+    // Or else the three streams' fills would race.
+    mgpuStreamSynchronize(on);
+  }
 }
 
 TEST_F(CopyFill, WithANullStreamItRunsOnTheDeviceOfTheBlock) {
