@@ -106,7 +106,7 @@ else()
 endif()
 
 add_library(mgpu SHARED)
-target_include_directories(mgpu PUBLIC ${PROJECT_SOURCE_DIR}/include)
+target_include_directories(mgpu PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
 target_link_libraries(mgpu PRIVATE mgpu-internals)
 set(exports ${CMAKE_CURRENT_SOURCE_DIR}/ExecutionEngine/Exports.map)
 # nodelete: exit and fork handlers, and all state, must survive dlclose.
