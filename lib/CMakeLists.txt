@@ -16,6 +16,7 @@ add_library(mgpu-internals OBJECT
   Backend/Cpu/Sparse.cpp
   Backend/Cpu/Warp.cpp
   Backend/Cuda/ImageSummary.cpp
+  Backend/Cuda/Nvtx.cpp
   Backend/Cuda/PtxReach.cpp
   Backend/Image.cpp
   Backend/Matrix.cpp
@@ -36,6 +37,7 @@ add_library(mgpu-internals OBJECT
   Runtime/BadIndices.cpp
   Runtime/Callbacks.cpp
   Runtime/Capture.cpp
+  Runtime/Checker.cpp
   Runtime/Devices.cpp
   Runtime/ErrorReport.cpp
   Runtime/EventPool.cpp
@@ -69,6 +71,10 @@ add_library(mgpu-internals OBJECT
   Runtime/Streams.cpp
   Runtime/Temporaries.cpp
   Runtime/TensorMaps.cpp
+  Runtime/Trace/EventClock.cpp
+  Runtime/Trace/Summary.cpp
+  Runtime/Trace/Timeline.cpp
+  Runtime/Trace/Tracer.cpp
   Runtime/Transfers.cpp
   Support/Address.cpp
   Support/Caches.cpp
@@ -83,6 +89,7 @@ target_link_libraries(mgpu-internals
 if(CUDAToolkit_FOUND)
   target_sources(mgpu-internals PRIVATE
     Backend/Cuda/Context.cpp
+    Backend/Cuda/Cupti.cpp
     Backend/Cuda/Driver.cpp
     Backend/Cuda/Graphs.cpp
     Backend/Cuda/Kernel.cpp
@@ -93,6 +100,12 @@ if(CUDAToolkit_FOUND)
     Backend/Cuda/Sharing.cpp
     Backend/Cuda/TensorMap.cpp)
   target_link_libraries(mgpu-internals PRIVATE mgpu-cuda-headers)
+  # Some toolkits keep it apart from the other headers.
+  find_path(MGPU_CUPTI_INCLUDE_DIR cupti.h NO_DEFAULT_PATH
+            PATHS ${CUDAToolkit_INCLUDE_DIRS} ${CUDAToolkit_BIN_DIR}/../extras/CUPTI/include)
+  if(MGPU_CUPTI_INCLUDE_DIR)
+    target_include_directories(mgpu-internals SYSTEM PRIVATE ${MGPU_CUPTI_INCLUDE_DIR})
+  endif()
   if(MGPU_CUSPARSE_HEADER)
     target_sources(mgpu-internals PRIVATE
       Backend/Cuda/Cusparse.cpp

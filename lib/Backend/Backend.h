@@ -5,6 +5,7 @@
 #ifndef MGPU_BACKEND_BACKEND_H
 #define MGPU_BACKEND_BACKEND_H
 
+#include "Backend/Activity.h"
 #include "Backend/Graphs.h"
 #include "Backend/Memory.h"
 #include "Backend/Module.h"
@@ -54,6 +55,11 @@ public:
   virtual Sparse *sparse() { return nullptr; }
   virtual StructuredSparse *structuredSparse() { return nullptr; }
   virtual TensorMapEncoder *tensorMaps() { return nullptr; }
+  /// Covers every device of the back end. Fails if the vendor has such a feed,
+  /// but it cannot be had.
+  virtual ActivityFeed *startActivityFeed(const ActivityFeed::Receiver &) {
+    return nullptr;
+  }
   /// `image` must outlive the module. May wait for the device.
   virtual std::unique_ptr<Module> load(const Image &image) = 0;
 

@@ -21,6 +21,10 @@ constexpr SharedLibrary::Name cusparseLt{
     "cuSPARSELt", "libcusparseLt.so.0",
     "install 0.8 or later (PyPI: nvidia-cusparselt-cu13), and add its folder "
     "to LD_LIBRARY_PATH"};
+constexpr const char *forTraces =
+    "it comes with the CUDA toolkit, perhaps in extras/CUPTI/lib64";
+constexpr SharedLibrary::Name cupti12{"CUPTI", "libcupti.so.12", forTraces};
+constexpr SharedLibrary::Name cupti13{"CUPTI", "libcupti.so.13", forTraces};
 constexpr const char *forFatbins =
     "without it, no wait behind a fatbin's kernel is deferred";
 constexpr SharedLibrary::Name zstd{"Zstandard", "libzstd.so.1", forFatbins};

@@ -30,6 +30,7 @@ public:
     using Result = std::invoke_result_t<Call, Runtime &>;
     try {
       Restorer restorer{Runtime::get()};
+      trace::Span span(trace::HostSpan::Call, entryPoint);
       return restorer.runtime.run(call);
     } catch (...) {
       reportCurrentException();

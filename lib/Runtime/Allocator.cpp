@@ -1,13 +1,14 @@
 #include "Runtime/Allocator.h"
 
 #include "Runtime/Streams.h"
+#include "Runtime/Trace/Tracer.h"
+#include "Support/Undo.h"
 
 #include <algorithm>
 #include <fcntl.h>
 
 namespace mgpu {
 
-using backend::MemoryKind;
 using Side = backend::Memory::Side;
 
 /// The driver maps device memory in pieces of this size.
@@ -18,10 +19,11 @@ static constexpr size_t rememberedSlabs = 256;
 /// Past every address space, and small enough that sizes cannot overflow.
 static constexpr size_t largestBlock = size_t{1} << 60;
 
-static MemoryKind kindOf(const Heap::Pool &pool) {
-  return pool.use == Heap::Managed  ? MemoryKind::Managed
-         : pool.use == Heap::Pinned ? MemoryKind::Pinned
-                                    : MemoryKind::Device;
+/// Needs the lock.
+static void tracePool(const Heap::Pool &pool) {
+  if (trace::Tracer *tracer = trace::activeTracer) [[unlikely]]
+    tracer->add(trace::MemorySample{pool.device, pool.name(), pool.inUse,
+                                    pool.cached(), backend::now()});
 }
 
 static backend::Sharing &sharingOf(Device &device) {
@@ -32,12 +34,17 @@ static backend::Sharing &sharingOf(Device &device) {
 
 Allocator::Allocator(const Settings &settings, Devices &devices, Scopes &scopes,
                      Scheduler &scheduler, Streams &streams)
-    : cacheLimit(settings.cacheLimit), defersWaits(settings.defersWaits),
+    : checker(settings.checks ? std::make_unique<Checker>(devices) : nullptr),
+      cacheLimit(settings.cacheLimit), defersWaits(settings.defersWaits),
       devices(devices), scopes(scopes), scheduler(scheduler), streams(streams) {
   for (int ordinal = 0; ordinal < maxDevices; ++ordinal) {
     for (int use = 0; use < Heap::UseCount; ++use)
       pools[use][ordinal] = {ordinal, Heap::Use(use)};
     pools[Heap::Managed][ordinal].granularity = pageSize();
+    // Others expect the other blocks to start where the driver's memory does.
+    if (checker && cacheLimit != 0)
+      for (Heap::Use use : {Heap::OnDevice, Heap::Managed, Heap::Pinned})
+        pools[use][ordinal].guardBytes = Checker::guardBytes;
   }
 }
 
@@ -63,7 +70,9 @@ std::optional<Address> Allocator::takeCached(Heap::Pool &pool, size_t bytes,
   if (kind == Heap::Dedicated)
     return std::nullopt;
   std::lock_guard lock(mutex);
-  return heap.allocate(pool, bytes, kind);
+  std::optional<Address> address = heap.allocate(pool, bytes, kind);
+  tracePool(pool);
+  return address;
 }
 
 std::optional<Address> Allocator::takeNew(Heap::Pool &pool, size_t bytes,
@@ -74,7 +83,7 @@ std::optional<Address> Allocator::takeNew(Heap::Pool &pool, size_t bytes,
     Device &device = devices.get(pool.device);
     base = pool.use == Heap::Exportable
                ? sharingOf(device).allocate(slabBytes)
-               : device.memory().allocate(slabBytes, kindOf(pool));
+               : device.memory().allocate(slabBytes, pool.kind());
   } catch (const Error &error) {
     if (error.failure != Failure::OutOfMemory)
       throw;
@@ -88,7 +97,9 @@ Address Allocator::adopt(Heap::Pool &pool, Range slab, size_t bytes,
                          Heap::SlabKind kind) {
   std::lock_guard lock(mutex);
   heap.addSlab(pool, slab, kind);
-  return heap.allocate(pool, bytes, kind).value_or(0);
+  Address address = heap.allocate(pool, bytes, kind).value_or(0);
+  tracePool(pool);
+  return address;
 }
 
 /// Slabs grow with the pool, which keeps them few and a fixed share unused.
@@ -113,7 +124,7 @@ Address Allocator::take(Heap::Pool &pool, size_t bytes, Heap::SlabKind kind) {
                   : pool.use == Heap::Exportable
                       ? devices.get(pool.device).info.granularity
                       : 1;
-    size_t exact = roundUp(bytes, unit);
+    size_t exact = roundUp(bytes + 2 * pool.guardBytes, unit);
     size_t roomy = roomySlabBytes(pool, bytes, kind);
     if (kind != Heap::Dedicated && roomy > exact)
       address = takeNew(pool, bytes, kind, roomy);
@@ -132,17 +143,29 @@ Address Allocator::take(Heap::Pool &pool, size_t bytes, Heap::SlabKind kind) {
       address = takeCached(pool, bytes, kind);
   }
   if (address)
-    return *address;
+    return checker ? checked(*address) : *address;
 
   Device &device = devices.get(pool.device);
   size_t free = device.memory().freeBytes();
   std::lock_guard lock(mutex);
-  constexpr const char *adjectives[] = {"", "managed ", "pinned ",
-                                        "exportable "};
-  fail(Failure::OutOfMemory, "out of ", adjectives[pool.use], "memory on ",
+  fail(Failure::OutOfMemory, "out of ",
+       pool.use == Heap::OnDevice ? "" : concat(pool.name(), ' '), "memory on ",
        describe(device), ": asked for ", formatBytes(bytes), ", with ",
        formatBytes(pool.inUse), " in use, ", formatBytes(pool.cached()),
        " cached and ", formatBytes(free), " free");
+}
+
+MGPU_ASIDE Address Allocator::checked(Address address) {
+  std::unique_lock lock(mutex);
+  std::optional<Heap::Segment> block = heap.find(address);
+  lock.unlock();
+  Undo giveUp([&] {
+    lock.lock();
+    heap.release(*block);
+  });
+  if (block)
+    checker->adopt(*block);
+  return address;
 }
 
 void *Allocator::allocate(size_t bytes, void *stream, bool managed) {
@@ -182,8 +205,9 @@ void Allocator::freeCaptured(Address address, Capture &capture) {
 }
 
 void Allocator::hold(const Heap::Segment &block, Holdings &holdings) {
-  if (!block.isFree() && holdings.blocks.insert(block.range.begin).second)
-    ++holds[block.range.begin].graphs;
+  Address begin = block.block().begin;
+  if (block.isLive() && holdings.blocks.insert(begin).second)
+    ++holds[begin].graphs;
 }
 
 MGPU_ASIDE void Allocator::hold(std::span<const Address> addresses,
@@ -263,8 +287,11 @@ Address Allocator::allocate(size_t bytes, const Target &target, bool isForAll) {
     else if (target.lane || !target.device.queues().isCapturing(target.handle))
       scheduler.join(target);
   } catch (const Error &) {
-    std::lock_guard lock(mutex);
-    if (std::optional<Heap::Segment> block = heap.find(address))
+    std::unique_lock lock(mutex);
+    std::optional<Heap::Segment> block = heap.find(address);
+    if (block && block->pool->guardBytes != 0)
+      attempt([&] { retire(*block, lock); });
+    else if (block)
       heap.release(*block);
     throw;
   }
@@ -296,14 +323,15 @@ void Allocator::release(Address address, void *stream) {
     lock.unlock();
     return freeForeign(address);
   }
-  if (found->isFree())
+  if (!found->isLive())
     refuse("double free of ", pointer, ": it is not allocated");
   if (found->flagged && found->pool->use == Heap::OnDevice)
     refuse("cannot free ", pointer, ": it is a tensor map, which mgpu keeps");
-  if (found->range.begin != address)
+  if (Address begin = found->block().begin; begin != address)
     refuse("cannot free ", pointer, ": it lies ",
-           formatBytes(address - found->range.begin), " inside the block at ",
-           formatAddress(found->range.begin));
+           address < begin ? "before"
+                           : formatBytes(address - begin) + " inside",
+           " the block at ", formatAddress(begin));
 
   if (auto held = holds.find(address); held != holds.end()) {
     if (std::exchange(held->second.isFreed, true))
@@ -311,13 +339,40 @@ void Allocator::release(Address address, void *stream) {
     return;
   }
 
-  const Heap::Segment &block = *found;
+  forget(*found);
+  if (found->pool->guardBytes != 0)
+    return retire(*found, lock);
+  recycle(*found, stream, lock);
+}
+
+MGPU_ASIDE void Allocator::retire(const Heap::Segment &block,
+                                  std::unique_lock<SpinLock> &lock) {
+  heap.retire(block);
+  tracePool(*block.pool);
+  lock.unlock();
+  scheduler.drain();
+  Checker::Finding finding;
+  checker->retire(block, finding);
+  evictResting(/*takesAll=*/false, finding);
+}
+
+void Allocator::evictResting(bool takesAll, Checker::Finding &finding) {
+  while (std::optional<Address> address = checker->evict(takesAll, finding)) {
+    std::unique_lock lock(mutex);
+    if (std::optional<Heap::Segment> block = heap.find(*address))
+      recycle(*block, /*stream=*/nullptr, lock);
+  }
+  Checker::report(finding);
+}
+
+void Allocator::recycle(const Heap::Segment &block, void *stream,
+                        std::unique_lock<SpinLock> &lock) {
   Heap::Pool &pool = *block.pool;
-  forget(block);
   heap.release(block);
+  tracePool(pool);
   if (block.slabKind == Heap::Dedicated)
     return giveBack(block, lock);
-  if (shrink(pool, cacheLimit, lock) && !heap.find(address))
+  if (shrink(pool, cacheLimit, lock) && !heap.find(block.range.begin))
     return;
   lock.unlock();
   // The next owner starts on the host, and would fault each page back.
@@ -346,6 +401,7 @@ void Allocator::freeForeign(Address address) {
 void Allocator::giveBack(const Heap::Segment &segment,
                          std::unique_lock<SpinLock> &lock) {
   heap.removeSlab(segment.slab);
+  tracePool(*segment.pool);
   givenBack.push_back(segment.slab);
   if (givenBack.size() > rememberedSlabs)
     givenBack.pop_front();
@@ -355,7 +411,7 @@ void Allocator::giveBack(const Heap::Segment &segment,
     scheduler.drain();
     Device &device = devices.get(segment.pool->device);
     if (segment.pool->use != Heap::Exportable)
-      return device.memory().free(segment.slab.begin, kindOf(*segment.pool));
+      return device.memory().free(segment.slab.begin, segment.pool->kind());
     // Unlike a free, an unmap does not wait for the work of others.
     scheduler.synchronize(device);
     sharingOf(device).free(segment.slab.begin);
@@ -363,7 +419,7 @@ void Allocator::giveBack(const Heap::Segment &segment,
     lock.lock();
     heap.addSlab(*segment.pool, segment.slab, segment.slabKind);
     // A free that fails leaves its block as it was.
-    if (!segment.isFree()) {
+    if (segment.isLive()) {
       heap.allocate(*segment.pool, segment.requested, segment.slabKind);
       visibleBlocks[segment.pool->use] += segment.pool->use != Heap::OnDevice;
     }
@@ -393,6 +449,8 @@ bool Allocator::shrink(Heap::Pool &pool, size_t limit,
 
 MGPU_ASIDE bool Allocator::trim() {
   std::lock_guard trimming(trimMutex);
+  if (Checker::Finding finding; checker)
+    evictResting(/*takesAll=*/true, finding);
   bool any = false;
   for (Device *device : devices.opened()) {
     std::unique_lock lock(mutex);
@@ -409,23 +467,50 @@ MgpuMemoryUsage Allocator::usage(Device &device, Heap::Use use) {
   return {pool.inUse, pool.cached(), pool.peakInUse, free};
 }
 
+std::string Allocator::describeLeaks() {
+  constexpr size_t shown = 10;
+  std::unique_lock lock(mutex);
+  std::vector<Heap::Segment> leaks = heap.blocks();
+  std::erase_if(leaks, [&](const Heap::Segment &block) {
+    auto held = holds.find(block.block().begin);
+    return !block.isLive() ||
+           (block.flagged && block.pool->use == Heap::OnDevice) ||
+           (held != holds.end() && held->second.isFreed);
+  });
+  lock.unlock();
+  std::ranges::stable_sort(leaks, std::greater(), &Heap::Segment::requested);
+  size_t bytes = 0;
+  std::string lines;
+  for (size_t listed = 0; const Heap::Segment &block : leaks) {
+    bytes += block.requested;
+    if (listed++ < shown)
+      lines +=
+          concat("  ", formatBytes(block.requested), " of ", block.pool->name(),
+                 " memory on device ", block.pool->device, " at ",
+                 formatAddress(block.block().begin), '\n');
+  }
+  return concat("blocks never freed: ", leaks.size(),
+                leaks.empty() ? "" : concat(", with ", formatBytes(bytes)),
+                leaks.size() > shown ? "; the largest are\n" : "\n", lines);
+}
+
 std::optional<backend::PointerInfo> Allocator::locate(Address address,
                                                       size_t bytes) {
   std::lock_guard lock(mutex);
   std::optional<Heap::Segment> segment = find(address);
   if (!segment)
     return std::nullopt;
-  if (segment->isFree())
+  Range block = segment->block();
+  if (!segment->isLive() || address < block.begin)
     refuse(formatAddress(address),
            " is in no block: it was freed, or lies past the end of one");
-  Range block = segment->block();
   if (address > block.end || bytes > block.end - address)
     refuse(bytes, " bytes at offset ", address - block.begin,
            " run past the end of the block of ", block.size(), " bytes at ",
            formatAddress(block.begin));
   if (Capture *capture = scopes.capture())
     hold(*segment, capture->holdings);
-  return backend::PointerInfo{kindOf(*segment->pool), segment->pool->device,
+  return backend::PointerInfo{segment->pool->kind(), segment->pool->device,
                               block, segment->pool->use == Heap::Exportable};
 }
 

@@ -4,7 +4,7 @@
 #ifndef MGPU_RUNTIME_ALLOCATOR_H
 #define MGPU_RUNTIME_ALLOCATOR_H
 
-#include "Runtime/Heap.h"
+#include "Runtime/Checker.h"
 #include "Runtime/Scheduler.h"
 #include "mgpu/Blocks.h"
 
@@ -40,6 +40,8 @@ public:
   /// Gives every empty slab back to the driver. Says if there was one.
   bool trim();
   MgpuMemoryUsage usage(Device &device, Heap::Use use);
+  /// Lines about the blocks that are still allocated.
+  std::string describeLeaks();
 
   /// Keeps the blocks that the addresses lie in from being reused, until each
   /// is let go. While a thread captures, so does each block that it locates.
@@ -63,6 +65,9 @@ public:
   /// Moves managed blocks to the device before the first kernel that gets them.
   void prefetch(std::span<const Address> arguments, const Target &target);
 
+  /// Null without MGPU_CHECK.
+  const std::unique_ptr<Checker> checker;
+
 private:
   Address takeVisible(Device &device, size_t bytes, Heap::Use use);
   Address takeCaptured(size_t bytes, const Target &target);
@@ -78,6 +83,11 @@ private:
                                  Heap::SlabKind kind, size_t slabBytes);
   size_t roomySlabBytes(const Heap::Pool &pool, size_t bytes,
                         Heap::SlabKind kind);
+  Address checked(Address address);
+  void retire(const Heap::Segment &block, std::unique_lock<SpinLock> &lock);
+  void evictResting(bool takesAll, Checker::Finding &finding);
+  void recycle(const Heap::Segment &block, void *stream,
+               std::unique_lock<SpinLock> &lock);
   void giveBack(const Heap::Segment &segment, std::unique_lock<SpinLock> &lock);
   bool shrink(Heap::Pool &pool, size_t limit, std::unique_lock<SpinLock> &lock);
   void freeForeign(Address address);

@@ -1,6 +1,6 @@
 #include "Runtime/ErrorReport.h"
 
-#include "Runtime/Settings.h"
+#include "Runtime/Trace/Tracer.h"
 
 #include <cstdio>
 #include <cstdlib>
@@ -72,6 +72,8 @@ void print(const char *entryPoint, const char *message,
   std::fprintf(stderr, "mgpu: error in %s: %s\n", entryPoint, message);
   if (then == Settings::OnError::Continue)
     return;
+  if (trace::Tracer *tracer = trace::activeTracer)
+    tracer->finish(/*leaks=*/"");
   // Flushes every file, as exit does; fflush(nullptr) would also wait for any
   // thread that is reading standard input.
   fcloseall();

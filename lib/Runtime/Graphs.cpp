@@ -130,12 +130,14 @@ void Graphs::launch(const void *handle, void *stream) {
   if (!entry->graph)
     refuse("the graph ", handle, " was destroyed");
   HostRegistry::Hold hold = hostRegistry.holdIfInUse();
-  Work work = entry->holdings.work;
+  Work work = entry->holdings.work.named("(graph)");
   work.hostVisible |= hold || allocator.hasVisibleBlocks();
-  scheduler.submit(target, work, [&] { entry->graph->launch(target.handle); });
-  if (target.lane)
-    for (auto [kernel, module] : entry->holdings.modules)
-      target.lane->recentKernels.note(kernel, target.lane->queued);
+  scheduler.submit(target, work, [&] {
+    entry->graph->launch(target.handle);
+    if (target.lane)
+      for (auto [kernel, module] : entry->holdings.modules)
+        target.lane->recentKernels.note(kernel, target.lane->queued + 1);
+  });
 }
 
 void Graphs::destroy(const void *handle) {

@@ -38,9 +38,21 @@ std::optional<Heap::Segment> Heap::find(Address address) const {
   if (address >= range.end)
     return std::nullopt;
   const Slab &slab = *entry->second.slab;
-  return Segment{slab.pool,  range,
-                 slab.range, entry->second.requested,
-                 slab.kind,  entry->second.flagged};
+  return Segment{slab.pool,
+                 range,
+                 slab.range,
+                 entry->second.requested,
+                 slab.kind,
+                 entry->second.flagged,
+                 entry->second.isRetired};
+}
+
+std::vector<Heap::Segment> Heap::blocks() const {
+  std::vector<Segment> all;
+  for (const auto &[address, entry] : entries)
+    if (std::optional<Segment> block = find(address); block && !block->isFree())
+      all.push_back(*block);
+  return all;
 }
 
 void Heap::addSlab(Pool &pool, Range slab, SlabKind kind) {
@@ -59,7 +71,7 @@ void Heap::removeSlab(Range slab) {
        entry = entries.erase(entry)) {
     if (entry->second.requested == 0)
       removeHole(entry->second, rangeOf(entry).size());
-    else
+    else if (!entry->second.isRetired)
       pool.inUse -= rangeOf(entry).size();
   }
   pool.reserved -= slab.size();
@@ -78,13 +90,14 @@ std::vector<Range> Heap::emptySlabs(const Pool &pool) const {
 }
 
 std::optional<Address> Heap::allocate(Pool &pool, size_t bytes, SlabKind kind) {
-  auto best = pool.holes[kind].lower_bound(bytes);
+  size_t guarded = bytes + 2 * pool.guardBytes;
+  auto best = pool.holes[kind].lower_bound(guarded);
   if (best == pool.holes[kind].end())
     return std::nullopt;
   size_t available = best->first;
   Address address = best->second.front();
   size_t size =
-      kind == Dedicated ? available : roundUp(bytes, pool.granularity);
+      kind == Dedicated ? available : roundUp(guarded, pool.granularity);
   pool.inUse += size;
   pool.peakInUse = std::max(pool.peakInUse, pool.inUse);
   auto entry = entries.find(address);
@@ -93,11 +106,17 @@ std::optional<Address> Heap::allocate(Pool &pool, size_t bytes, SlabKind kind) {
   entry->second = {slab, bytes};
   if (Range rest{address + size, address + available}; !rest.empty())
     entries.insert(++entry, {rest.begin, addHole(*slab, rest)});
-  return address;
+  return address + pool.guardBytes;
+}
+
+void Heap::retire(const Segment &block) {
+  block.pool->inUse -= block.range.size();
+  entries.find(block.range.begin)->second.isRetired = true;
 }
 
 void Heap::release(const Segment &block) {
-  block.pool->inUse -= block.range.size();
+  if (!block.isRetired)
+    block.pool->inUse -= block.range.size();
   auto entry = entries.find(block.range.begin);
 
   Range space = block.range;
@@ -120,6 +139,8 @@ void Heap::release(const Segment &block) {
     entry = entries.erase(entry);
 }
 
-void Heap::flag(Address block) { entries.find(block)->second.flagged = true; }
+void Heap::flag(Address block) {
+  std::prev(entries.upper_bound(block))->second.flagged = true;
+}
 
 } // namespace mgpu

@@ -4,7 +4,7 @@
 #ifndef MGPU_RUNTIME_HEAP_H
 #define MGPU_RUNTIME_HEAP_H
 
-#include "Support/Address.h"
+#include "Backend/Memory.h"
 
 #include <absl/container/btree_map.h>
 #include <array>
@@ -37,6 +37,8 @@ public:
     Use use = OnDevice;
     /// Blocks take a multiple of this, a power of two.
     size_t granularity = 256;
+    /// The room that each block has before it, and at least has after it.
+    size_t guardBytes = 0;
 
     size_t reserved = 0;
     size_t inUse = 0;
@@ -46,6 +48,14 @@ public:
     std::array<absl::btree_map<size_t, Holes>, 3> holes;
 
     size_t cached() const { return reserved - inUse; }
+    const char *name() const {
+      return std::array{"device", "managed", "pinned", "exportable"}[use];
+    }
+    backend::MemoryKind kind() const {
+      return use == Managed  ? backend::MemoryKind::Managed
+             : use == Pinned ? backend::MemoryKind::Pinned
+                             : backend::MemoryKind::Device;
+    }
   };
 
   /// A block, or the free space between blocks.
@@ -58,9 +68,15 @@ public:
     SlabKind slabKind;
     /// For the heap's user. False in each new block.
     bool flagged;
+    /// It counts as cached, but cannot be cut from until it is released.
+    bool isRetired;
 
     bool isFree() const { return requested == 0; }
-    Range block() const { return {range.begin, range.begin + requested}; }
+    bool isLive() const { return !isFree() && !isRetired; }
+    Range block() const {
+      Address begin = range.begin + pool->guardBytes;
+      return {begin, begin + requested};
+    }
   };
 
   /// Slabs that overlap the new one were freed by someone else, and are
@@ -74,10 +90,12 @@ public:
   /// all of a dedicated slab, whose size need not be a multiple of anything.
   std::optional<Address> allocate(Pool &pool, size_t bytes, SlabKind kind);
   void release(const Segment &block);
+  void retire(const Segment &block);
   void flag(Address block);
 
   /// None if the address is in no slab.
   std::optional<Segment> find(Address address) const;
+  std::vector<Segment> blocks() const;
 
 private:
   struct Slab {
@@ -90,8 +108,9 @@ private:
   /// cache misses. A segment ends where the next begins, or with its slab.
   struct Entry {
     const Slab *slab;
-    uint64_t requested : 63;
+    uint64_t requested : 62;
     bool flagged : 1;
+    bool isRetired : 1;
     /// For a free segment.
     Holes::iterator hole;
   };

@@ -4,6 +4,7 @@
 #define MGPU_RUNTIME_LANE_H
 
 #include "Runtime/Devices.h"
+#include "Runtime/Trace/Span.h"
 
 namespace mgpu {
 
@@ -116,6 +117,17 @@ struct Work {
   /// For a launch that may be held back and replayed.
   backend::Kernel *code = nullptr;
   const backend::Launch *launch = nullptr;
+  /// For a trace. Null if the work only keeps an order or gives a hint.
+  const char *name = nullptr;
+  /// Of a copy or a fill, and 0 for work that runs code.
+  size_t bytes = 0;
+
+  Work named(const char *newName, size_t newBytes = 0) const {
+    Work work = *this;
+    work.name = newName;
+    work.bytes = newBytes;
+    return work;
+  }
 
   bool isObservable() const { return hostVisible || inDoubt; }
 };
@@ -135,6 +147,13 @@ struct Target {
   /// Set if the thread is capturing through mgpu.
   Capture *capture = nullptr;
 };
+
+/// Makes the host wait for a stream or an event, which a trace counts.
+template <typename Handle>
+void waitFor(Device &device, Handle handle) {
+  trace::Waiting waiting;
+  device.queues().synchronize(handle);
+}
 
 /// Fails if work on the target is being captured, and so cannot use `what`.
 inline void requireRunning(const Target &target, const char *what) {

@@ -10,12 +10,47 @@
 namespace mgpu {
 
 /// Tells addresses from sizes, strides and doubles, and errs toward addresses.
-static bool mayBeAddress(uint64_t word) {
+bool Launcher::mayBeAddress(uint64_t word) const {
   if (word >> 32 != 0)
     return word >> 57 == 0;
-  // Only an executable that is not position independent lives this low.
+  if (word >= lowestMapping)
+    return isMapped(word);
+  // An executable that is not position independent lives this low.
   static const Address programStart = roundDown(getauxval(AT_PHDR), pageSize());
   return word >= programStart && word < addressOf(sbrk(0));
+}
+
+/// The kernel's argument sizes are known.
+template <typename Visit>
+void Launcher::forEachAddress(const backend::Kernel &kernel,
+                              const backend::Launch &launch, Visit visit) {
+  void **param = launch.params;
+  Address previous = 0;
+  for (size_t size : *kernel.paramSizes) {
+    const char *bytes = static_cast<const char *>(*param++);
+    if (!bytes)
+      refuse("the pointer to argument ", param - launch.params - 1, " is null");
+    for (size_t at = 0; at + sizeof(Address) <= size; at += sizeof(Address)) {
+      Address word = 0;
+      std::memcpy(&word, bytes + at, sizeof word);
+      // A memref holds the same pointer twice.
+      if (std::exchange(previous, word) != word && mayBeAddress(word))
+        visit(word);
+    }
+  }
+}
+
+MGPU_ASIDE void Launcher::inspectArguments(Modules::Kernel kernel,
+                                           const backend::Launch &launch) {
+  if (!kernel.code.paramSizes || launch.extra || isEmpty(launch))
+    return;
+  std::vector<Address> addresses;
+  forEachAddress(kernel.code, launch,
+                 [&](Address address) { addresses.push_back(address); });
+  withoutRetry([&] {
+    Checker::report(allocator.checker->inspect(addresses),
+                    concat(", after kernel '", kernel.function.name, "'"));
+  });
 }
 
 /// Whoever pushed a stream orders its own device memory on that stream.
@@ -48,22 +83,11 @@ bool Launcher::examineArguments(const backend::Kernel &kernel,
                             (!target.lane && areCallersTensors(addresses)));
   };
 
-  void **param = launch.params;
-  for (size_t size : *kernel.paramSizes) {
-    const char *bytes = static_cast<const char *>(*param++);
-    if (!bytes)
-      refuse("the pointer to argument ", param - launch.params - 1, " is null");
-    for (size_t at = 0; at + sizeof(Address) <= size; at += sizeof(Address)) {
-      Address word = 0;
-      std::memcpy(&word, bytes + at, sizeof word);
-      // A memref holds the same pointer twice.
-      if (!mayBeAddress(word) || (count != 0 && batch[count - 1] == word))
-        continue;
-      batch[count++] = word;
-      if (count == batch.size())
-        examineBatch();
-    }
-  }
+  forEachAddress(kernel, launch, [&](Address address) {
+    batch[count++] = address;
+    if (count == batch.size())
+      examineBatch();
+  });
   if (count != 0)
     examineBatch();
   return onDevice;
@@ -102,16 +126,19 @@ void Launcher::launch(const void *function, const backend::Launch &launch,
                       .inDoubt = !kernel.function.isSelfContained,
                       .kernel = function,
                       .code = isPlain ? &kernel.code : nullptr,
-                      .launch = &launch},
+                      .launch = &launch,
+                      .name = kernel.function.name.c_str()},
                      [&] { kernel.code.launch(launch, target.handle); });
   });
+  if (allocator.checker && !target.capture) [[unlikely]]
+    inspectArguments(modules.kernel(function, target.device), launch);
 }
 
 void Launcher::launchOwn(const void *function, const backend::Launch &launch,
                          const Target &target, Work work) {
   work.kernel = function;
   withKernel(function, launch, target, [&](Modules::Kernel kernel) {
-    scheduler.submit(target, work,
+    scheduler.submit(target, work.named(kernel.function.name.c_str()),
                      [&] { kernel.code.launch(launch, target.handle); });
   });
 }

@@ -15,9 +15,11 @@ public:
   Launcher(const Settings &settings, Devices &devices, Scopes &scopes,
            Scheduler &scheduler, Streams &streams, Allocator &allocator,
            HostRegistry &hostRegistry, Modules &modules, TensorMaps &tensorMaps)
-      : debug(settings.debug), devices(devices), scopes(scopes),
-        scheduler(scheduler), streams(streams), allocator(allocator),
-        hostRegistry(hostRegistry), modules(modules), tensorMaps(tensorMaps) {}
+      : debug(settings.debug),
+        lowestMapping(settings.defersWaits ? 1 << 16 : 1 << 30),
+        devices(devices), scopes(scopes), scheduler(scheduler),
+        streams(streams), allocator(allocator), hostRegistry(hostRegistry),
+        modules(modules), tensorMaps(tensorMaps) {}
 
   /// `paramCount` is 0 if the caller did not say.
   void launch(const void *function, const backend::Launch &launch, void *stream,
@@ -36,6 +38,11 @@ private:
   bool examineArguments(const backend::Kernel &kernel,
                         const backend::Launch &launch, const Target &target);
 
+  void inspectArguments(Modules::Kernel kernel, const backend::Launch &launch);
+  template <typename Visit>
+  void forEachAddress(const backend::Kernel &kernel,
+                      const backend::Launch &launch, Visit visit);
+  bool mayBeAddress(uint64_t word) const;
   bool areCallersTensors(std::span<const Address> addresses);
 
   template <typename Issue>
@@ -43,6 +50,10 @@ private:
                   const Target &target, Issue issue);
 
   const bool debug;
+  /// Asking whether a small number is an address takes a system call. The
+  /// system itself maps nothing below 1 GiB, even for MAP_32BIT; a deferred
+  /// wait must also heed what a program has mapped at an address of its choice.
+  const Address lowestMapping;
   Devices &devices;
   Scopes &scopes;
   Scheduler &scheduler;

@@ -1,5 +1,7 @@
 #include "Runtime/Module.h"
 
+#include "Runtime/Trace/Span.h"
+
 #include <span>
 
 namespace mgpu {
@@ -41,6 +43,7 @@ MGPU_ASIDE backend::Module &Module::loadOn(Device &device) {
   if (auto copy = copies.find(&device); copy != copies.end())
     return *copy->second;
 
+  trace::Span span(trace::HostSpan::Compile, "compile and load");
   std::unique_ptr<backend::Module> copy;
   Kernels all;
   naming(

@@ -2,29 +2,60 @@
 
 #include "Runtime/ErrorReport.h"
 
+#include <cstdio>
 #include <cstdlib>
 #include <pthread.h>
 
 namespace mgpu {
 
-MGPU_ASIDE Runtime::Runtime(const Settings &settings)
+MGPU_ASIDE Runtime *Runtime::create() { return new Runtime(Settings::get()); }
+
+Runtime::Runtime(const Settings &settings)
     : settings(settings),
-      devices(settings, [this](Device &device) { prepare(device); }),
-      usable(settings.problem.empty()) {
+      devices(settings, [this](Device &device) { prepare(device); }) {
+  try {
+    if (problem.empty())
+      startTrace();
+  } catch (const Error &error) {
+    problem = error.what();
+  }
+  usable = problem.empty();
   // Not get(), whose guard another thread may hold when the process forks.
   static Runtime *self = this;
   pthread_atfork(nullptr, nullptr, [] { self->afterFork(); });
 }
 
+void Runtime::startTrace() {
+  if (!trace::activeTracer && (!settings.trace.empty() || settings.marksRanges))
+    trace::activeTracer = &tracers.emplace_back(settings, devices);
+}
+
+void Runtime::finishTrace() {
+  if (trace::Tracer *tracer = trace::activeTracer) {
+    std::fflush(stdout);
+    tracer->finish(faulted ? "" : allocator.describeLeaks());
+  }
+}
+
+[[gnu::destructor]] static void afterDestructors() {
+  if (trace::activeTracer)
+    Runtime::get().finishTrace();
+}
+
 void Runtime::prepare(Device &device) {
-  // Registered after the driver's own handler, so that it runs before it.
+  // A forked child begins a trace of its own only now: most just go on to exec.
+  startTrace();
+  if (trace::Tracer *tracer = trace::activeTracer)
+    tracer->attach(device);
+  // Registered after the handlers of the driver and the profiler, so that it
+  // runs before them.
   [[maybe_unused]] static int registered = std::atexit([] { get().atExit(); });
   modules.attach(device);
 }
 
 MGPU_ASIDE void Runtime::refuseAllCalls() const {
-  if (!settings.problem.empty())
-    fail(Failure::InvalidSetting, settings.problem);
+  if (!problem.empty())
+    fail(Failure::InvalidSetting, problem);
   fail(Failure::Forked,
        "this process was forked from one that was using mgpu, and a GPU driver "
        "does not survive a fork; fork before the first use, or exec after it "
@@ -71,6 +102,8 @@ void Runtime::reportFromCallbacks(const Error &error) {
 
 void Runtime::afterFork() {
   resetErrorReportsAfterFork();
+  // Its locks and its file are the parent's.
+  trace::activeTracer = nullptr;
   usable = usable && !devices.touchedDriver() && modules.isUnlocked();
 }
 
@@ -82,15 +115,23 @@ void Runtime::atExit() {
   callbacks.stop();
   // Nobody would wait for later work.
   scheduler.stopDeferring();
-  if (faulted)
-    return;
+  trace::Tracer *tracer = trace::activeTracer;
   try {
-    scheduler.drain();
-    badIndices.report();
+    if (!faulted) {
+      scheduler.drain();
+      badIndices.report();
+      // They would pass for leaks.
+      if (tracer)
+        temporaries.trim();
+      if (allocator.checker)
+        Checker::report(allocator.checker->inspectAll());
+    }
   } catch (const Error &error) {
     reportErrorAtExit(error.failure, explain(error).c_str());
   }
   devices.restoreThread();
+  if (tracer)
+    tracer->stopClocks();
 }
 
 std::string Runtime::explain(const Error &error) {

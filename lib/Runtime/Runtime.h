@@ -11,6 +11,7 @@
 #include "Runtime/MemRefs/Operations.h"
 #include "Runtime/Queries.h"
 #include "Runtime/SparseProducts.h"
+#include "Runtime/Trace/Tracer.h"
 
 namespace mgpu {
 
@@ -19,7 +20,7 @@ public:
   /// Never destroyed, since calls arrive after static destructors have run.
   /// Touches no driver.
   static Runtime &get() {
-    static Runtime *runtime = new Runtime(Settings::get());
+    static Runtime *runtime = create();
     return *runtime;
   }
 
@@ -49,6 +50,8 @@ public:
   std::string explain(const Error &error);
   /// True once a kernel fault has been explained.
   bool hasFaulted() const { return faulted; }
+  /// Comes after the program's own destructors, which may free blocks.
+  void finishTrace();
 
   const Settings &settings;
   Devices devices;
@@ -90,15 +93,22 @@ public:
 
 private:
   explicit Runtime(const Settings &settings);
+  /// g++ inlines a constructor whatever its hint says.
+  static Runtime *create();
 
   [[noreturn]] void refuseAllCalls() const;
   void reportFromCallbacks(const Error &error);
   void prepare(Device &device);
+  void startTrace();
   void afterFork();
   void atExit();
 
+  /// More than one only in a forked child.
+  std::list<trace::Tracer> tracers;
+  /// Why no call can be served, if the settings are to blame.
+  std::string problem = settings.problem;
   /// Written only while the process has one thread.
-  bool usable;
+  bool usable = false;
   std::atomic<bool> faulted = false;
 };
 

@@ -1,5 +1,7 @@
 #include "Runtime/Scheduler.h"
 
+#include "Runtime/Trace/Tracer.h"
+
 #include <algorithm>
 
 namespace mgpu {
@@ -64,6 +66,22 @@ MGPU_ASIDE std::vector<Lane *> Scheduler::busyLanes() {
   std::ranges::remove_copy_if(listed, std::back_inserter(busy),
                               &Lane::isKnownIdle);
   return busy;
+}
+
+MGPU_ASIDE void Scheduler::submitWatched(Target target, Work work,
+                                         absl::FunctionRef<void()> issue) {
+  trace::Tracer *tracer = trace::activeTracer;
+  trace::EventClock *clock = tracer ? tracer->eventClock() : nullptr;
+  bool waits = checks && work.bytes == 0;
+  if (!(clock || waits) || target.capture ||
+      target.device.queues().isCapturing(target.handle))
+    return enqueue(target, work, issue);
+  // A launch that is held back could have no events around it.
+  work.code = nullptr;
+  enqueue(target, work,
+          [&] { clock ? clock->time(target, work, issue) : issue(); });
+  if (waits)
+    withoutRetry([&] { synchronize(target); });
 }
 
 void Scheduler::account(Lane &lane, const Work &work) {
@@ -303,14 +321,14 @@ void Scheduler::finishBarriers() {
       fences.emplace_back(&lane->device, fenceBehindMark(*lane));
   lock.unlock();
   for (auto [device, fence] : fences)
-    device->queues().synchronize(fence);
+    waitFor(*device, fence);
   raiseTo(finishedEpoch, covered);
 }
 
 void Scheduler::synchronize(Lane &lane) {
   uint64_t joined = lane.joinedEpoch;
   Ticket last = lane.queued;
-  lane.device.queues().synchronize(flushed(lane));
+  waitFor(lane.device, flushed(lane));
   raiseTo(lane.completed, last);
   raiseTo(finishedEpoch, joined);
 }
@@ -322,7 +340,7 @@ void Scheduler::synchronize(const Target &target) {
   join(target);
   if (target.lane)
     return synchronize(*target.lane);
-  target.device.queues().synchronize(target.handle);
+  waitFor(target.device, target.handle);
 }
 
 void Scheduler::synchronize(Device &device) {
@@ -336,6 +354,7 @@ void Scheduler::synchronize(Device &device) {
       covered.emplace_back(lane, lane->queued);
   for (auto [lane, last] : covered)
     flushed(*lane);
+  trace::Waiting waiting;
   device.queues().synchronizeDevice();
   for (auto [lane, last] : covered)
     raiseTo(lane->completed, last);

@@ -12,6 +12,8 @@
 #include "Runtime/Replayer.h"
 #include "Runtime/Scopes.h"
 
+#include <absl/functional/function_ref.h>
+
 namespace mgpu {
 
 class Scheduler {
@@ -20,28 +22,16 @@ public:
   static constexpr Ticket deferredWorkLimit = 16384;
 
   Scheduler(const Settings &settings, Devices &devices, Scopes &scopes)
-      : scopes(scopes), defers(settings.defersWaits), replayer(devices) {}
+      : scopes(scopes), defers(settings.defersWaits), checks(settings.checks),
+        isWatched(checks || !settings.trace.empty()), replayer(devices) {}
 
   /// All work passes through here. `issue` hands it to the back end.
   template <typename Issue>
   void submit(const Target &target, const Work &work, Issue issue) {
-    if (target.lane) {
-      if (target.lane->readyEpoch != epoch)
-        prepare(*target.lane, work);
-      if (!defers || !holdBack(*target.lane, work))
-        issue();
-      account(*target.lane, work);
-    } else if (target.capture) {
-      target.capture->add(target.handle, work);
-      issue();
-    } else if (target.device.queues().isCapturing(target.handle)) {
-      // Nothing runs now, and whoever replays the capture orders it.
-      issue();
-    } else {
-      join(target);
-      issue();
-      follow(target, work);
-    }
+    if (isWatched && work.name) [[unlikely]]
+      submitWatched(target, work, Issue(issue));
+    else
+      enqueue(target, work, issue);
   }
 
   /// Orders all later work behind all earlier work. The host waits only for
@@ -76,6 +66,28 @@ public:
   std::vector<const void *> unfinishedKernels();
 
 private:
+  template <typename Issue>
+  void enqueue(const Target &target, const Work &work, Issue issue) {
+    if (target.lane) {
+      if (target.lane->readyEpoch != epoch)
+        prepare(*target.lane, work);
+      if (!defers || !holdBack(*target.lane, work))
+        issue();
+      account(*target.lane, work);
+    } else if (target.capture) {
+      target.capture->add(target.handle, work);
+      issue();
+    } else if (target.device.queues().isCapturing(target.handle)) {
+      // Nothing runs now, and whoever replays the capture orders it.
+      issue();
+    } else {
+      join(target);
+      issue();
+      follow(target, work);
+    }
+  }
+
+  void submitWatched(Target target, Work work, absl::FunctionRef<void()> issue);
   void prepare(Lane &lane, const Work &work);
   bool holdBack(Lane &lane, const Work &work);
   bool tryDeferring(Lane &lane);
@@ -111,7 +123,7 @@ private:
   };
 
   Scopes &scopes;
-  const bool defers;
+  const bool defers, checks, isWatched;
   std::atomic<uint64_t> epoch = 0;
   /// Every mark up to this epoch is known to be finished.
   std::atomic<uint64_t> finishedEpoch = 0;

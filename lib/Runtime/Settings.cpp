@@ -43,10 +43,13 @@ public:
         choose("MGPU_BACKEND", {"auto", "cuda", "hip", "cpu"}));
     settings.onError = static_cast<Settings::OnError>(
         choose("MGPU_ON_ERROR", {"exit", "abort", "continue"}));
-    settings.defersWaits = choose("MGPU_SYNC", {"strict", "deferred"}) == 1;
+    settings.checks = choose("MGPU_CHECK", {"0", "1"}) == 1;
+    settings.defersWaits =
+        choose("MGPU_SYNC", {"strict", "deferred"}) == 1 && !settings.checks;
     parseDevice();
     parseCpuDevices();
     parsePool();
+    parseTrace();
     std::string_view debug = read("MLIR_CUDA_DEBUG");
     settings.debug = !debug.empty() && debug != "0";
     return settings;
@@ -122,6 +125,22 @@ private:
       settings.cacheLimit = *limit;
     else
       reject("MGPU_POOL", "on, off, or a size such as 512M or 2G");
+  }
+
+  void parseTrace() {
+    settings.marksRanges = !read("NVTX_INJECTION64_PATH").empty();
+    std::string_view trace = read("MGPU_TRACE");
+    if (trace.empty() || trace == "off")
+      return;
+    if (trace != "summary" && !trace.ends_with(".json"))
+      return reject("MGPU_TRACE",
+                    "off, summary, or a file whose name ends in .json");
+    settings.trace = trace;
+    for (const char *name :
+         {"RANK", "OMPI_COMM_WORLD_RANK", "MV2_COMM_WORLD_RANK", "PMI_RANK",
+          "PMIX_RANK", "SLURM_PROCID"})
+      if (!settings.rank)
+        settings.rank = parseCount<int>(read(name));
   }
 
   const Settings::Environment &environment;

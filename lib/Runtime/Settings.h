@@ -5,6 +5,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <optional>
 #include <string>
 
 namespace mgpu {
@@ -32,6 +33,13 @@ struct Settings {
   size_t cacheLimit = SIZE_MAX;
   bool defersWaits = false;
   bool debug = false;
+  bool checks = false;
+  /// Empty, "summary", or a path that ends in ".json".
+  std::string trace;
+  /// Among all the processes of a job, if a launcher has set it.
+  std::optional<int> rank;
+  /// Nsight is listening.
+  bool marksRanges = false;
 
   /// About the first value that was not understood, if any. The other settings
   /// still hold, so that MGPU_ON_ERROR decides what happens next.

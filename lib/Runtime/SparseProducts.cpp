@@ -121,19 +121,21 @@ void SparseProducts::submit(const Operands &operands,
       allocator.hold(std::array{one->values, one->outer, one->inner},
                      capture->holdings);
   }
-  scheduler.submit(operands.target, {.hostVisible = !unseen}, [&] {
-    try {
-      issue(operands.target.handle);
-    } catch (const Error &error) {
-      // Part of it may have been queued, so it must not be tried again.
-      attempt([&] {
-        operands.target.device.queues().synchronize(operands.target.handle);
+  scheduler.submit(
+      operands.target, {.hostVisible = !unseen, .name = "(sparse operation)"},
+      [&] {
+        try {
+          issue(operands.target.handle);
+        } catch (const Error &error) {
+          // Part of it may have been queued, so it must not be tried again.
+          attempt([&] {
+            operands.target.device.queues().synchronize(operands.target.handle);
+          });
+          fail(error.failure == Failure::OutOfMemory ? Failure::Driver
+                                                     : error.failure,
+               error.what());
+        }
       });
-      fail(error.failure == Failure::OutOfMemory ? Failure::Driver
-                                                 : error.failure,
-           error.what());
-    }
-  });
 }
 
 void SparseProducts::warmUp() { sparseOf(devices.current()).warmUp(); }

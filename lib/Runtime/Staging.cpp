@@ -128,7 +128,7 @@ MGPU_ASIDE bool Staging::tryLongCopy(const backend::Copy &copy,
     return false;
   // Or else a slot could sit behind a kernel, and hold up other streams'
   // copies.
-  queues.synchronize(target.handle);
+  waitFor(target.device, target.handle);
 
   size_t wanted =
       std::max(roundUp(copy.bytes / chunksWanted, pageSize()), shortestChunk);

@@ -164,7 +164,7 @@ void Streams::awaitOutsideCapture(void *event) {
   if (!device)
     refuse("a graph is being captured, which cannot wait for ", event,
            ", a handle that mgpu did not make");
-  device->queues().synchronize(static_cast<backend::Event>(event));
+  waitFor(*device, static_cast<backend::Event>(event));
 }
 
 void Streams::synchronizeEvent(void *event) {
@@ -177,7 +177,7 @@ void Streams::synchronizeEvent(void *event) {
   } else if (Device *device = events.deviceOf(event); !device) {
     synchronizeDevices();
   } else if (!deferWait(*device, handle)) {
-    device->queues().synchronize(handle);
+    waitFor(*device, handle);
   }
   badIndices.report();
 }
@@ -245,7 +245,7 @@ double Streams::secondsBetween(void *start, void *end) {
     if (!device)
       refuse(which, " ", event,
              " was destroyed, or did not come from mgpuEventCreateTimed");
-    device->queues().synchronize(static_cast<backend::Event>(event));
+    waitFor(*device, static_cast<backend::Event>(event));
     return *device;
   };
   Device &first = finish(start, "the start event");

@@ -76,7 +76,7 @@ bool Temporaries::reclaim(Stream stream, size_t limit) {
     lock.unlock();
     try {
       if (!isDone)
-        queues.synchronize(oldest.event);
+        waitFor(*stream.first, oldest.event);
     } catch (const Error &) {
       lock.lock();
       lines[stream].blocks.push_front(oldest);

@@ -79,7 +79,8 @@ MGPU_ASIDE static void copyPacked(const backend::Copy &copy,
 
 void Transfers::submit(const backend::Copy &copy, const HostView *view,
                        const Target &target, const Work &work) {
-  scheduler.submit(target, work, [&] {
+  const char *name = backend::copyName(copy.sourceKind, copy.destinationKind);
+  scheduler.submit(target, work.named(name, copy.bytes), [&] {
     if (staging.tryCopy(copy, view, target))
       return;
     if (view)
@@ -111,7 +112,7 @@ MGPU_ASIDE void Transfers::submitAcross(const backend::Copy &copy, Device &to,
   };
   forOtherNullStreams(
       [&](const Target &other) { streams.wait(target, other); });
-  scheduler.submit(target, work, [&] {
+  scheduler.submit(target, work.named(backend::peerCopyName, copy.bytes), [&] {
     target.device.memory().copyAcross(copy, to.memory(), from.memory(),
                                       target.handle);
   });
@@ -169,6 +170,13 @@ void Transfers::copy(void *destination, const void *source, size_t bytes,
   }
 }
 
+void Transfers::submit(const backend::Fill &fill, const Target &target,
+                       const Work &work) {
+  scheduler.submit(
+      target, work.named(backend::fillName, fill.count * fill.elementBytes),
+      [&] { target.device.memory().fill(fill, target.handle); });
+}
+
 void Transfers::fill(const backend::Fill &fill, void *stream) {
   if (fill.count == 0)
     return;
@@ -192,16 +200,11 @@ void Transfers::fill(const backend::Fill &fill, void *stream) {
                   fill.elementBytes);
     return;
   }
-  naming(
-      [&] {
-        scheduler.submit(target, Work{.hostVisible = piece.hostVisible}, [&] {
-          target.device.memory().fill(fill, target.handle);
-        });
-      },
-      [&] {
-        return concat("cannot fill ", formatBytes(bytes), " at ",
-                      formatAddress(fill.destination));
-      });
+  naming([&] { submit(fill, target, {.hostVisible = piece.hostVisible}); },
+         [&] {
+           return concat("cannot fill ", formatBytes(bytes), " at ",
+                         formatAddress(fill.destination));
+         });
 }
 
 } // namespace mgpu

@@ -45,6 +45,8 @@ public:
   /// The same with no view, given the devices of the two sides.
   void submit(const backend::Copy &copy, std::optional<int> to,
               std::optional<int> from, const Target &target, const Work &work);
+  void submit(const backend::Fill &fill, const Target &target,
+              const Work &work);
 
 private:
   void submitAcross(const backend::Copy &copy, Device &to, Device &from,

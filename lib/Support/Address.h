@@ -35,6 +35,9 @@ inline size_t pageSize() { return static_cast<size_t>(getpagesize()); }
 /// Asks the kernel whether the host can read that byte. True when in doubt.
 bool isReadable(Address address);
 
+/// Asks the kernel too, but faster, and is also true of a page with no access.
+bool isMapped(Address address);
+
 /// The bytes from `begin` up to `end`.
 struct Range {
   Address begin = 0;

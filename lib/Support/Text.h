@@ -29,6 +29,10 @@ template <typename Range>
   return text;
 }
 
+/// Safe inside a JSON string and on a terminal. A byte that is not UTF-8 shows
+/// as the character of its number.
+std::string escape(std::string_view text);
+
 /// "512 bytes", "1.5 GiB".
 std::string formatBytes(uint64_t bytes);
 

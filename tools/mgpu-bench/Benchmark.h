@@ -1,5 +1,6 @@
 // One row of the report. To add one, add an entry to the table in Patterns.cpp,
-// Deferred.cpp, Programs.cpp, MemoryUse.cpp, Shapes.cpp or CpuDevice.cpp.
+// Deferred.cpp, Programs.cpp, MemoryUse.cpp, Shapes.cpp, Tracing.cpp or
+// CpuDevice.cpp.
 
 #ifndef MGPU_BENCH_BENCHMARK_H
 #define MGPU_BENCH_BENCHMARK_H
@@ -62,6 +63,7 @@ void addPrograms(std::vector<Benchmark> &benchmarks);
 void addDeferredPatterns(std::vector<Benchmark> &benchmarks);
 void addMemoryUse(std::vector<Benchmark> &benchmarks);
 void addMemRefs(std::vector<Benchmark> &benchmarks, const Options &options);
+void addTracing(std::vector<Benchmark> &benchmarks);
 void addCpuDevice(std::vector<Benchmark> &benchmarks);
 
 } // namespace mgpu::bench

@@ -16,6 +16,7 @@ add_executable(mgpu-bench
   PyTorch.cpp
   Report.cpp
   Shapes.cpp
+  Tracing.cpp
   Workload.cpp)
 target_include_directories(mgpu-bench PRIVATE ${PROJECT_SOURCE_DIR}/include)
 target_link_libraries(mgpu-bench PRIVATE CLI11::CLI11 Threads::Threads

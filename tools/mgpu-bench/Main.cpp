@@ -19,6 +19,7 @@ static std::vector<Benchmark> selectBenchmarks(const Options &options) {
   // After the rows that count every process on the device.
   addMemRefs(benchmarks, options);
   addCpuDevice(benchmarks);
+  addTracing(benchmarks);
   std::erase_if(benchmarks, [&](const Benchmark &benchmark) {
     return !options.isSelected(benchmark.name);
   });
@@ -65,6 +66,7 @@ static int runBenchmarks(const std::vector<Benchmark> &benchmarks,
     Run run{options, device, options.rounds ? options.rounds : rounds};
     setenv("MGPU_BACKEND", benchmark.backend.c_str(), /*overwrite=*/1);
     setenv("MGPU_SYNC", "strict", /*overwrite=*/1);
+    setenv("MGPU_TRACE", "off", /*overwrite=*/1);
     try {
       if (benchmark.backend != "cpu" && !whyNoGpu.empty())
         throw Skip{"no usable NVIDIA GPU: " + whyNoGpu};

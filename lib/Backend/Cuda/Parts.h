@@ -23,6 +23,7 @@ std::unique_ptr<Module> loadModule(const Context &context,
 std::unique_ptr<Kernel> makeKernel(const Context &context,
                                    const DeviceInfo &device,
                                    CUfunction function);
+ActivityFeed *startCupti(int driverVersion, ActivityFeed::Receiver receiver);
 CUfunction functionOf(const Kernel &kernel);
 
 } // namespace mgpu::backend::cuda

@@ -33,6 +33,11 @@ public:
   StructuredSparse *structuredSparse() override { return structuredPart.get(); }
   TensorMapEncoder *tensorMaps() override { return encoder.get(); }
 
+  ActivityFeed *
+  startActivityFeed(const ActivityFeed::Receiver &receiver) override {
+    return startCupti(info.driverVersion, receiver);
+  }
+
   std::unique_ptr<Module> load(const Image &image) override {
     return loadModule(context, info, image);
   }

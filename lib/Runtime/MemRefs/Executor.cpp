@@ -140,8 +140,7 @@ void Executor::runOnDevice(const Job &job, const Work &work,
     backend::Fill fill{to, /*value=*/0, operation.period,
                        bytes / operation.period};
     std::memcpy(&fill.value, operation.pattern.data(), operation.period);
-    scheduler.submit(target, work,
-                     [&] { target.device.memory().fill(fill, target.handle); });
+    transfers.submit(fill, target, work);
   }
 }
 

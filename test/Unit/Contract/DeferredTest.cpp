@@ -4,6 +4,7 @@
 #include "OrderFixture.h"
 #include "Support/View.h"
 
+#include <sys/mman.h>
 #include <thread>
 
 using namespace mgpu::test;
@@ -73,6 +74,20 @@ TEST_F(Deferred, ADeviceWaitIsReal) {
   mgpuStreamSynchronize(stream);
   mgpuDeviceSynchronize();
   EXPECT_EQ(seenNow(), latest);
+}
+
+TEST_F(Deferred, AWaitIsRealBehindAKernelThatIsGivenLowHostMemory) {
+  skipOnHip("kernels that are known to be self-contained");
+  // Where MAP_32BIT puts it, and where only a program's own choice does.
+  for (uintptr_t address : {0x5000'0000, 0x20'0000}) {
+    void *wanted = reinterpret_cast<void *>(address);
+    auto passIt = [&] { launch(stream, add, wanted, 0u, /*count=*/0u); };
+    EXPECT_TRUE(isPassed(passIt)) << "it is only a number so far";
+    ASSERT_EQ(mmap(wanted, 1, PROT_READ | PROT_WRITE,
+                   MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED_NOREPLACE, -1, 0),
+              wanted);
+    EXPECT_FALSE(isPassed(passIt));
+  }
 }
 
 TEST_F(Deferred, AWaitIsRealWhileOthersCanSeeAnyMemory) {

@@ -55,6 +55,18 @@ TEST(Settings, ThePoolTakesASwitchOrASize) {
                 AllOf(HasSubstr(text), HasSubstr("on, off, or a size")));
 }
 
+TEST(Settings, ATraceIsASummaryOrAJsonFile) {
+  EXPECT_EQ(parse({{"MGPU_TRACE", "off"}}).trace, "");
+  EXPECT_EQ(parse({{"MGPU_TRACE", "a b/c.json"}}).trace, "a b/c.json");
+  EXPECT_THAT(parse({{"MGPU_TRACE", "sumary"}}).problem,
+              HasSubstr("off, summary, or a file whose name ends in .json"));
+  EXPECT_EQ(
+      parse({{"MGPU_TRACE", "summary"}, {"RANK", "../x"}, {"PMI_RANK", "4"}})
+          .rank,
+      4);
+  EXPECT_THAT(parse({{"MGPU_CHECK", "yes"}}).problem, HasSubstr("0, 1"));
+}
+
 TEST(Settings, AnUnknownValueListsTheKnownOnes) {
   EXPECT_EQ(parse({{"MGPU_BACKEND", "metal"}}).problem,
             "MGPU_BACKEND='metal' is not understood; use one of auto, cuda, "

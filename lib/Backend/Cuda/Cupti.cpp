@@ -1,0 +1,175 @@
+#include "Backend/Cuda/Parts.h"
+#include "Backend/Libraries.h"
+#include "Support/Undo.h"
+
+#if __has_include(<cupti.h>)
+#include <cupti.h>
+
+namespace mgpu::backend::cuda {
+namespace {
+
+/// Later versions of each record only add fields at its end.
+using KernelRecord = CUpti_ActivityKernel9;
+using CopyRecord = CUpti_ActivityMemcpy5;
+using PeerCopyRecord = CUpti_ActivityMemcpyPtoP4;
+using FillRecord = CUpti_ActivityMemset4;
+
+constexpr CUpti_ActivityKind recordedKinds[] = {
+    CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL, CUPTI_ACTIVITY_KIND_MEMCPY,
+    CUPTI_ACTIVITY_KIND_MEMCPY2, CUPTI_ACTIVITY_KIND_MEMSET};
+
+MemoryKind memoryKindOf(uint8_t kind) {
+  switch (kind) {
+  case CUPTI_ACTIVITY_MEMORY_KIND_PAGEABLE:
+    return MemoryKind::Pageable;
+  case CUPTI_ACTIVITY_MEMORY_KIND_PINNED:
+    return MemoryKind::Pinned;
+  case CUPTI_ACTIVITY_MEMORY_KIND_MANAGED:
+  case CUPTI_ACTIVITY_MEMORY_KIND_MANAGED_STATIC:
+    return MemoryKind::Managed;
+  default:
+    return MemoryKind::Device;
+  }
+}
+
+class CuptiFeed final : public ActivityFeed {
+public:
+  CuptiFeed(const SharedLibrary &library, Receiver receiver)
+      : library(library), receiver(std::move(receiver)) {}
+
+  /// CUPTI may keep a pointer to the feed even if this fails.
+  void start() {
+    uint64_t cuptiNow = 0;
+    check(cuptiGetTimestamp(&cuptiNow));
+    clockOffset = now() - int64_t(cuptiNow);
+    self = this;
+    check(cuptiActivityRegisterCallbacks(lendBuffer, takeBuffer));
+    Undo disable([&] { stop(); });
+    for (CUpti_ActivityKind kind : recordedKinds)
+      check(cuptiActivityEnable(kind));
+  }
+
+  const char *product() const override { return "CUPTI"; }
+
+  void flush() override { cuptiActivityFlushAll(/*flag=*/0); }
+
+  void stop() override {
+    for (CUpti_ActivityKind kind : recordedKinds)
+      cuptiActivityDisable(kind);
+    cuptiActivityFlushAll(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);
+  }
+
+private:
+  void check(CUptiResult result) const {
+    if (result == CUPTI_SUCCESS)
+      return;
+    const char *name = nullptr;
+    cuptiGetResultString(result, &name);
+    fail(Failure::Unavailable, "CUPTI did not start (",
+         name ? name : std::to_string(result), ")");
+  }
+
+  static void lendBuffer(uint8_t **buffer, size_t *size, size_t *maxRecords) {
+    *buffer = static_cast<uint8_t *>(std::malloc(mebibyte));
+    *size = *buffer ? mebibyte : 0;
+    *maxRecords = 0;
+  }
+
+  static void takeBuffer(CUcontext context, uint32_t stream, uint8_t *buffer,
+                         size_t, size_t used) {
+    const CuptiFeed &feed = *self;
+    std::vector<Activity> activities;
+    for (CUpti_Activity *record = nullptr;
+         used != 0 && feed.cuptiActivityGetNextRecord(buffer, used, &record) ==
+                          CUPTI_SUCCESS;)
+      if (std::optional<Activity> activity = feed.read(*record))
+        activities.push_back(*activity);
+    size_t lost = 0;
+    feed.cuptiActivityGetNumDroppedRecords(context, stream, &lost);
+    feed.receiver(activities, lost);
+    std::free(buffer);
+  }
+
+  std::optional<Activity> read(const CUpti_Activity &record) const {
+    auto describe = [&](const auto &fields, const char *name, uint64_t bytes) {
+      Activity activity{name ? name : "", bytes, int(fields.deviceId),
+                        fields.streamId};
+      if (fields.start != 0 && fields.end >= fields.start) {
+        activity.start = int64_t(fields.start) + clockOffset;
+        activity.end = int64_t(fields.end) + clockOffset;
+      }
+      return activity;
+    };
+    switch (record.kind) {
+    case CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL: {
+      const auto &kernel = reinterpret_cast<const KernelRecord &>(record);
+      return describe(kernel, kernel.name, /*bytes=*/0);
+    }
+    case CUPTI_ACTIVITY_KIND_MEMCPY: {
+      const auto &copy = reinterpret_cast<const CopyRecord &>(record);
+      return describe(
+          copy,
+          copyName(memoryKindOf(copy.srcKind), memoryKindOf(copy.dstKind)),
+          copy.bytes);
+    }
+    case CUPTI_ACTIVITY_KIND_MEMCPY2: {
+      const auto &copy = reinterpret_cast<const PeerCopyRecord &>(record);
+      return describe(copy, peerCopyName, copy.bytes);
+    }
+    case CUPTI_ACTIVITY_KIND_MEMSET: {
+      const auto &fill = reinterpret_cast<const FillRecord &>(record);
+      return describe(fill, fillName, fill.bytes);
+    }
+    default:
+      return std::nullopt;
+    }
+  }
+
+  /// CUPTI's callbacks have no argument for it.
+  static inline std::atomic<const CuptiFeed *> self = nullptr;
+
+  const SharedLibrary library;
+  const Receiver receiver;
+  int64_t clockOffset = 0;
+
+// NOLINTBEGIN(bugprone-macro-parentheses): the argument names a member.
+#define MGPU_FUNCTION(name)                                                    \
+  decltype(::name) *name = library.require<decltype(::name)>(#name)
+  // NOLINTEND(bugprone-macro-parentheses)
+  MGPU_FUNCTION(cuptiActivityDisable);
+  MGPU_FUNCTION(cuptiActivityEnable);
+  MGPU_FUNCTION(cuptiActivityFlushAll);
+  MGPU_FUNCTION(cuptiActivityGetNextRecord);
+  MGPU_FUNCTION(cuptiActivityGetNumDroppedRecords);
+  MGPU_FUNCTION(cuptiActivityRegisterCallbacks);
+  MGPU_FUNCTION(cuptiGetResultString);
+  MGPU_FUNCTION(cuptiGetTimestamp);
+#undef MGPU_FUNCTION
+};
+
+SharedLibrary loadCupti(int driverVersion) {
+  // A driver works with the CUPTI of its own or an earlier major version.
+  if (driverVersion < 13000)
+    return SharedLibrary(libraries::cupti12);
+  std::optional<SharedLibrary> older;
+  if (!attempt([] { SharedLibrary{libraries::cupti13}; }))
+    attempt([&] { older.emplace(libraries::cupti12); });
+  return older ? *older : SharedLibrary(libraries::cupti13);
+}
+
+} // namespace
+
+ActivityFeed *startCupti(int driverVersion, ActivityFeed::Receiver receiver) {
+  static CuptiFeed *feed = nullptr;
+  feed = new CuptiFeed(loadCupti(driverVersion), std::move(receiver));
+  feed->start();
+  return feed;
+}
+
+} // namespace mgpu::backend::cuda
+#else
+mgpu::backend::ActivityFeed *
+mgpu::backend::cuda::startCupti(int, ActivityFeed::Receiver) {
+  fail(Failure::NotBuilt, "this build of mgpu found no cupti.h");
+}
+#endif

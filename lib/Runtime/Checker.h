@@ -1,0 +1,70 @@
+// The patterns that MGPU_CHECK keeps in and around blocks. Thread safe. Each
+// call is complete on return, and no work may be using a block that it changes.
+
+#ifndef MGPU_RUNTIME_CHECKER_H
+#define MGPU_RUNTIME_CHECKER_H
+
+#include "Runtime/Devices.h"
+#include "Runtime/Heap.h"
+
+#include <deque>
+
+namespace mgpu {
+
+class Checker {
+public:
+  /// On each side of a block, at the least. It keeps blocks aligned.
+  static constexpr size_t guardBytes = 256;
+  /// A NaN in every floating-point type, and -1 in every integer.
+  static constexpr uint8_t poison = 0xff;
+  static constexpr uint8_t guard = 0xfd;
+  /// A freed block is kept from reuse until the later ones pass one of these.
+  static constexpr size_t restingBlocksLimit = 1024;
+  static constexpr size_t restingBytesLimit = 256 * mebibyte;
+
+  /// The first damage that was found, or empty. Damage is reported only once.
+  using Finding = std::string;
+
+  /// Fails if there is one.
+  static void report(const Finding &finding, const std::string &when = "") {
+    if (!finding.empty())
+      refuse("MGPU_CHECK found ", finding, when);
+  }
+
+  explicit Checker(Devices &devices) : devices(devices) {}
+
+  /// Poisons a new block, and watches its guards if it has any.
+  void adopt(const Heap::Segment &block);
+  /// Poisons a freed block that has guards, and lets it rest.
+  void retire(const Heap::Segment &block, Finding &finding);
+  /// Gives a resting block, for as long as there are too many or if `takesAll`.
+  std::optional<Address> evict(bool takesAll, Finding &finding);
+  /// Looks at the blocks that these addresses lie in.
+  Finding inspect(std::span<const Address> addresses);
+  Finding inspectAll();
+
+private:
+  struct Watched {
+    Heap::Segment segment;
+    bool isFreed = false;
+  };
+
+  // These need the lock.
+  backend::Stream streamOf(Device &device);
+  void fill(const Heap::Segment &segment, Range range, uint8_t value);
+  std::optional<Address> findDamage(const Heap::Segment &segment, Range range,
+                                    uint8_t expected);
+  void inspect(const Watched &watched, Finding &finding);
+
+  Devices &devices;
+  std::mutex mutex;
+  PerDevice<backend::Stream> streams{};
+  /// By the end of the last guard.
+  std::map<Address, Watched> blocks;
+  std::deque<Address> resting;
+  size_t restingBytes = 0;
+};
+
+} // namespace mgpu
+
+#endif

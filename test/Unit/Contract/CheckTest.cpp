@@ -1,0 +1,177 @@
+// MGPU_CHECK=1: the wait after each launch, guards and poison.
+
+#include "MemoryHelpers.h"
+
+using namespace mgpu::test;
+using namespace mgpu::test::memory;
+
+namespace {
+
+class Check : public testing::Test {
+protected:
+  static constexpr uint32_t poison = 0xffffffff;
+
+  void SetUp() override {
+    setenv("MGPU_CHECK", "1", /*overwrite=*/1);
+    // It must win over this.
+    setenv("MGPU_SYNC", "deferred", /*overwrite=*/1);
+  }
+
+  /// A block of each kind that has guards.
+  static std::vector<uint32_t *> blocksOf(size_t words) {
+    return {deviceWords(words), sharedWords(words),
+            static_cast<uint32_t *>(mgpuMemAllocHost(4 * words))};
+  }
+
+  /// The kernel's arguments do not show the address.
+  static void storeUnseen(uint32_t *address) {
+    static void *slot = allocate(sizeof address);
+    mgpuMemcpy(slot, static_cast<void *>(&address), sizeof address, nullptr);
+    run(kernel("store_through"), slot, 1u);
+  }
+
+  static void expectFound(const std::function<void()> &call,
+                          std::initializer_list<std::string> parts) {
+    expectError(call, MGPU_ERROR_INVALID_ARGUMENT, parts);
+  }
+};
+
+TEST_F(Check, AFaultShowsAtItsLaunchAndNamesOnlyItsKernel) {
+  MgpuStream stream = mgpuStreamCreate();
+  launch(stream, kernel("empty"));
+  expectError([&] { launch(stream, kernel("fault")); }, MGPU_ERROR_KERNEL_FAULT,
+              {"since the last good wait: 'fault'"});
+}
+
+TEST_F(Check, ALaunchIsFinishedOnReturn) {
+  auto *word = static_cast<uint32_t *>(mgpuMemAllocHost(4));
+  uint32_t value = 0;
+  for (MgpuStream stream : {mgpuStreamCreate(), MgpuStream{}}) {
+    mgpuMemset32(deviceWords(1 << 24), 0, 1 << 24, stream);
+    launch(stream, kernel("fill"), word, ++value, 1u);
+    EXPECT_EQ(*word, value);
+  }
+}
+
+TEST_F(Check, NewMemoryIsPoisoned) {
+  for (size_t words : {1, 1000, 1 << 21}) {
+    std::vector<uint32_t *> blocks = blocksOf(words);
+    if (!onHip())
+      blocks.push_back(
+          static_cast<uint32_t *>(mgpuMemAllocExportable(4 * words)));
+    for (uint32_t *block : blocks) {
+      EXPECT_EQ(reinterpret_cast<uintptr_t>(block) % 256, 0u);
+      EXPECT_TRUE(download(block, words, nullptr) == Words(words, poison));
+      mgpuMemset32(block, 0, words, nullptr);
+      mgpuMemFree(block, nullptr);
+    }
+  }
+}
+
+TEST_F(Check, FreedMemoryIsPoisonedAndNotReusedAtOnce) {
+  uint32_t *seen = deviceWords(8);
+  for (uint32_t *block : blocksOf(8)) {
+    mgpuMemset32(block, 5, 8, nullptr);
+    mgpuMemFree(block, nullptr);
+    EXPECT_THAT(blocksOf(8), testing::Not(testing::Contains(block)));
+    run(kernel("copy"), seen, block, 8u);
+    EXPECT_EQ(download(seen, 8, nullptr), Words(8, poison));
+  }
+}
+
+TEST_F(Check, AWriteJustOutsideABlockNamesItsKernelOnce) {
+  for (uint32_t *block : blocksOf(25)) {
+    run(kernel("fill"), block, 1u, 25u);
+    expectFound([&] { launch(nullptr, kernel("fill"), block, 1u, 26u); },
+                {"MGPU_CHECK found a write at offset 100, past the end of the ",
+                 " block of 100 bytes at 0x", ", after kernel 'fill'"});
+    expectFound([&] { launch(nullptr, kernel("add"), block - 1, 1u, 2u); },
+                {"offset -4, before the start", "after kernel 'add'"});
+    mgpuMemFree(block, nullptr);
+  }
+}
+
+TEST_F(Check, AWriteToAFreedBlockNamesItsKernel) {
+  for (uint32_t *block : blocksOf(25)) {
+    mgpuMemFree(block, nullptr);
+    expectFound([&] { launch(nullptr, kernel("fill"), block + 3, 1u, 1u); },
+                {"offset 12, inside the freed ", "after kernel 'fill'"});
+  }
+}
+
+TEST_F(Check, OtherDamageShowsAtTheFreeOrBeforeReuse) {
+  uint32_t *block = deviceWords(64);
+  storeUnseen(block + 64);
+  uint64_t inUse = mgpuMemGetUsage(0, MGPU_MEMORY_DEVICE)->inUseBytes;
+  expectFound([&] { mgpuMemFree(block, nullptr); }, {"256, past the end"});
+  EXPECT_LT(mgpuMemGetUsage(0, MGPU_MEMORY_DEVICE)->inUseBytes, inUse);
+
+  storeUnseen(block);
+  for (int later = 1; later < 1024; ++later)
+    mgpuMemFree(deviceWords(1), nullptr);
+  expectFound([] { mgpuMemFree(deviceWords(1), nullptr); },
+              {"offset 0, inside the freed device block of 256 bytes"});
+  EXPECT_EQ(deviceWords(64), block);
+}
+
+TEST_F(Check, OrElseAtTheExit) {
+  EXPECT_EXIT(
+      {
+        static_cast<uint8_t *>(mgpuMemAllocHost(10))[10] = 0;
+        std::exit(0);
+      },
+      testing::ExitedWithCode(1),
+      "error in exit: MGPU_CHECK found a write at offset 10, past the end of "
+      "the pinned block");
+}
+
+TEST_F(Check, GuardsAndFreedBlocksBelongToNoBlock) {
+  uint8_t *block = allocate(100);
+  EXPECT_EQ(mgpuMemFindBlock(block + 99)->base, block);
+  EXPECT_EQ(mgpuMemFindBlock(block - 1), nullptr);
+  expectFound([&] { mgpuMemset8(block, 0, 101, nullptr); }, {"past the end"});
+  expectFound([&] { mgpuMemset8(block - 1, 0, 1, nullptr); }, {"in no block"});
+  expectFound([&] { mgpuMemFree(block - 256, nullptr); }, {"before the block"});
+  mgpuMemFree(block, nullptr);
+  expectFound([&] { mgpuMemset8(block, 0, 1, nullptr); }, {"it was freed"});
+  expectFound([&] { mgpuMemFree(block, nullptr); }, {"double free"});
+  mgpuMemTrim();
+  EXPECT_EQ(mgpuMemGetUsage(0, MGPU_MEMORY_DEVICE)->cachedBytes, 0u);
+}
+
+TEST_F(Check, FreedBlocksGiveWayWhenMemoryIsShort) {
+  REQUIRE_SIMULATOR();
+  setenv("MGPU_SIM_MEMORY", "16M", /*overwrite=*/1);
+  for (int round = 0; round < 3; ++round)
+    mgpuMemFree(allocate(10 * mebibyte), nullptr);
+  EXPECT_EQ(mgpuMemGetUsage(0, MGPU_MEMORY_DEVICE)->inUseBytes, 0u);
+}
+
+TEST_F(Check, WithThePoolOffABlockIsPoisonedAndIsTheDriversOwn) {
+  REQUIRE_SIMULATOR();
+  setenv("MGPU_POOL", "off", /*overwrite=*/1);
+  uint32_t *block = deviceWords(8);
+  EXPECT_EQ(download(block, 8, nullptr), Words(8, poison));
+  EXPECT_EQ(reservedBytes(), 32u);
+  mgpuMemFree(block, nullptr);
+  EXPECT_EQ(reservedBytes(), 0u);
+}
+
+TEST_F(Check, AGraphKeepsItsFreedTemporaryUsable) {
+  if (onHip())
+    GTEST_SKIP() << "HIP has no graphs";
+  uint32_t *result = deviceWords(4);
+  MgpuFunction fill = kernel("fill"), copy = kernel("copy");
+  mgpuGraphBegin();
+  uint32_t *temporary = deviceWords(4);
+  run(fill, temporary, 9u, 4u);
+  run(copy, result, temporary, 4u);
+  mgpuMemFree(temporary, nullptr);
+  MgpuGraph graph = mgpuGraphEnd();
+  mgpuGraphLaunch(graph, nullptr);
+  EXPECT_EQ(download(result, 4, nullptr), Words(4, 9));
+  mgpuGraphDestroy(graph);
+  mgpuMemTrim();
+}
+
+} // namespace
