@@ -3,6 +3,8 @@ option(MGPU_TEST_GPU "Also test on this machine's GPU, which must be sm_90" OFF)
 
 add_subdirectory(Support)
 add_subdirectory(Unit)
+add_subdirectory(Stress)
+add_subdirectory(Fuzz)
 
 # A sanitizer's run-time library cannot be loaded into mlir-runner.
 if(MGPU_SANITIZE)

@@ -62,11 +62,12 @@ MGPU_ASIDE void Runtime::refuseAllCalls() const {
        "(in Python, use the 'spawn' start method)");
 }
 
-MGPU_ASIDE bool Runtime::trimCaches() {
-  bool any = graphs.collect();
-  any |= modules.trim();
-  any |= temporaries.trim();
-  return allocator.trim() || any;
+MGPU_ASIDE void Runtime::trimCaches() {
+  std::lock_guard lock(trimMutex);
+  graphs.collect();
+  modules.trim();
+  temporaries.trim();
+  allocator.trim();
 }
 
 void Runtime::warmUp(int device) {

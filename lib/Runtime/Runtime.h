@@ -24,7 +24,7 @@ public:
     return *runtime;
   }
 
-  /// Runs `call`, once more if it needs memory that the caches are holding.
+  /// Runs `call`, once more after a trim if it is out of memory.
   template <typename Call>
   decltype(auto) run(Call &call) {
     if (!usable)
@@ -33,14 +33,16 @@ public:
       try {
         return call(*this);
       } catch (const Error &error) {
-        if (!first || error.failure != Failure::OutOfMemory || !trimCaches())
+        if (!first || error.failure != Failure::OutOfMemory)
           throw;
+        // Even if it finds nothing: another thread's trim may have come first.
+        trimCaches();
       }
     }
   }
 
-  /// Gives cached memory and modules back. Says if there were any.
-  bool trimCaches();
+  /// Gives cached memory and modules back.
+  void trimCaches();
   void warmUp(int device);
   /// Waits for the devices' work and callbacks.
   void synchronize(const std::vector<Device *> &chosen);
@@ -110,6 +112,8 @@ private:
   /// Written only while the process has one thread.
   bool usable = false;
   std::atomic<bool> faulted = false;
+  /// So that a trim ends only once what another has taken up is given back.
+  std::mutex trimMutex;
 };
 
 } // namespace mgpu

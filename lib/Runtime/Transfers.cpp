@@ -177,6 +177,25 @@ void Transfers::submit(const backend::Fill &fill, const Target &target,
       [&] { target.device.memory().fill(fill, target.handle); });
 }
 
+/// Ranges that were registered with an overlap lie in several pins.
+MGPU_ASIDE void Transfers::fillEachPin(const HostRegistry::Hold &hold,
+                                       const backend::Fill &fill,
+                                       const Target &target) {
+  const size_t width = fill.elementBytes, bytes = fill.count * width;
+  for (size_t done = 0; done < bytes;) {
+    Address at = fill.destination + done;
+    Piece piece = firstPiece(hold, "the destination", at, bytes - done);
+    if (piece.kind == MemoryKind::Pageable)
+      requireRunning(target, "a fill of pageable memory");
+    backend::Fill part{at, fill.value, width, piece.bytes / width};
+    // An element that an edge cuts goes a byte at a time.
+    if (done % width != 0 || part.count == 0)
+      part = {at, uint8_t(fill.value >> done % width * 8), 1, 1};
+    submit(part, target, {.hostVisible = true});
+    done += part.count * part.elementBytes;
+  }
+}
+
 void Transfers::fill(const backend::Fill &fill, void *stream) {
   if (fill.count == 0)
     return;
@@ -193,7 +212,7 @@ void Transfers::fill(const backend::Fill &fill, void *stream) {
   // The driver fills neither pageable memory nor across the edge of a pin.
   if (piece.kind == MemoryKind::Pageable || piece.bytes != bytes) {
     if (target.capture)
-      requireRunning(target, "a fill of pageable memory");
+      return fillEachPin(hold, fill, target);
     scheduler.synchronize(target);
     for (size_t at = 0; at < bytes; at += fill.elementBytes)
       std::memcpy(pointerTo(fill.destination + at), &fill.value,

@@ -49,6 +49,8 @@ public:
               const Work &work);
 
 private:
+  void fillEachPin(const HostRegistry::Hold &hold, const backend::Fill &fill,
+                   const Target &target);
   void submitAcross(const backend::Copy &copy, Device &to, Device &from,
                     const Target &target, const Work &work);
 

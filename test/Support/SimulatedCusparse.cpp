@@ -126,6 +126,13 @@ Status cusparseCreateCsc(Sparse *matrix, int64_t rows, int64_t columns,
   return create(matrix, {values, rows, columns, entries});
 }
 
+Status cusparseCreateBsr(Sparse *matrix, int64_t rows, int64_t columns,
+                         int64_t entries, int64_t, int64_t, void *, void *,
+                         void *values, Index, Index, Base, cudaDataType,
+                         cusparseOrder_t) {
+  return create(matrix, {values, rows, columns, entries});
+}
+
 Status cusparseDestroyDnVec(InVector vector) { return destroy(vector); }
 Status cusparseDestroyDnMat(InDense matrix) { return destroy(matrix); }
 Status cusparseDestroySpMat(InSparse matrix) { return destroy(matrix); }

@@ -150,7 +150,8 @@ int runInChildren(const std::vector<std::string> &names) {
 
 } // namespace
 
-int main(int argc, char **argv) {
+// Weak, for the programs that use this library and have their own.
+[[gnu::weak]] int main(int argc, char **argv) {
   bool inProcess =
       std::ranges::any_of(std::span(argv, argc), [](std::string_view flag) {
         return flag == "--no-fork" ||

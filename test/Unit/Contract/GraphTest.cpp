@@ -185,6 +185,20 @@ TEST_F(Graph, WhatCannotBeCapturedFailsAndLeavesTheRuntimeUsable) {
   EXPECT_EQ(host, 0u);
 }
 
+TEST_F(Graph, HoldsAFillOfMemoryThatWasRegisteredInParts) {
+  Words host(4);
+  char *inside = reinterpret_cast<char *>(host.data()) + 5;
+  mgpuMemHostRegister(host.data(), 16);
+  mgpuMemHostRegister(inside, 2);
+  MgpuGraph graph =
+      capture([&] { mgpuMemset32(host.data(), 0x01020304, 4, nullptr); });
+  EXPECT_EQ(host, Words(4));
+  mgpuStreamSynchronize(mgpuGraphLaunch(graph, nullptr));
+  EXPECT_EQ(host, Words(4, 0x01020304));
+  mgpuMemHostUnregister(inside);
+  mgpuMemHostUnregister(host.data());
+}
+
 TEST_F(Graph, CannotHoldTheWorkOfAsyncExecute) {
   mgpuGraphBegin();
   std::jthread([] {
