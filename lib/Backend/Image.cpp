@@ -13,7 +13,8 @@ ImageFormat formatOf(std::string_view image) {
     return ImageFormat::Elf;
   if (hasMagic("\x50\xED\x55\xBA"))
     return ImageFormat::Fatbin;
-  if (hasMagic("BC\xC0\xDE"))
+  // The second is the wrapper that LLVM puts around bitcode for some targets.
+  if (hasMagic("BC\xC0\xDE") || hasMagic("\xDE\xC0\x17\x0B"))
     return ImageFormat::Bitcode;
   return ImageFormat::Text;
 }
@@ -36,6 +37,11 @@ MGPU_ASIDE size_t declaredSize(std::string_view image) {
     return end;
   }
   auto header = readAt<Elf64_Ehdr>(image, 0);
+  // Any other header would be misread, and lead outside an image of no size.
+  if (header.e_ident[EI_CLASS] != ELFCLASS64 ||
+      header.e_ident[EI_DATA] == ELFDATA2MSB)
+    fail(Failure::InvalidImage,
+         "the image is a 32-bit or big-endian ELF file, which no device takes");
   cover(0, sizeof header);
   cover(header.e_phoff, header.e_phnum * sizeof(Elf64_Phdr));
   cover(header.e_shoff, header.e_shnum * sizeof(Elf64_Shdr));

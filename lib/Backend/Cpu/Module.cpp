@@ -44,8 +44,13 @@ void requireBitcode(const Image &image, const std::string &whyNoGpu) {
       image.bytes.find(".version") == std::string::npos)
     fail(Failure::InvalidImage,
          "the image is not LLVM bitcode, which the CPU device needs; ", mend);
-  bool isForAmd = format == ImageFormat::Elf &&
-                  readAt<Elf64_Ehdr>(image.bytes, 0).e_machine == EM_AMDGPU;
+  int machine = format == ImageFormat::Elf
+                    ? readAt<Elf64_Ehdr>(image.bytes, 0).e_machine
+                    : EM_CUDA;
+  bool isForAmd = machine == EM_AMDGPU;
+  if (!isForAmd && machine != EM_CUDA)
+    fail(Failure::InvalidImage, "the image is an ELF file for machine ",
+         machine, ", but the CPU device runs LLVM bitcode; ", mend);
   fail(Failure::InvalidImage, "the image is ",
        format == ImageFormat::Text     ? "PTX"
        : format == ImageFormat::Fatbin ? "a fatbin"

@@ -19,7 +19,8 @@ void addPtx(std::string_view text, ImageSummary &summary) {
     parentheses += (word == "(") - (word == ")");
     if (word == ".target")
       summary.architectures.emplace(words.next());
-    else if (word == ".entry")
+    // Directives need no space between them.
+    else if (word.ends_with(".entry"))
       summary.kernelNames.emplace(words.next());
     else if (word == "vprintf")
       summary.mayPrint = true;
@@ -100,7 +101,8 @@ void addFatbin(std::string_view image, ImageSummary &summary) {
   size_t at = readAt<FatbinHeader>(image, 0).headerBytes;
   while (at < image.size()) {
     auto entry = readAt<FatbinEntry>(image, at);
-    if (entry.headerBytes < sizeof entry)
+    if (entry.headerBytes < sizeof entry ||
+        entry.compressedBytes > entry.payloadBytes)
       fail(Failure::InvalidImage, "the fatbin is corrupt at offset ", at);
     auto payload = slice(image, at + entry.headerBytes, entry.payloadBytes);
     size_t start =

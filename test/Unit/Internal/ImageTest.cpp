@@ -74,6 +74,7 @@ TEST(ImageBytes, TheMagicNumberDecidesTheFormat) {
   EXPECT_EQ(formatOf(ELFMAG), ImageFormat::Elf);
   EXPECT_EQ(formatOf(fatbinOf("")), ImageFormat::Fatbin);
   EXPECT_EQ(formatOf("BC\xC0\xDE"), ImageFormat::Bitcode);
+  EXPECT_EQ(formatOf("\xDE\xC0\x17\x0B"), ImageFormat::Bitcode);
   for (auto text : {"", "BC", "\177EL", ".version 8.0"})
     EXPECT_EQ(formatOf(text), ImageFormat::Text) << text;
 }
@@ -95,6 +96,16 @@ TEST(ImageBytes, TextIsMeasuredToItsNulAndBitcodeNotAtAll) {
   EXPECT_THROW(measureImage("BC\xC0\xDE"), Error);
 }
 
+TEST(ImageBytes, AnElfFileOfAnotherLayoutIsNotMeasured) {
+  for (auto [field, value] :
+       {std::pair(EI_CLASS, ELFCLASS32), {EI_DATA, ELFDATA2MSB}}) {
+    std::string image = elfFor(EM_CUDA, 7, 90);
+    image[field] = value;
+    EXPECT_THAT(problemOf([&] { measureImage(image.c_str()); }),
+                HasSubstr("32-bit or big-endian"));
+  }
+}
+
 TEST(ImageSummaries, PtxGivesItsTargetAndEntriesButNotWhatIsQuoted) {
   ImageSummary summary = summarize(ptxWith(R"(
     // .entry line() .global vprintf
@@ -103,10 +114,11 @@ TEST(ImageSummaries, PtxGivesItsTargetAndEntriesButNotWhatIsQuoted) {
     .file 1 "// .entry quoted .global"
     .func helper() { ret; }
     .visible .entry first(.param .u64 p) { ret; }
+    .visible.entry third() { ret; }
     .entry/**/$second_2
     () { ret; })" + "\0.entry late()"s));
   EXPECT_THAT(summary.architectures, ElementsAre("sm_90a"));
-  EXPECT_THAT(summary.kernelNames, ElementsAre("$second_2", "first"));
+  EXPECT_THAT(summary.kernelNames, ElementsAre("$second_2", "first", "third"));
   EXPECT_FALSE(summary.mayHaveGlobals);
   EXPECT_FALSE(summary.mayPrint);
 }
@@ -174,6 +186,8 @@ TEST(ImageSummaries, WhatIsNotForCudaIsRefused) {
       {elfFor(EM_X86_64, 0, 0), "machine 62"},
       // An entry of no size would be read for ever.
       {fatbinOf(std::string(32, '\0')), "corrupt"},
+      // The driver would unpack what lies behind the image.
+      {fatbinOf(entry(Cubin, 90, "packed", /*compressedBytes=*/7)), "corrupt"},
       {fatbinOf(entry(Ptx, 90, "text").substr(0, 34)), "truncated"},
   };
   for (const auto &[image, part] : cases)
