@@ -1,8 +1,10 @@
 cmake_minimum_required(VERSION 3.25)
-project(mgpu VERSION 0.1.0 LANGUAGES C CXX)
+project(mgpu VERSION 0.1.0 LANGUAGES C CXX
+        DESCRIPTION "Runtime for MLIR's gpu dialect")
 
 option(MGPU_BUILD_TOOLS "Build the command-line tools" ${PROJECT_IS_TOP_LEVEL})
 option(MGPU_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(MGPU_INSTALL "Add rules for cmake --install" ${PROJECT_IS_TOP_LEVEL})
 option(MGPU_UNITY "Compile each target as one file: faster to build and run" ON)
 option(MGPU_WERROR "Treat warnings as errors" OFF)
 set(MGPU_SANITIZE "" CACHE STRING "Sanitizers, as -fsanitize takes them")
@@ -11,10 +13,24 @@ set(MGPU_AMD_CHIPS gfx90a gfx942 gfx1100 CACHE STRING
 
 include(cmake/BuildSettings.cmake)
 include(cmake/Dependencies.cmake)
+include(cmake/Folders.cmake)
 
 add_subdirectory(lib)
 if(MGPU_BUILD_TOOLS)
   add_subdirectory(tools)
+elseif(TARGET mgpu-mlir AND NOT PROJECT_IS_TOP_LEVEL)
+  # Built only if the parent project calls mgpu_target_mlir.
+  add_subdirectory(lib/Transforms EXCLUDE_FROM_ALL)
+  add_subdirectory(tools EXCLUDE_FROM_ALL)
+endif()
+
+include(cmake/PublicTargets.cmake)
+include(cmake/mgpuTargetMlir.cmake)
+if(MGPU_INSTALL)
+  include(cmake/Install.cmake)
+  if(PROJECT_IS_TOP_LEVEL)
+    include(cmake/Packages.cmake)
+  endif()
 endif()
 if(MGPU_BUILD_TESTS)
   enable_testing()

@@ -2,7 +2,9 @@ find_package(Threads REQUIRED)
 
 # Outside sanitizer builds, Abseil's B-trees are all in headers, so the library
 # gains no dependency.
-find_package(absl CONFIG REQUIRED)
+if(NOT TARGET absl::btree)
+  find_package(absl CONFIG REQUIRED)
+endif()
 
 # Only the toolkit's headers are used: the driver is loaded at run time.
 find_package(CUDAToolkit 12.4 QUIET)
@@ -42,7 +44,7 @@ set(MGPU_LLVM_DIR /usr/lib/llvm-22 CACHE PATH
 
 # The two shared libraries hold all that is needed. Their CMake packages are not
 # used, since Debian's insist on many more being installed.
-function(add_llvm_project target library header missing)
+function(mgpu_find_llvm_project target library header missing)
   find_library(MGPU_${library}_LIBRARY ${library}
                PATHS ${MGPU_LLVM_DIR}/lib NO_DEFAULT_PATH)
   if(NOT MGPU_${library}_LIBRARY OR NOT EXISTS ${MGPU_LLVM_DIR}/include/${header})
@@ -57,9 +59,9 @@ function(add_llvm_project target library header missing)
   target_compile_options(${target} INTERFACE $<$<CONFIG:Release>:-O1>)
 endfunction()
 
-add_llvm_project(mgpu-llvm LLVM llvm/IR/Module.h "compiler for the CPU device")
+mgpu_find_llvm_project(mgpu-llvm LLVM llvm/IR/Module.h "compiler for the CPU device")
 if(TARGET mgpu-llvm)
-  add_llvm_project(mgpu-mlir MLIR mlir/IR/Builders.h "mgpu-run" mgpu-llvm)
+  mgpu_find_llvm_project(mgpu-mlir MLIR mlir/IR/Builders.h "mgpu-run" mgpu-llvm)
 endif()
 
 find_program(MGPU_LLD ld.lld PATHS ${MGPU_LLVM_DIR}/bin NO_DEFAULT_PATH)

@@ -5,6 +5,11 @@ if(NOT CLI11_FOUND)
   return()
 endif()
 
+# For Folders.h.
+include_directories(.)
+add_compile_definitions(MGPU_LIB_FROM_BIN="${mgpu_lib_from_bin}"
+                        MGPU_DATA_FROM_BIN="${mgpu_data_from_bin}")
+
 add_subdirectory(mgpu-bench)
 add_subdirectory(mgpu-info)
 if(TARGET mgpu-mlir)

@@ -8,23 +8,36 @@ set(sources AlignedTranspose.h Arguments.h Copy.h Entry.cpp Reduce.h Transpose.h
 set(flags @${CMAKE_CURRENT_SOURCE_DIR}/compile_flags.txt
           -I${PROJECT_SOURCE_DIR}/lib $<$<BOOL:${MGPU_WERROR}>:-Werror>)
 
-function(add_kernels family)
+set(MGPU_KERNELS_FROM "" CACHE PATH
+    "lib/Kernels of another build of these sources; the images in it are copied, not compiled")
+
+# The images depend on no compiler setting, so builds can share them.
+function(mgpu_add_image image)
+  if(MGPU_KERNELS_FROM AND EXISTS ${MGPU_KERNELS_FROM}/${image})
+    add_custom_command(OUTPUT ${image}
+      COMMAND ${CMAKE_COMMAND} -E copy ${MGPU_KERNELS_FROM}/${image} ${image}
+      DEPENDS ${MGPU_KERNELS_FROM}/${image}
+      VERBATIM)
+  else()
+    add_custom_command(OUTPUT ${image} ${ARGN} COMMAND_EXPAND_LISTS VERBATIM)
+  endif()
+endfunction()
+
+function(mgpu_add_kernels family)
   foreach(variant IN LISTS ARGN)
     set(name ${family}${variant})
     set(bitcode ${name}.bc)
-    add_custom_command(OUTPUT ${bitcode}
+    mgpu_add_image(${bitcode}
       COMMAND ${MGPU_CLANG} ${target} ${flags}
               -DMGPU_FAMILY=${family} -DMGPU_VARIANT=${variant}
               -DMGPU_KERNEL=mgpu${name} -emit-llvm -c
               ${CMAKE_CURRENT_SOURCE_DIR}/Entry.cpp -o ${bitcode}
-      DEPENDS ${sources}
-      COMMAND_EXPAND_LISTS VERBATIM)
+      DEPENDS ${sources})
     if(CUDAToolkit_FOUND)
       set(ptx ${name}.ptx)
-      add_custom_command(OUTPUT ${ptx}
+      mgpu_add_image(${ptx}
         COMMAND ${MGPU_CLANG} ${target} -O3 -S ${bitcode} -o ${ptx}
-        DEPENDS ${CMAKE_CURRENT_BINARY_DIR}/${bitcode}
-        VERBATIM)
+        DEPENDS ${CMAKE_CURRENT_BINARY_DIR}/${bitcode})
     endif()
     list(APPEND images ${bitcode} ${ptx})
     string(APPEND list
@@ -36,12 +49,12 @@ endfunction()
 find_program(MGPU_CLANG clang PATHS ${MGPU_LLVM_DIR}/bin NO_DEFAULT_PATH)
 if(MGPU_CLANG)
   foreach(family Copy CopyRows Gather Scatter Fill Transpose TransposeAligned)
-    add_kernels(${family} 1 2 4 8 16)
+    mgpu_add_kernels(${family} 1 2 4 8 16)
   endforeach()
-  add_kernels(CopyBatch 0)
-  add_kernels(NumberRows 4)
+  mgpu_add_kernels(CopyBatch 0)
+  mgpu_add_kernels(NumberRows 4)
   foreach(family Reduce ReduceVectors ReduceAtomic)
-    add_kernels(${family} 0 1 2 3 4 5 6 7)
+    mgpu_add_kernels(${family} 0 1 2 3 4 5 6 7)
   endforeach()
 else()
   message(NOTICE "mgpu: clang 22 was not found in ${MGPU_LLVM_DIR} "
@@ -56,14 +69,13 @@ file(CONFIGURE OUTPUT KernelList.inc CONTENT "${list}")
 set(chips "")
 if(MGPU_CLANG AND MGPU_LLD)
   foreach(chip IN LISTS MGPU_AMD_CHIPS)
-    add_custom_command(OUTPUT ${chip}.hsaco
+    mgpu_add_image(${chip}.hsaco
       COMMAND ${MGPU_CLANG} --target=amdgcn-amd-amdhsa -mcpu=${chip}
               -fatomic-fine-grained-memory -fatomic-remote-memory
               -mcode-object-version=5 ${flags} -I${CMAKE_CURRENT_BINARY_DIR}
               -c ${CMAKE_CURRENT_SOURCE_DIR}/Entry.cpp -o ${chip}.o
       COMMAND ${MGPU_LLD} -shared ${chip}.o -o ${chip}.hsaco
-      DEPENDS ${sources} ${CMAKE_CURRENT_BINARY_DIR}/KernelList.inc
-      COMMAND_EXPAND_LISTS VERBATIM)
+      DEPENDS ${sources} ${CMAKE_CURRENT_BINARY_DIR}/KernelList.inc)
     list(APPEND images ${chip}.hsaco)
     string(APPEND chips "MGPU_CODE_OBJECT(${chip})\n")
   endforeach()

@@ -2,9 +2,8 @@
 
 #include "Backend/Libraries.h"
 #include "Backend/Topology.h"
+#include "Folders.h"
 #include "Runtime/Devices.h"
-
-#include <filesystem>
 
 namespace mgpu::info {
 namespace {
@@ -165,17 +164,11 @@ Json surveySelection() {
           {"device", ordinal}};
 }
 
-std::string inOwnLibraryFolder(const char *file) {
-  std::error_code ignored;
-  auto tool = std::filesystem::read_symlink("/proc/self/exe", ignored);
-  return tool.parent_path().parent_path() / "lib" / file;
-}
-
 } // namespace
 
 Json survey() {
   using namespace backend::libraries;
-  std::string compiler = inOwnLibraryFolder(cpuCompiler.file);
+  std::string compiler = libraryFolder() / cpuCompiler.file;
   const BackendRow rows[] = {
       {"cuda",
        openCudaPlatform,

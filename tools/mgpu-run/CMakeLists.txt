@@ -8,6 +8,7 @@ add_executable(mgpu-run
 target_link_libraries(mgpu-run PRIVATE mgpu mgpu-passes CLI11::CLI11
                                        ${CMAKE_DL_LIBS})
 add_dependencies(mgpu-run mgpu-cpu)
+add_executable(mgpu::mgpu-run ALIAS mgpu-run)
 
 # MLIR wants ROCm's layout, which Debian's packages do not have.
 find_path(MGPU_AMD_BITCODE ocml.bc

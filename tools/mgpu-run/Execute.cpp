@@ -54,13 +54,16 @@ static std::string loadLibrary(const std::string &name) {
 
 std::vector<std::string> runtimeLibraries(const Options &options) {
   std::vector<std::string> paths = {libraryOf(mgpuDeviceSynchronize)};
-  fs::path folder = fs::path(libraryOf(mlir::registerAllPasses)).parent_path();
+  // With libMLIR's version, since only a development package has plain names.
+  fs::path mlir = libraryOf(mlir::registerAllPasses);
+  std::string suffix = mlir.filename();
+  suffix.erase(0, suffix.find(".so"));
   for (std::string name :
        {"runner_utils", "c_runner_utils", "float16_utils", "async_runtime"}) {
-    paths.push_back(folder / ("libmlir_" + name + ".so"));
+    paths.push_back(mlir.parent_path() / ("libmlir_" + name + suffix));
     if (!fs::exists(paths.back()))
       throw std::runtime_error(paths.back() +
-                               " is missing (Debian: libmlir-22-dev)");
+                               " is missing (Debian: libmlir-22)");
   }
   for (const std::string &name : options.sharedLibs)
     paths.push_back(loadLibrary(name));
@@ -168,6 +171,32 @@ std::vector<std::string> linkCommand(const std::string &object,
   return command;
 }
 
+static std::unique_ptr<llvm::MemoryBuffer> compile(llvm::Module &module) {
+  // For any processor of this kind, since the code may travel.
+  llvm::orc::JITTargetMachineBuilder generic{
+      llvm::Triple(llvm::sys::getProcessTriple())};
+  generic.setRelocationModel(llvm::Reloc::PIC_)
+      .setCodeModel(llvm::CodeModel::Small);
+  auto machine = take(generic.createTargetMachine());
+  mlir::ExecutionEngine::setupTargetTripleAndDataLayout(&module, machine.get());
+  check(mlir::makeOptimizingTransformer(/*optLevel=*/3, /*sizeLevel=*/0,
+                                        machine.get())(&module));
+  return take(llvm::orc::SimpleCompiler(*machine)(module));
+}
+
+void writeObject(mlir::ModuleOp program, const std::string &path) {
+  llvm::LLVMContext context;
+  std::unique_ptr<llvm::Module> module =
+      mlir::translateModuleToLLVMIR(program, context);
+  if (!module)
+    throw std::runtime_error("the program does not translate to LLVM IR");
+  std::unique_ptr<llvm::MemoryBuffer> object = compile(*module);
+  check(llvm::writeToOutput(path, [&](llvm::raw_ostream &stream) {
+    stream << object->getBuffer();
+    return llvm::Error::success();
+  }));
+}
+
 void linkExecutable(mlir::ModuleOp program, const Options &options,
                     const std::string &backend) {
   llvm::LLVMContext context;
@@ -175,27 +204,16 @@ void linkExecutable(mlir::ModuleOp program, const Options &options,
       translate(program, context, options.entry);
   if (!module)
     throw std::runtime_error("the program does not translate to LLVM IR");
-  // For any processor of this kind, since the executable may travel.
-  llvm::orc::JITTargetMachineBuilder generic{
-      llvm::Triple(llvm::sys::getProcessTriple())};
-  generic.setRelocationModel(llvm::Reloc::PIC_)
-      .setCodeModel(llvm::CodeModel::Small);
-  auto machine = take(generic.createTargetMachine());
-  mlir::ExecutionEngine::setupTargetTripleAndDataLayout(module.get(),
-                                                        machine.get());
   setDefault(*module, "MGPU_BACKEND", backend);
   if (!options.sync.empty())
     setDefault(*module, "MGPU_SYNC", options.sync);
-  check(mlir::makeOptimizingTransformer(/*optLevel=*/3, /*sizeLevel=*/0,
-                                        machine.get())(module.get()));
 
   llvm::SmallString<128> path;
   int descriptor = -1;
   check(llvm::errorCodeToError(
       llvm::sys::fs::createTemporaryFile("mgpu-run", "o", descriptor, path)));
   llvm::ToolOutputFile object(path, descriptor);
-  object.os()
-      << take(llvm::orc::SimpleCompiler(*machine)(*module))->getBuffer();
+  object.os() << compile(*module)->getBuffer();
   object.os().close();
 
   llvm::ErrorOr<std::string> linker = llvm::sys::findProgramByName("cc");

@@ -1,4 +1,4 @@
-// Running a lowered program, or linking it.
+// Running a lowered program, or compiling and linking it.
 
 #ifndef MGPU_RUN_EXECUTE_H
 #define MGPU_RUN_EXECUTE_H
@@ -17,6 +17,9 @@ std::string libraryOf(void (*function)());
 
 /// Gives the program's exit status.
 int execute(mlir::ModuleOp module, const Options &options);
+
+/// Unlike an executable, it gains no `main` and no default settings.
+void writeObject(mlir::ModuleOp module, const std::string &path);
 
 /// `backend` becomes the executable's default for MGPU_BACKEND.
 void linkExecutable(mlir::ModuleOp module, const Options &options,

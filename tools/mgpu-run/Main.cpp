@@ -114,12 +114,13 @@ static void printCommands(const Options &options, const Target &target,
   llvm::errs() << (toolkit.empty() ? "" : "CUDA_ROOT=" + toolkit + " ")
                << quote(opt) << " |\n  ";
   if (!options.output.empty()) {
-    std::string object = options.output + ".o";
+    std::string object = options.output + (options.objectOnly ? "" : ".o");
     llvm::errs() << "mlir-translate-22 --mlir-to-llvmir | opt-22 -O3 | "
                  << quote({"llc-22", "--relocation-model=pic", "--filetype=obj",
                            "-o", object})
-                 << "\n"
-                 << linkLine(options, object, resultType) << "\n";
+                 << "\n";
+    if (!options.objectOnly)
+      llvm::errs() << linkLine(options, object, resultType) << "\n";
     return;
   }
   std::vector<std::string> run = {"MGPU_BACKEND=" + target.backend,
@@ -166,8 +167,10 @@ static int runProgram(const Options &options) {
     return 1;
   std::string toolkit = findToolkit();
   std::string passes = runUsersPasses(*module, options.pipeline);
-  std::string resultType = checkEntry(*module, options.entry);
-  Target target = findTarget();
+  std::string resultType =
+      options.objectOnly ? "" : checkEntry(*module, options.entry);
+  Target target =
+      options.chip.empty() ? findTarget() : chooseTarget(options.chip);
   Lowering lowering = loweringPasses(*module, target);
   if (options.verbose)
     printCommands(options, target, toolkit,
@@ -177,7 +180,10 @@ static int runProgram(const Options &options) {
   lower(*module, lowering);
   if (options.output.empty())
     return execute(*module, options);
-  linkExecutable(*module, options, target.backend);
+  if (options.objectOnly)
+    writeObject(*module, options.output);
+  else
+    linkExecutable(*module, options, target.backend);
   return 0;
 }
 

@@ -38,8 +38,19 @@ Options parseOptions(int argc, char **argv) {
       ->delimiter(',')
       ->check(isNotEmpty);
   app.add_option("-o", options.output, "Link an executable, and do not run it")
-      ->type_name("EXE")
+      ->type_name("FILE")
       ->check(isNotEmpty);
+  app.add_flag("-c", options.objectOnly,
+               "Write an object file with the program's functions, and no more")
+      ->needs("-o")
+      ->excludes("--entry", "--sync", "--shared-libs");
+  app.add_option("--chip", options.chip,
+                 "Compile for this, such as sm_90, gfx90a or cpu, and not for "
+                 "the device at hand")
+      ->type_name("NAME")
+      ->check(isNotEmpty)
+      ->needs("-o")
+      ->excludes("--backend");
   app.add_flag("--verbose", options.verbose,
                "Print the equivalent commands of MLIR's own tools");
   try {

@@ -12,11 +12,13 @@ struct Options {
   /// "-" for standard input.
   std::string file = "-";
   std::string backend;
+  std::string chip;
   std::string sync;
   std::string entry = "main";
   std::string pipeline;
   std::vector<std::string> sharedLibs;
   std::string output;
+  bool objectOnly = false;
   bool verbose = false;
 };
 

@@ -1,5 +1,7 @@
 #include "Target.h"
 
+#include "Folders.h"
+
 #include <llvm/MC/MCSubtargetInfo.h>
 #include <llvm/MC/TargetRegistry.h>
 #include <llvm/Support/FileSystem.h>
@@ -17,21 +19,34 @@ static int newestPtx(int driverVersion) {
              : inCuda12[std::clamp((driverVersion - 12000) / 10, 0, 9)];
 }
 
-static std::string newestChip(int architecture) {
-  llvm::Triple triple("nvptx64-nvidia-cuda");
+/// The first driver with such a chip, from CUDA 12 on. LLVM refuses an older
+/// PTX.
+static int oldestDriver(int architecture, bool isFamily) {
+  if (architecture == 88 || architecture == 110)
+    return 13000;
+  if (isFamily || architecture == 103 || architecture == 121)
+    return 12090;
+  return architecture >= 100 ? 12080 : 12000;
+}
+
+static bool isChip(const std::string &name, bool isAmd = false) {
+  llvm::Triple triple(isAmd ? "amdgcn-amd-amdhsa" : "nvptx64-nvidia-cuda");
   std::string problem;
-  const llvm::Target *nvptx =
+  const llvm::Target *vendor =
       llvm::TargetRegistry::lookupTarget(triple, problem);
-  if (!nvptx)
+  if (!vendor)
     throw std::runtime_error("this LLVM cannot compile kernels: " + problem);
   std::unique_ptr<llvm::MCSubtargetInfo> chips(
-      nvptx->createMCSubtargetInfo(triple, "", ""));
+      vendor->createMCSubtargetInfo(triple, "", ""));
+  return chips->isCPUStringValid(name);
+}
+
+static std::string newestChip(int architecture) {
   // Such a chip has the instructions that later GPUs lack, such as wgmma.
   if (std::string exact = "sm_" + std::to_string(architecture) + "a";
-      chips->isCPUStringValid(exact))
+      isChip(exact))
     return exact;
-  while (architecture > 50 &&
-         !chips->isCPUStringValid("sm_" + std::to_string(architecture)))
+  while (architecture > 50 && !isChip("sm_" + std::to_string(architecture)))
     --architecture;
   return "sm_" + std::to_string(architecture);
 }
@@ -39,9 +54,7 @@ static std::string newestChip(int architecture) {
 /// Debian has no such folder, so the build makes one of links to its packages.
 static std::string findRocm() {
   namespace fs = std::filesystem;
-  std::vector<fs::path> folders = {
-      "/opt/rocm", fs::canonical("/proc/self/exe").parent_path().parent_path() /
-                       "share/mgpu/rocm"};
+  std::vector<fs::path> folders = {"/opt/rocm", dataFolder() / "rocm"};
   for (const char *name : {"ROCM_HOME", "ROCM_ROOT", "ROCM_PATH"})
     if (const char *value = std::getenv(name); value && *value)
       folders = {value};
@@ -52,8 +65,8 @@ static std::string findRocm() {
   throw std::runtime_error(
       "compiling for an AMD GPU needs llvm/bin/ld.lld and amdgcn/bitcode in " +
       folders.front().string() +
-      "; set ROCM_PATH, or install lld-22 and rocm-device-libs and build mgpu "
-      "again");
+      "; set ROCM_PATH, or install lld-22 and rocm-device-libs (and, if mgpu "
+      "was built without them, build it again)");
 }
 
 Target chooseTarget(const MgpuDeviceInfo &device) {
@@ -73,6 +86,26 @@ Target chooseTarget(const MgpuDeviceInfo &device) {
           .features = "+ptx" + std::to_string(newestPtx(
                                    isCpu ? 13000 : device.driverVersion)),
           .format = isCpu ? "llvm" : "isa",
+          .hasRedux = architecture >= 80};
+}
+
+Target chooseTarget(const std::string &chip) {
+  if (chip == "cpu")
+    return chooseTarget(
+        MgpuDeviceInfo{.backend = "cpu", .architecture = "cpu"});
+  if (chip.starts_with("gfx") && isChip(chip, /*isAmd=*/true))
+    return chooseTarget(
+        MgpuDeviceInfo{.backend = "hip", .architecture = chip.c_str()});
+  if (!chip.starts_with("sm_") || !isChip(chip))
+    throw std::runtime_error("there is no chip '" + chip +
+                             "'; give cpu, an NVIDIA chip such as sm_90, or an "
+                             "AMD chip such as gfx90a");
+  int architecture = std::stoi(chip.substr(3));
+  int driverVersion = oldestDriver(architecture, chip.ends_with('f'));
+  return {.backend = "cuda",
+          .chip = chip,
+          .features = "+ptx" + std::to_string(newestPtx(driverVersion)),
+          .format = "isa",
           .hasRedux = architecture >= 80};
 }
 

@@ -25,6 +25,10 @@ struct Target {
 /// The newest chip and PTX version that LLVM, the device and its driver share.
 Target chooseTarget(const MgpuDeviceInfo &device);
 
+/// A chip by name, with a PTX version that its first drivers take. Throws if
+/// LLVM knows no such chip.
+Target chooseTarget(const std::string &chip);
+
 /// Points MLIR at a CUDA toolkit, whose libdevice a GPU needs for math, unless
 /// the user has. Gives the folder if it did.
 std::string findToolkit();
