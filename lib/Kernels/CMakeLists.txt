@@ -31,7 +31,9 @@ function(mgpu_add_kernels family)
       COMMAND ${MGPU_CLANG} ${target} ${flags}
               -DMGPU_FAMILY=${family} -DMGPU_VARIANT=${variant}
               -DMGPU_KERNEL=mgpu${name} -emit-llvm -c
-              ${CMAKE_CURRENT_SOURCE_DIR}/Entry.cpp -o ${bitcode}
+              Entry.cpp -o ${CMAKE_CURRENT_BINARY_DIR}/${bitcode}
+      # Bitcode keeps its source's path as it was given.
+      WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}
       DEPENDS ${sources})
     if(CUDAToolkit_FOUND)
       set(ptx ${name}.ptx)
@@ -88,4 +90,5 @@ set_source_files_properties(Images.cpp PROPERTIES OBJECT_DEPENDS "${images}")
 target_include_directories(mgpu-kernels PRIVATE ${PROJECT_SOURCE_DIR}/lib
                                                 ${CMAKE_CURRENT_BINARY_DIR})
 target_compile_options(mgpu-kernels PRIVATE -Wa,-I${CMAKE_CURRENT_BINARY_DIR})
-set_target_properties(mgpu-kernels PROPERTIES CXX_VISIBILITY_PRESET hidden)
+# A unity build would lose OBJECT_DEPENDS, and keep old images.
+set_target_properties(mgpu-kernels PROPERTIES CXX_VISIBILITY_PRESET hidden UNITY_BUILD OFF)
