@@ -23,10 +23,23 @@ const std::array<char, PATH_MAX> ownPath = [] {
   return path;
 }();
 
+/// Whether the host has made the symbols of another LLVM than ours global.
+bool seesOtherLlvm() {
+  constexpr unsigned ours = 22;
+  unsigned major = ours, ignored = 0;
+  if (void *getVersion = dlsym(RTLD_DEFAULT, "LLVMGetVersion"))
+    reinterpret_cast<void (*)(unsigned *, unsigned *, unsigned *)>(getVersion)(
+        &major, &ignored, &ignored);
+  return major != ours;
+}
+
 const Compiler &loadCompiler() {
   std::string path = ownPath.data();
   path = path.substr(0, path.rfind('/') + 1) + libraries::cpuCompiler.file;
-  void *plugin = dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL);
+  // Ours would bind to the other's vtables. Deep binding prevents that, but
+  // does not suit sanitizers or a replaced malloc, so it is not the rule.
+  int binding = seesOtherLlvm() ? RTLD_DEEPBIND : 0;
+  void *plugin = dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL | binding);
   void *compiler = plugin ? dlsym(plugin, "mgpuCpuCompiler") : nullptr;
   if (!compiler)
     fail(Failure::Unavailable, "the CPU device cannot load its compiler (",
