@@ -1,5 +1,7 @@
 #include "Options.h"
 
+#include "Folders.h"
+
 #include <CLI/CLI.hpp>
 
 #include <regex>
@@ -8,8 +10,7 @@ namespace mgpu::bench {
 namespace fs = std::filesystem;
 
 Options parseOptions(int argc, char **argv) {
-  fs::path prefix = fs::canonical("/proc/self/exe").parent_path().parent_path();
-  std::string library = prefix / "lib/libmgpu.so";
+  std::string library = libraryFolder() / "libmgpu.so";
   std::string mlirDir = MGPU_LLVM_DIR;
   std::string peer, filter;
   Options options;
@@ -58,7 +59,7 @@ Options parseOptions(int argc, char **argv) {
   if (app.count("--against"))
     options.peer = fs::current_path() / peer;
   options.mlirDir = fs::current_path() / mlirDir;
-  options.dataDir = prefix / "share/mgpu";
+  options.dataDir = dataFolder();
   return options;
 }
 

@@ -1,0 +1,7 @@
+extern "C" void first();
+extern "C" void second();
+
+int main() {
+  first();
+  second();
+}
