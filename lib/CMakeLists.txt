@@ -34,6 +34,9 @@ add_library(mgpu-internals OBJECT
   ExecutionEngine/Stream.cpp
   ExecutionEngine/TensorMap.cpp
   Runtime/Allocator.cpp
+  Runtime/AllocatorHolds.cpp
+  Runtime/AllocatorQueries.cpp
+  Runtime/AllocatorSlabs.cpp
   Runtime/BadIndices.cpp
   Runtime/Callbacks.cpp
   Runtime/Capture.cpp

@@ -37,8 +37,8 @@ public:
   void release(Address address, void *stream = nullptr);
   /// Device memory that is never freed, at an address that no block has now.
   Address allocateForGood(Device &device, size_t bytes);
-  /// Gives every empty slab back to the driver. Says if there was one.
-  bool trim();
+  /// Gives every empty slab back to the driver.
+  void trim();
   MgpuMemoryUsage usage(Device &device, Heap::Use use);
   /// Lines about the blocks that are still allocated.
   std::string describeLeaks();
@@ -69,6 +69,11 @@ public:
   const std::unique_ptr<Checker> checker;
 
 private:
+  /// Past every address space, and small enough that sizes cannot overflow.
+  static constexpr size_t largestBlock = size_t{1} << 60;
+
+  static void tracePool(const Heap::Pool &pool);
+  static backend::Sharing &sharingOf(Device &device);
   Address takeVisible(Device &device, size_t bytes, Heap::Use use);
   Address takeCaptured(size_t bytes, const Target &target);
   void freeCaptured(Address address, Capture &capture);

@@ -192,13 +192,13 @@ void Graphs::pop() {
   });
 }
 
-bool Graphs::collect() {
-  for (bool any = false;; any = true) {
+void Graphs::collect() {
+  for (;;) {
     std::unique_lock lock(mutex);
     auto gone = std::ranges::find_if(
         foreign, [](auto &entry) { return entry->isGone.load(); });
     if (gone == foreign.end())
-      return any;
+      return;
     std::shared_ptr<Entry> entry = *gone;
     foreign.erase(gone);
     lock.unlock();

@@ -28,9 +28,8 @@ public:
   /// These join the capture of a stream that has one.
   void push(void *stream);
   void pop();
-  /// Lets go of what such captures held, if their graphs are gone. Says if any
-  /// were.
-  bool collect();
+  /// Lets go of what such captures held, if their graphs are gone.
+  void collect();
 
 private:
   struct Entry {

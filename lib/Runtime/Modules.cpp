@@ -146,14 +146,9 @@ void Modules::unload(const void *handle) {
   evict(overflow);
 }
 
-MGPU_ASIDE bool Modules::trim() {
+MGPU_ASIDE void Modules::trim() {
   std::lock_guard loadLock(loadMutex);
-  bool any = false;
-  evict([&] {
-    any |= !cached.empty();
-    return cached.empty() ? nullptr : &cached.front();
-  });
-  return any;
+  evict([&] { return cached.empty() ? nullptr : &cached.front(); });
 }
 
 void *Modules::function(const void *handle, const char *name) {

@@ -37,8 +37,8 @@ public:
   Range global(const void *handle, const char *name);
   Kernel kernel(const void *handle, Device &device);
 
-  /// Empties the cache. Says if it held anything.
-  bool trim();
+  /// Empties the cache.
+  void trim();
   /// Loads every module on a device that was just opened.
   void attach(Device &device);
   /// None if the handle is not a function's any more.

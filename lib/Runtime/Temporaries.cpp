@@ -52,25 +52,23 @@ std::vector<Temporaries::Stream> Temporaries::streamsWithBlocks() {
   return streams;
 }
 
-bool Temporaries::trim() {
-  bool any = false;
+void Temporaries::trim() {
   for (Stream stream : streamsWithBlocks())
-    any |= reclaim(stream, /*limit=*/0);
-  return any;
+    reclaim(stream, /*limit=*/0);
 }
 
 /// Frees its oldest blocks, for as long as they are done or over the limit.
-bool Temporaries::reclaim(Stream stream, size_t limit) {
+void Temporaries::reclaim(Stream stream, size_t limit) {
   backend::Queues &queues = stream.first->queues();
-  for (bool any = false;; any = true) {
+  for (;;) {
     std::unique_lock lock(mutex);
     Line &line = lines[stream];
     if (line.blocks.empty())
-      return any;
+      return;
     Resting oldest = line.blocks.front();
     bool isDone = queues.isDone(oldest.event);
     if (!isDone && line.bytes <= limit)
-      return any;
+      return;
     line.blocks.pop_front();
     line.bytes -= oldest.bytes;
     lock.unlock();

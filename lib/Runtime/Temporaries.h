@@ -33,8 +33,8 @@ public:
 
   explicit Temporaries(Allocator &allocator) : allocator(allocator) {}
 
-  /// Waits for all resting blocks, and frees them. Says if there were any.
-  bool trim();
+  /// Waits for all resting blocks, and frees them.
+  void trim();
 
 private:
   struct Resting {
@@ -53,7 +53,7 @@ private:
   Address take(const Target &target, size_t bytes);
   void giveBack(const Target &target, Address address, size_t bytes) noexcept;
   std::vector<Stream> streamsWithBlocks();
-  bool reclaim(Stream stream, size_t limit);
+  void reclaim(Stream stream, size_t limit);
 
   Allocator &allocator;
   EventPool events;
