@@ -11,12 +11,13 @@ if(MGPU_SANITIZE)
   return()
 endif()
 
+set(lit ${MGPU_LLVM_DIR}/bin/lit --succinct --verbose --param build=${PROJECT_BINARY_DIR}
+        --param llvm=${MGPU_LLVM_DIR} ${CMAKE_CURRENT_SOURCE_DIR}/Integration)
+
 function(add_lit_suite device)
   foreach(sync strict deferred)
     add_test(NAME integration-${device}-${sync}
-      COMMAND ${MGPU_LLVM_DIR}/bin/lit --succinct --verbose --param device=${device}
-              --param sync=${sync} --param build=${PROJECT_BINARY_DIR}
-              --param llvm=${MGPU_LLVM_DIR} ${CMAKE_CURRENT_SOURCE_DIR}/Integration)
+      COMMAND ${lit} --param device=${device} --param sync=${sync})
   endforeach()
 endfunction()
 
@@ -28,4 +29,10 @@ if(CUDAToolkit_FOUND)
 endif()
 if(CUDAToolkit_FOUND AND MGPU_TEST_GPU)
   add_lit_suite(gpu)
+  find_program(MGPU_COMPUTE_SANITIZER compute-sanitizer HINTS ${CUDAToolkit_BIN_DIR} REQUIRED)
+  foreach(pool on off)
+    add_test(NAME integration-gpu-sanitized-pool-${pool}
+      COMMAND ${MGPU_COMPUTE_SANITIZER} --target-processes all --max-connections 256
+              --error-exitcode 1 ${lit} --param device=gpu --param pool=${pool})
+  endforeach()
 endif()

@@ -1,6 +1,7 @@
 # Parameters, each given as --param NAME=VALUE:
 #   device  cpu, gpu, or simulated: the simulated CUDA driver, which runs no kernels
 #   sync    strict or deferred, as MGPU_SYNC
+#   pool    on or off, as MGPU_POOL
 #   build   mgpu's build folder
 #   llvm    the prefix of LLVM and MLIR 22
 import contextlib
@@ -48,6 +49,15 @@ if device not in features:
 config.available_features.update(features[device])
 environment["MGPU_BACKEND"] = "cpu" if device == "cpu" else "cuda"
 environment["MGPU_SYNC"] = sync
+environment["MGPU_POOL"] = lit_config.params.get("pool", "on")
+if environment["MGPU_POOL"] == "on":
+    config.available_features.add("pool")
+# Under compute-sanitizer, these variables lead it into each test's processes.
+if any(name.startswith("NV_SANITIZER") for name in os.environ):
+    config.available_features.add("compute-sanitizer")
+    for name, value in os.environ.items():
+        if name.startswith(("NV", "CUDA_", "LD_PRELOAD")):
+            environment[name] = value
 if device == "simulated":
     environment["LD_LIBRARY_PATH"] = str(build / "simulated")
 

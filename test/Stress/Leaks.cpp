@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <dirent.h>
 #include <malloc.h>
+#include <unistd.h>
 
 // A sanitizer has its own heap, and then defines this.
 // NOLINTNEXTLINE(bugprone-reserved-identifier, readability-identifier-naming)
@@ -13,8 +14,17 @@ extern "C" [[gnu::weak]] size_t __sanitizer_get_current_allocated_bytes();
 namespace mgpu::test {
 
 /// Each step runs in each round, so a step that leaks makes each one grow.
-constexpr size_t roundsToSettle = 40;
+constexpr size_t roundsToSettle = 100;
 constexpr size_t roundsOfLongRun = 64;
+
+void Leaks::switchOffHeapCaches(char **argv) {
+  constexpr const char *off = "glibc.malloc.tcache_count=0";
+  if (__sanitizer_get_current_allocated_bytes || std::getenv("GLIBC_TUNABLES"))
+    return;
+  setenv("GLIBC_TUNABLES", off, /*overwrite=*/1);
+  execv("/proc/self/exe", argv);
+  fail("the program cannot start itself again");
+}
 
 static int64_t heapBytes() {
   if (__sanitizer_get_current_allocated_bytes)

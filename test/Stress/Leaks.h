@@ -11,6 +11,10 @@ namespace mgpu::test {
 
 class Leaks {
 public:
+  /// glibc counts its threads' caches as in use, and they fill as slowly as a
+  /// leak grows. Switching them off takes an exec.
+  static void switchOffHeapCaches(char **argv);
+
   /// Takes the first reading.
   explicit Leaks(const Setting &setting) : setting(setting) { read(); }
 

@@ -169,6 +169,7 @@ private:
 
 int main(int argc, char **argv) {
   const Options options(argc, argv);
+  Leaks::switchOffHeapCaches(argv);
   // Never destroyed, since the watchdog covers the exit too.
   static Mix &mix = *new Mix(options);
   startCounting();

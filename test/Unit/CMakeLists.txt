@@ -12,7 +12,7 @@ add_test(NAME unit-internal COMMAND mgpu-internal-tests)
 
 # Cpu/ tests what only the CPU device has.
 if(TARGET mgpu-cpu)
-  set(lone_library ${PROJECT_BINARY_DIR}/without-plugin/libmgpu.so)
+  set(lone_library ${PROJECT_BINARY_DIR}/without-plugin/libmgpu.so.0)
   add_custom_command(OUTPUT ${lone_library}
     COMMAND ${CMAKE_COMMAND} -E copy $<TARGET_FILE:mgpu> ${lone_library}
     DEPENDS mgpu)

@@ -1,5 +1,5 @@
 // A kernel fault names the kernel.
-// REQUIRES: gpu
+// REQUIRES: gpu && !compute-sanitizer
 // RUN: %lower %s | not %run | FileCheck %s
 
 // CHECK: mgpu: error in mgpuStreamSynchronize: a kernel faulted:
