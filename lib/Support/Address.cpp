@@ -14,6 +14,14 @@ bool isReadable(Address address) {
          errno != EFAULT;
 }
 
+bool isReadOnly(Address address) {
+  // MADV_POPULATE_READ and _WRITE, from Linux 5.14. They change no byte.
+  constexpr int forReading = 22, forWriting = 23;
+  void *page = pointerTo(roundDown(address, pageSize()));
+  return madvise(page, 1, forWriting) != 0 && errno == EINVAL &&
+         madvise(page, 1, forReading) == 0;
+}
+
 [[gnu::noinline]] bool isMapped(Address address) {
   return msync(pointerTo(roundDown(address, pageSize())), 1, MS_ASYNC) == 0 ||
          errno != ENOMEM;

@@ -34,6 +34,8 @@ inline size_t pageSize() { return static_cast<size_t>(getpagesize()); }
 
 /// Asks the kernel whether the host can read that byte. True when in doubt.
 bool isReadable(Address address);
+/// False if the system cannot tell.
+bool isReadOnly(Address address);
 
 /// Asks the kernel too, but faster, and is also true of a page with no access.
 bool isMapped(Address address);

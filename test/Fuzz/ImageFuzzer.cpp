@@ -56,8 +56,8 @@ static auto readForCuda(std::string_view image) {
                ptx.empty() || ptx.size() == summary.ptx.unpackedBytes,
            "packed PTX comes out whole or not at all");
   return std::tuple(ptx.substr(0, ptx.find('\0')), summary.architectures,
-                    summary.kernelNames, summary.mayHaveGlobals,
-                    summary.mayPrint);
+                    summary.kernelNames, summary.parameterCounts,
+                    summary.mayHaveGlobals, summary.mayPrint);
 }
 
 static auto readForHip(std::string_view image) {

@@ -19,6 +19,7 @@ import lit.formats
 source = Path(__file__).resolve().parents[2]
 device = lit_config.params.get("device", "cpu")
 sync = lit_config.params.get("sync", "strict")
+pool = lit_config.params.get("pool", "on")
 build = Path(lit_config.params.get("build", source / "build")).resolve()
 llvm = Path(lit_config.params.get("llvm", "/usr/lib/llvm-22"))
 
@@ -27,7 +28,7 @@ config.test_format = lit.formats.ShTest(execute_external=False)
 config.suffixes = [".mlir", ".c", ".test"]
 config.excludes = ["Inputs"]
 config.test_source_root = str(source / "test/Integration")
-config.test_exec_root = str(build / "test/Integration" / device / sync)
+config.test_exec_root = str(build / "test/Integration" / device / f"{sync}-{pool}")
 
 environment = config.environment
 environment["PATH"] = os.pathsep.join(
@@ -49,9 +50,7 @@ if device not in features:
 config.available_features.update(features[device])
 environment["MGPU_BACKEND"] = "cpu" if device == "cpu" else "cuda"
 environment["MGPU_SYNC"] = sync
-environment["MGPU_POOL"] = lit_config.params.get("pool", "on")
-if environment["MGPU_POOL"] == "on":
-    config.available_features.add("pool")
+environment["MGPU_POOL"] = pool
 # Under compute-sanitizer, these variables lead it into each test's processes.
 if any(name.startswith("NV_SANITIZER") for name in os.environ):
     config.available_features.add("compute-sanitizer")

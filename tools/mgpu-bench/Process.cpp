@@ -42,11 +42,13 @@ struct Buffer {
   const int descriptor = memfd_create("mgpu-bench", MFD_CLOEXEC);
 };
 
-void awaitSuccess(pid_t child, const Buffer &errors) {
+void awaitSuccess(pid_t child, const Buffer &errors,
+                  std::string_view report = "") {
   int status = 0;
   checkSystem(waitpid(child, &status, 0) == child, "waitpid");
   std::string message = errors.read();
-  if (status == 0 && message.empty())
+  if (status == 0 &&
+      (report.empty() ? message.empty() : message.starts_with(report)))
     return;
   // A runtime that carries on after an error repeats it for every call.
   constexpr size_t maxBytes = 1000;
@@ -101,12 +103,12 @@ struct SocketPair {
 } // namespace
 
 std::string runCommand(std::vector<std::string> arguments,
-                       const std::string &input) {
+                       const std::string &input, std::string_view report) {
   Buffer in, out, errors;
   in.write(input);
   awaitSuccess(
       spawn(std::move(arguments), in.descriptor, out.descriptor, errors),
-      errors);
+      errors, report);
   return out.read();
 }
 

@@ -16,9 +16,11 @@
 
 namespace mgpu::bench {
 
-/// Runs a program, with no shell, and returns its standard output.
+/// Runs a program, with no shell, and returns its standard output. Given a
+/// `report`, its standard error must start with that.
 std::string runCommand(std::vector<std::string> arguments,
-                       const std::string &input = "");
+                       const std::string &input = "",
+                       std::string_view report = "");
 
 /// Sends a line to a program, and returns its next line of output.
 using Conversation = std::function<std::string(const std::string &)>;

@@ -17,17 +17,18 @@ static Samples timeTraced(bool onCpu, bool toFile, const Run &run) {
   std::filesystem::path file =
       std::filesystem::temp_directory_path() /
       ("mgpu-bench-" + std::to_string(getpid()) + ".json");
-  auto withTrace = [&](const std::string &trace) {
-    return [&, trace] {
+  auto withTrace = [&](const std::string &trace, const char *report) {
+    return [&, trace, report] {
       setenv("MGPU_TRACE", trace.c_str(), /*overwrite=*/1);
-      double milliseconds = execute(options, lowered, options.library);
+      double milliseconds = execute(options, lowered, options.library, report);
       std::filesystem::remove(file);
       return milliseconds;
     };
   };
-  return interleave(
-      {withTrace(toFile ? file.string() : "summary"), withTrace("off")},
-      run.rounds);
+  return interleave({toFile ? withTrace(file, "mgpu: wrote the trace")
+                            : withTrace("summary", "mgpu: summary"),
+                     withTrace("off", "")},
+                    run.rounds);
 }
 
 void addTracing(std::vector<Benchmark> &benchmarks) {

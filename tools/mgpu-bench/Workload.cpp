@@ -80,7 +80,7 @@ std::string withDrainedClock(const std::string &lowered) {
 }
 
 double execute(const Options &options, const std::string &lowered,
-               const std::string &runtime) {
+               const std::string &runtime, std::string_view report) {
   std::vector<std::string> command = {findMlirFile(options, "bin/mlir-runner"),
                                       "-e", "main", "-entry-point-result=void",
                                       "-O3"};
@@ -93,7 +93,7 @@ double execute(const Options &options, const std::string &lowered,
                                library);
     command.push_back("--shared-libs=" + library);
   }
-  std::string output = runCommand(command, lowered);
+  std::string output = runCommand(command, lowered, report);
   const std::string success = "errors 0\nseconds ";
   double seconds = output.starts_with(success)
                        ? std::strtod(&output[success.size()], nullptr)

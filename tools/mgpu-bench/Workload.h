@@ -19,7 +19,7 @@ std::string withDrainedClock(const std::string &lowered);
 
 /// Returns the milliseconds that the program reports.
 double execute(const Options &options, const std::string &lowered,
-               const std::string &runtime);
+               const std::string &runtime, std::string_view report = "");
 
 } // namespace mgpu::bench
 

@@ -6,10 +6,46 @@
 
 #include <algorithm>
 #include <elf.h>
+#include <optional>
 #include <utility>
 
 namespace mgpu::backend::cuda {
 namespace {
+
+void addCount(std::string_view kernel, size_t count, ImageSummary &summary) {
+  // The driver corrects a count that is too high for the entry that it picked.
+  size_t &known = summary.parameterCounts[std::string(kernel)];
+  known = std::max(known, count);
+}
+
+/// `words` are those after a kernel's name.
+size_t countParameters(PtxWords words) {
+  if (words.next() != "(")
+    return 0;
+  size_t count = 0;
+  for (auto word = words.next(); !word.empty() && word != ")";
+       word = words.next())
+    count += count == 0 || word == ",";
+  return count;
+}
+
+/// From a section .nv.info.KERNEL. None unless two of its attributes agree.
+std::optional<size_t> countParameters(std::string_view attributes) {
+  struct Attribute {
+    uint8_t format, name;
+    uint16_t value;
+  };
+  constexpr uint8_t hasPayload = 4;
+  constexpr uint8_t parameter = 0x17, largeParameter = 0x45, totalBytes = 0x19;
+  size_t count = 0, bytes = 0;
+  for (size_t at = 0; at < attributes.size(); at += sizeof(Attribute)) {
+    auto [format, name, value] = readAt<Attribute>(attributes, at);
+    count += name == parameter || name == largeParameter;
+    bytes += name == totalBytes ? value : 0;
+    at += format == hasPayload ? value : 0;
+  }
+  return (count == 0) == (bytes == 0) ? std::optional(count) : std::nullopt;
+}
 
 void addPtx(std::string_view text, ImageSummary &summary) {
   summary.ptx = {text};
@@ -17,11 +53,13 @@ void addPtx(std::string_view text, ImageSummary &summary) {
   int parentheses = 0;
   for (auto word = words.next(); !word.empty(); word = words.next()) {
     parentheses += (word == "(") - (word == ")");
-    if (word == ".target")
-      summary.architectures.emplace(words.next());
     // Directives need no space between them.
-    else if (word.ends_with(".entry"))
-      summary.kernelNames.emplace(words.next());
+    if (word.ends_with(".entry")) {
+      std::string_view name = words.next();
+      summary.kernelNames.emplace(name);
+      addCount(name, countParameters(words), summary);
+    } else if (word == ".target")
+      summary.architectures.emplace(words.next());
     else if (word == "vprintf")
       summary.mayPrint = true;
     // In a parameter list, a state space only describes a pointer.
@@ -57,11 +95,17 @@ void addCubin(std::string_view image, ImageSummary &summary) {
     summary.mayHaveGlobals = summary.mayPrint = true;
   for (size_t i = 0; i < header.e_shnum; ++i) {
     Elf64_Shdr current = section(i);
+    std::string_view title = nameIn(header.e_shstrndx, current.sh_name);
     // The host can write a program's constants, which are in bank 3.
-    if (std::string_view name = nameIn(header.e_shstrndx, current.sh_name);
-        current.sh_size != 0 &&
-        (name.starts_with(".nv.global") || name == ".nv.constant3"))
+    if (current.sh_size != 0 &&
+        (title.starts_with(".nv.global") || title == ".nv.constant3"))
       summary.mayHaveGlobals = true;
+    // The attributes are not documented, so a later ABI's are left alone.
+    if (std::string_view info = ".nv.info.";
+        title.starts_with(info) && header.e_ident[EI_ABIVERSION] <= 8)
+      if (auto count =
+              countParameters(slice(image, current.sh_offset, current.sh_size)))
+        addCount(title.substr(info.size()), *count, summary);
     if (current.sh_type != SHT_SYMTAB)
       continue;
     for (size_t at = 0; at < current.sh_size; at += sizeof(Elf64_Sym)) {

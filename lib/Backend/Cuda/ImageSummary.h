@@ -4,6 +4,7 @@
 #ifndef MGPU_BACKEND_CUDA_IMAGESUMMARY_H
 #define MGPU_BACKEND_CUDA_IMAGESUMMARY_H
 
+#include <map>
 #include <set>
 #include <string>
 #include <string_view>
@@ -14,6 +15,9 @@ struct ImageSummary {
   /// Such as "sm_90".
   std::set<std::string> architectures;
   std::set<std::string> kernelNames;
+  /// Of the kernels for which the image tells it. The driver does so only by
+  /// failing a call, which compute-sanitizer reports.
+  std::map<std::string, size_t> parameterCounts;
   /// The last PTX in the image, if any.
   struct Ptx {
     enum Packing { Plain, Lz4, Zstd };

@@ -8,14 +8,14 @@ namespace {
 class CudaKernel final : public Kernel {
 public:
   CudaKernel(const Context &context, const DeviceInfo &device,
-             CUfunction function)
+             CUfunction function, size_t mostParameters)
       : context(context), device(device), function(function) {
     maxThreads = attribute(CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK);
     staticSharedBytes = attribute(CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES);
     allowedSharedBytes =
         attribute(CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES);
     if (context.driver.cuFuncGetParamInfo)
-      paramSizes = readParamSizes();
+      paramSizes = readParamSizes(mostParameters);
   }
 
   void launch(const Launch &launch, Stream stream) override {
@@ -47,17 +47,19 @@ private:
     return value;
   }
 
-  std::vector<size_t> readParamSizes() const {
-    for (std::vector<size_t> sizes;;) {
+  std::vector<size_t> readParamSizes(size_t most) const {
+    std::vector<size_t> sizes;
+    while (sizes.size() < most) {
       size_t offset = 0;
       size_t size = 0;
       CUresult result = context.driver.cuFuncGetParamInfo(
           function, sizes.size(), &offset, &size);
       if (result == CUDA_ERROR_INVALID_VALUE)
-        return sizes;
+        break;
       context.driver.check(result, "cuFuncGetParamInfo");
       sizes.push_back(size);
     }
+    return sizes;
   }
 
   void launchWithAttributes(const Launch &launch, Stream stream) const {
@@ -113,8 +115,9 @@ private:
 
 std::unique_ptr<Kernel> makeKernel(const Context &context,
                                    const DeviceInfo &device,
-                                   CUfunction function) {
-  return std::make_unique<CudaKernel>(context, device, function);
+                                   CUfunction function, size_t mostParameters) {
+  return std::make_unique<CudaKernel>(context, device, function,
+                                      mostParameters);
 }
 
 CUfunction functionOf(const Kernel &kernel) {

@@ -47,7 +47,9 @@ public:
           pointerTo(range.begin), range.size(),
           CU_MEMHOSTREGISTER_PORTABLE | CU_MEMHOSTREGISTER_DEVICEMAP | flags);
     };
-    CUresult result = pinWith(0);
+    // A call that fails is a finding for compute-sanitizer.
+    CUresult result =
+        isReadOnly(range.begin) ? CUDA_ERROR_INVALID_VALUE : pinWith(0);
     // The driver does not say that the pages are read-only; it just refuses.
     if (isRefusal(result))
       result = pinWith(CU_MEMHOSTREGISTER_READ_ONLY);

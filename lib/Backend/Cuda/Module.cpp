@@ -41,6 +41,7 @@ public:
     mayHaveGlobals = summary.mayHaveGlobals;
     mayPrint = summary.mayPrint;
     ptx = summary.ptx;
+    parameterCounts = std::move(summary.parameterCounts);
     if (context.driver.cuModuleEnumerateFunctions)
       addDriversNames(summary.kernelNames);
     kernelNames.assign(summary.kernelNames.begin(), summary.kernelNames.end());
@@ -53,7 +54,10 @@ public:
     if (result == CUDA_ERROR_NOT_FOUND)
       return nullptr;
     context.driver.check(result, "cuModuleGetFunction");
-    return makeKernel(context, device, function);
+    auto count = parameterCounts.find(name);
+    return makeKernel(context, device, function,
+                      count != parameterCounts.end() ? count->second
+                                                     : SIZE_MAX);
   }
 
   std::optional<Range> global(const std::string &name) override {
@@ -112,6 +116,7 @@ private:
   const DeviceInfo &device;
   CUmodule handle = nullptr;
   ImageSummary::Ptx ptx;
+  std::map<std::string, size_t> parameterCounts;
 };
 
 } // namespace

@@ -22,7 +22,7 @@ std::unique_ptr<Module> loadModule(const Context &context,
                                    const Image &image);
 std::unique_ptr<Kernel> makeKernel(const Context &context,
                                    const DeviceInfo &device,
-                                   CUfunction function);
+                                   CUfunction function, size_t mostParameters);
 ActivityFeed *startCupti(int driverVersion, ActivityFeed::Receiver receiver);
 CUfunction functionOf(const Kernel &kernel);
 

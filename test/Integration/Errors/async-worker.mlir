@@ -1,4 +1,5 @@
 // An error on a worker of the async runtime ends the process, and does not hang.
+// UNSUPPORTED: compute-sanitizer
 // RUN: %lower_async %s | not %run | FileCheck %s
 
 func.func @main() {

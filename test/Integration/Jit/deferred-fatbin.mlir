@@ -1,6 +1,6 @@
 // MLIR's default format is a fatbin, whose PTX is compressed. Waits are deferred with it too,
 // so the program carries on past its fault.
-// REQUIRES: gpu && ptxas
+// REQUIRES: gpu && ptxas && !compute-sanitizer
 // RUN: mlir-opt %s --gpu-lower-to-nvvm-pipeline='cubin-chip=sm_90 cubin-features=+ptx83' > %t
 // RUN: not env MGPU_SYNC=deferred %run < %t | FileCheck %s
 // CHECK: carried on

@@ -6,9 +6,9 @@
 // RUN: mgpu-run %t.mlir --entry loop --sync deferred 2>&1 | FileCheck %s
 // RUN: mgpu-run %t.mlir --entry loop --sync deferred -o %t && env -u MGPU_SYNC %t | FileCheck %s
 // RUN: mgpu-run %t.mlir --entry loop --sync deferred --verbose 2>&1 | grep MGPU_SYNC=deferred
-// RUN: not mgpu-run %t.mlir --entry fault --sync deferred 2>&1 | FileCheck %s --check-prefix=FAULT
+// RUN: %if !compute-sanitizer %{ not mgpu-run %t.mlir --entry fault --sync deferred 2>&1 | FileCheck %s --check-prefix=FAULT %}
 // RUN: mgpu-run %t.mlir --entry fault --sync deferred -o %t
-// RUN: not env -u MGPU_SYNC %t 2>&1 | FileCheck %s --check-prefix=FAULT
+// RUN: %if !compute-sanitizer %{ not env -u MGPU_SYNC %t 2>&1 | FileCheck %s --check-prefix=FAULT %}
 // CHECK: {{^}}3000{{$}}
 
 func.func @add(%to: memref<1xi32>, %addend: i32, %at: index) {

@@ -1,6 +1,6 @@
 // A failed assertion names its message, block and thread, and ends the program,
 // although the block's other threads wait at a barrier.
-// REQUIRES: kernels
+// REQUIRES: kernels && !compute-sanitizer
 // RUN: %lower %s | not %run | FileCheck %s --implicit-check-not=survived
 
 // CHECK-DAG: this thread is unlucky

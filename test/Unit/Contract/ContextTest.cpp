@@ -326,6 +326,13 @@ TEST(Context, EveryCallWorksOnACuda12Driver) {
   EXPECT_EQ(simulator()->calls("cuFuncGetParamInfo"), 0u);
 }
 
+TEST(Context, AKernelsParametersAreReadWithNoCallThatFails) {
+  REQUIRE_SIMULATOR();
+  mgpuDeviceSynchronize();
+  mgpuModuleGetFunction(mgpuModuleLoadJIT(bumpModule().ptx.data(), 2), "bump");
+  EXPECT_EQ(simulator()->calls("cuFuncGetParamInfo"), 1u);
+}
+
 TEST(Context, DriverBeforeCuda12IsAClearError) {
   REQUIRE_SIMULATOR();
   setenv("MGPU_BACKEND", "cuda", /*overwrite=*/1);

@@ -178,6 +178,28 @@ TEST(ImageSummaries, OneReadableEntrySpeaksForAFatbin) {
   EXPECT_FALSE(summary.mayPrint);
 }
 
+TEST(ImageSummaries, PtxGivesTheNumberOfEachKernelsParameters) {
+  ImageSummary summary = summarize(ptxWith(R"(
+    .entry none { call f, (a, b); }
+    .entry empty(/* a, b */) { ret; }
+    .entry one(.param.u64 .ptr.global a) .maxntid 1, 1, 1 { ret; }
+    .entry two(.param .align 8 .b8 a[24], // c, d
+               .param .u32 b) { ret; })"));
+  using testing::Pair;
+  EXPECT_THAT(summary.parameterCounts,
+              ElementsAre(Pair("empty", 0), Pair("none", 0), Pair("one", 1),
+                          Pair("two", 2)));
+}
+
+#ifdef MGPU_TEST_HAS_PTX
+TEST(ImageSummaries, BinariesGiveTheSameParameterCountsAsTheirPtx) {
+  for (auto module : {test::bumpModule(), test::statelessModule()})
+    for (std::string_view binary : {module.cubinSm90, module.fatbin})
+      EXPECT_EQ(summarize(binary).parameterCounts,
+                summarize(module.ptx).parameterCounts);
+}
+#endif
+
 TEST(ImageSummaries, WhatIsNotForCudaIsRefused) {
   const std::pair<std::string, const char *> cases[] = {
       {"", ".version"},
