@@ -1,7 +1,6 @@
 #include "Backend/Image.h"
 
 #include <algorithm>
-#include <elf.h>
 
 namespace mgpu::backend {
 
@@ -26,6 +25,18 @@ std::string_view slice(std::string_view image, uint64_t offset, uint64_t size) {
   return image.substr(offset, size);
 }
 
+Elf64_Shdr elfSection(std::string_view image, size_t index) {
+  return readAt<Elf64_Shdr>(image, readAt<Elf64_Ehdr>(image, 0).e_shoff +
+                                       index * sizeof(Elf64_Shdr));
+}
+
+std::string_view elfName(std::string_view image, size_t table, size_t offset) {
+  Elf64_Shdr strings = elfSection(image, table);
+  std::string_view text = slice(image, strings.sh_offset, strings.sh_size);
+  text = text.substr(std::min(offset, text.size()));
+  return text.substr(0, text.find('\0'));
+}
+
 MGPU_ASIDE size_t declaredSize(std::string_view image) {
   size_t end = 0;
   auto cover = [&](uint64_t offset, uint64_t size) {
@@ -46,8 +57,7 @@ MGPU_ASIDE size_t declaredSize(std::string_view image) {
   cover(header.e_phoff, header.e_phnum * sizeof(Elf64_Phdr));
   cover(header.e_shoff, header.e_shnum * sizeof(Elf64_Shdr));
   for (size_t i = 0; i < header.e_shnum; ++i) {
-    auto section =
-        readAt<Elf64_Shdr>(image, header.e_shoff + i * sizeof(Elf64_Shdr));
+    Elf64_Shdr section = elfSection(image, i);
     // Some of a vendor's own section types, like SHT_NOBITS, take no space.
     if (section.sh_type != SHT_NOBITS && section.sh_type < SHT_LOPROC)
       cover(section.sh_offset, section.sh_size);

@@ -6,6 +6,7 @@
 #include "Support/Error.h"
 
 #include <cstring>
+#include <elf.h>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -40,6 +41,10 @@ Header readAt(std::string_view image, uint64_t offset) {
       .copy(reinterpret_cast<char *>(&header), sizeof header);
   return header;
 }
+
+Elf64_Shdr elfSection(std::string_view image, size_t index);
+/// The string at `offset` in the section with the index `table`.
+std::string_view elfName(std::string_view image, size_t table, size_t offset);
 
 struct FatbinHeader {
   uint32_t magic;

@@ -5,7 +5,6 @@
 #include "Backend/Libraries.h"
 
 #include <algorithm>
-#include <elf.h>
 #include <optional>
 #include <utility>
 
@@ -80,22 +79,12 @@ void addCubin(std::string_view image, ImageSummary &summary) {
       header.e_ident[EI_ABIVERSION] >= 8 ? header.e_flags >> 8 : header.e_flags;
   summary.architectures.insert(concat("sm_", flags & 0xff));
 
-  auto section = [&](size_t index) {
-    return readAt<Elf64_Shdr>(image,
-                              header.e_shoff + index * sizeof(Elf64_Shdr));
-  };
-  auto nameIn = [&](size_t table, size_t offset) {
-    Elf64_Shdr strings = section(table);
-    auto text = slice(image, strings.sh_offset, strings.sh_size);
-    text = text.substr(std::min(offset, text.size()));
-    return text.substr(0, text.find('\0'));
-  };
   // With 65,280 sections or more, the count is kept elsewhere.
   if (header.e_shnum == 0)
     summary.mayHaveGlobals = summary.mayPrint = true;
   for (size_t i = 0; i < header.e_shnum; ++i) {
-    Elf64_Shdr current = section(i);
-    std::string_view title = nameIn(header.e_shstrndx, current.sh_name);
+    Elf64_Shdr current = elfSection(image, i);
+    std::string_view title = elfName(image, header.e_shstrndx, current.sh_name);
     // The host can write a program's constants, which are in bank 3.
     if (current.sh_size != 0 &&
         (title.starts_with(".nv.global") || title == ".nv.constant3"))
@@ -111,7 +100,7 @@ void addCubin(std::string_view image, ImageSummary &summary) {
     for (size_t at = 0; at < current.sh_size; at += sizeof(Elf64_Sym)) {
       constexpr unsigned entryPointFlag = 0x10;
       auto symbol = readAt<Elf64_Sym>(image, current.sh_offset + at);
-      auto name = nameIn(current.sh_link, symbol.st_name);
+      auto name = elfName(image, current.sh_link, symbol.st_name);
       summary.mayPrint |= name == "vprintf";
       if (ELF64_ST_TYPE(symbol.st_info) == STT_FUNC &&
           (symbol.st_other & entryPointFlag))

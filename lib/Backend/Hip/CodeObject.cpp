@@ -4,8 +4,6 @@
 #include "Backend/Image.h"
 #include "Support/Address.h"
 
-#include <elf.h>
-
 namespace mgpu::backend::hip {
 
 static void requireCodeObject(std::string_view image) {
@@ -70,25 +68,15 @@ CodeObject readCodeObject(std::string_view image) {
   requireCodeObject(image);
   image = image.substr(0, declaredSize(image));
   auto header = readAt<Elf64_Ehdr>(image, 0);
-  auto section = [&](size_t index) {
-    return readAt<Elf64_Shdr>(image,
-                              header.e_shoff + index * sizeof(Elf64_Shdr));
-  };
-  auto nameIn = [&](size_t table, size_t offset) {
-    Elf64_Shdr strings = section(table);
-    auto text = slice(image, strings.sh_offset, strings.sh_size);
-    text = text.substr(std::min(offset, text.size()));
-    return text.substr(0, text.find('\0'));
-  };
 
   CodeObject object{.mayHaveGlobals = header.e_shnum == 0};
   for (size_t i = 0; i < header.e_shnum; ++i) {
-    Elf64_Shdr current = section(i);
+    Elf64_Shdr current = elfSection(image, i);
     // A private variable has no symbol.
     object.mayHaveGlobals |=
         (current.sh_flags & SHF_WRITE) && current.sh_size != 0 &&
         current.sh_type != SHT_DYNAMIC &&
-        nameIn(header.e_shstrndx, current.sh_name) != ".relro_padding";
+        elfName(image, header.e_shstrndx, current.sh_name) != ".relro_padding";
     if (current.sh_type == SHT_NOTE)
       addNotes(slice(image, current.sh_offset, current.sh_size), object);
     if (current.sh_type != SHT_DYNSYM)
@@ -98,7 +86,7 @@ CodeObject readCodeObject(std::string_view image) {
       if (ELF64_ST_TYPE(symbol.st_info) != STT_OBJECT)
         continue;
       // The host can write any other object, even a constant.
-      if (auto name = nameIn(current.sh_link, symbol.st_name);
+      if (auto name = elfName(image, current.sh_link, symbol.st_name);
           name.ends_with(".kd"))
         object.kernels.try_emplace(std::string(name, 0, name.size() - 3));
       else if (!name.starts_with("__oclc_"))
