@@ -60,6 +60,7 @@ void Heap::addSlab(Pool &pool, Range slab, SlabKind kind) {
        stale != slabs.end() && stale->second.range.begin < slab.end;)
     removeSlab((stale++)->second.range);
   const Slab &added = slabs[slab.end] = {&pool, slab, kind};
+  pool.holes[kind].try_emplace(0);
   entries[slab.begin] = addHole(added, slab);
   pool.reserved += slab.size();
 }

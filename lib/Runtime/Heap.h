@@ -44,7 +44,8 @@ public:
     size_t inUse = 0;
     size_t peakInUse = 0;
     size_t emptySlabCount = 0;
-    /// By SlabKind, then by size. No list is empty.
+    /// By SlabKind, then by size. Only the list of size 0 is empty: it keeps
+    /// the tree from freeing its root whenever the one hole changes size.
     std::array<absl::btree_map<size_t, Holes>, 3> holes;
 
     size_t cached() const { return reserved - inUse; }
