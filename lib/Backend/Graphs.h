@@ -47,6 +47,22 @@ public:
   virtual void restoreRules(int rules) noexcept = 0;
 };
 
+/// Relaxes the rules for its own lifetime. `graphs` may be null.
+class RelaxedRules {
+public:
+  explicit RelaxedRules(Graphs *graphs)
+      : graphs(graphs), outer(graphs ? graphs->relaxRules() : 0) {}
+  RelaxedRules(const RelaxedRules &) = delete;
+  ~RelaxedRules() {
+    if (graphs)
+      graphs->restoreRules(outer);
+  }
+
+private:
+  Graphs *const graphs;
+  const int outer;
+};
+
 } // namespace mgpu::backend
 
 #endif

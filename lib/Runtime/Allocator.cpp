@@ -199,6 +199,7 @@ MGPU_ASIDE void Allocator::retire(const Heap::Segment &block,
   heap.retire(block);
   tracePool(*block.pool);
   lock.unlock();
+  backend::RelaxedRules relaxed(devices.get(block.pool->device).graphs());
   scheduler.drain();
   Checker::Finding finding;
   checker->retire(block, finding);

@@ -4,6 +4,9 @@
 
 namespace mgpu {
 
+/// A finding that is this long names no further damage.
+static constexpr size_t longestFinding = 400;
+
 backend::Stream Checker::streamOf(Device &device) {
   backend::Stream &stream = streams.of(device);
   if (!stream)
@@ -13,6 +16,7 @@ backend::Stream Checker::streamOf(Device &device) {
 
 void Checker::fill(const Heap::Segment &segment, Range range, uint8_t value) {
   Device &device = devices.get(segment.pool->device);
+  backend::RelaxedRules relaxed(device.graphs());
   device.memory().fill({range.begin, value, /*elementBytes=*/1, range.size()},
                        streamOf(device));
   device.queues().synchronize(streamOf(device));
@@ -22,6 +26,7 @@ void Checker::fill(const Heap::Segment &segment, Range range, uint8_t value) {
 std::optional<Address> Checker::findDamage(const Heap::Segment &segment,
                                            Range range, uint8_t expected) {
   Device &device = devices.get(segment.pool->device);
+  backend::RelaxedRules relaxed(device.graphs());
   std::string bytes;
   for (Address at = range.begin; at < range.end; at += bytes.size()) {
     bytes.resize(std::min(range.end - at, 4 * mebibyte));
@@ -42,11 +47,16 @@ void Checker::inspect(const Watched &watched, Finding &finding) {
   Range block = segment.block();
   auto look = [&](Range range, uint8_t expected, const char *where) {
     std::optional<Address> at = findDamage(segment, range, expected);
-    if (at && finding.empty())
-      finding = concat("a write at offset ", int64_t(*at - block.begin), ", ",
-                       where, watched.isFreed ? " the freed " : " the ",
-                       segment.pool->name(), " block of ", block.size(),
-                       " bytes at ", formatAddress(block.begin));
+    if (!at || finding.ends_with("more"))
+      return;
+    finding += finding.empty() ? "" : ", and ";
+    finding +=
+        finding.size() >= longestFinding
+            ? "more"
+            : concat("a write at offset ", int64_t(*at - block.begin), ", ",
+                     where, watched.isFreed ? " the freed " : " the ",
+                     segment.pool->name(), " block of ", block.size(),
+                     " bytes at ", formatAddress(block.begin));
   };
   look({block.end, segment.range.end}, guard, "past the end of");
   look({segment.range.begin, block.begin}, guard, "before the start of");

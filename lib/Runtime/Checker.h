@@ -22,7 +22,7 @@ public:
   static constexpr size_t restingBlocksLimit = 1024;
   static constexpr size_t restingBytesLimit = 256 * mebibyte;
 
-  /// The first damage that was found, or empty. Damage is reported only once.
+  /// The damage that was found, or empty. Damage is reported only once.
   using Finding = std::string;
 
   /// Fails if there is one.

@@ -138,6 +138,13 @@ void Graphs::launch(const void *handle, void *stream) {
       for (auto [kernel, module] : entry->holdings.modules)
         target.lane->recentKernels.note(kernel, target.lane->queued + 1);
   });
+  if (allocator.checker)
+    withoutRetry([&] {
+      const std::set<Address> &held = entry->holdings.blocks;
+      Checker::report(
+          allocator.checker->inspect(std::vector(held.begin(), held.end())),
+          ", after the graph");
+    });
 }
 
 void Graphs::destroy(const void *handle) {

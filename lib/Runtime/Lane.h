@@ -155,9 +155,14 @@ void waitFor(Device &device, Handle handle) {
   device.queues().synchronize(handle);
 }
 
+/// False if work on the target is being captured.
+inline bool isRunning(const Target &target) {
+  return !target.capture && !target.device.queues().isCapturing(target.handle);
+}
+
 /// Fails if work on the target is being captured, and so cannot use `what`.
 inline void requireRunning(const Target &target, const char *what) {
-  if (target.capture || target.device.queues().isCapturing(target.handle))
+  if (!isRunning(target))
     refuse("the stream is capturing a graph, which cannot hold ", what);
 }
 

@@ -40,16 +40,20 @@ void Launcher::forEachAddress(const backend::Kernel &kernel,
   }
 }
 
-MGPU_ASIDE void Launcher::inspectArguments(Modules::Kernel kernel,
-                                           const backend::Launch &launch) {
-  if (!kernel.code.paramSizes || launch.extra || isEmpty(launch))
+MGPU_ASIDE void Launcher::inspectArguments(const void *function,
+                                           const backend::Launch &launch,
+                                           const Target &target,
+                                           const char *when) {
+  Modules::Kernel kernel = modules.kernel(function, target.device);
+  if (!kernel.code.paramSizes || launch.extra || isEmpty(launch) ||
+      !isRunning(target))
     return;
   std::vector<Address> addresses;
   forEachAddress(kernel.code, launch,
                  [&](Address address) { addresses.push_back(address); });
   withoutRetry([&] {
     Checker::report(allocator.checker->inspect(addresses),
-                    concat(", after kernel '", kernel.function.name, "'"));
+                    concat(", ", when, " kernel '", kernel.function.name, "'"));
   });
 }
 
@@ -114,6 +118,9 @@ void Launcher::launch(const void *function, const backend::Launch &launch,
     checkLaunch(launch, paramCount, kernel.code, target.device.info);
     if (isEmpty(launch))
       return;
+    // Or else the kernel would be blamed for earlier damage.
+    if (allocator.checker) [[unlikely]]
+      inspectArguments(function, launch, target, "before");
     HostRegistry::Hold hold = hostRegistry.holdIfInUse();
     // While any memory exists that others can see, a pointer to it may be
     // stored anywhere.
@@ -130,8 +137,8 @@ void Launcher::launch(const void *function, const backend::Launch &launch,
                       .name = kernel.function.name.c_str()},
                      [&] { kernel.code.launch(launch, target.handle); });
   });
-  if (allocator.checker && !target.capture) [[unlikely]]
-    inspectArguments(modules.kernel(function, target.device), launch);
+  if (allocator.checker) [[unlikely]]
+    inspectArguments(function, launch, target, "after");
 }
 
 void Launcher::launchOwn(const void *function, const backend::Launch &launch,

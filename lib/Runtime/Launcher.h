@@ -38,7 +38,9 @@ private:
   bool examineArguments(const backend::Kernel &kernel,
                         const backend::Launch &launch, const Target &target);
 
-  void inspectArguments(Modules::Kernel kernel, const backend::Launch &launch);
+  /// `when` is "before" or "after".
+  void inspectArguments(const void *function, const backend::Launch &launch,
+                        const Target &target, const char *when);
   template <typename Visit>
   void forEachAddress(const backend::Kernel &kernel,
                       const backend::Launch &launch, Visit visit);

@@ -73,8 +73,7 @@ MGPU_ASIDE void Scheduler::submitWatched(Target target, Work work,
   trace::Tracer *tracer = trace::activeTracer;
   trace::EventClock *clock = tracer ? tracer->eventClock() : nullptr;
   bool waits = checks && work.bytes == 0;
-  if (!(clock || waits) || target.capture ||
-      target.device.queues().isCapturing(target.handle))
+  if (!(clock || waits) || !isRunning(target))
     return enqueue(target, work, issue);
   // A launch that is held back could have no events around it.
   work.code = nullptr;
@@ -131,7 +130,7 @@ MGPU_ASIDE void Scheduler::follow(const Target &foreign, const Work &work) {
   } catch (const Error &error) {
     // No barrier will know of this work, so it must not outlive the call. It is
     // queued, so the call must not be tried again for lack of memory.
-    if (!attempt([&] { queues.synchronize(foreign.handle); }))
+    if (!attempt([&] { waitFor(foreign.device, foreign.handle); }))
       fail(error.failure == Failure::OutOfMemory ? Failure::Driver
                                                  : error.failure,
            error.what());

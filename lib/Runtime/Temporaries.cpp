@@ -37,7 +37,7 @@ void Temporaries::giveBack(const Target &target, Address address,
   }
   attempt([&] {
     events.release(event);
-    target.device.queues().synchronize(target.handle);
+    waitFor(target.device, target.handle);
     allocator.release(address);
   });
 }

@@ -83,6 +83,10 @@ void Transfers::submit(const backend::Copy &copy, const HostView *view,
   scheduler.submit(target, work.named(name, copy.bytes), [&] {
     if (staging.tryCopy(copy, view, target))
       return;
+    // Such a copy returns only once the stream has come this far.
+    std::optional<trace::Waiting> waiting;
+    if (copy.destinationKind == MemoryKind::Pageable && trace::activeTracer)
+      waiting.emplace();
     if (view)
       copyPacked(copy, *view, target);
     else

@@ -193,6 +193,9 @@ int main(int argc, char **argv) try {
     setenv("MGPU_BACKEND", options.backend.c_str(), /*overwrite=*/1);
   if (!options.sync.empty())
     setenv("MGPU_SYNC", options.sync.c_str(), /*overwrite=*/1);
+  // No program runs, and an empty trace would replace the user's last one.
+  if (!options.output.empty())
+    unsetenv("MGPU_TRACE");
   return runProgram(options);
 } catch (const std::exception &error) {
   llvm::errs() << "mgpu-run: " << error.what() << "\n";

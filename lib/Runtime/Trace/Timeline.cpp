@@ -8,6 +8,7 @@
 #include <fcntl.h>
 #include <map>
 #include <sys/file.h>
+#include <sys/stat.h>
 
 namespace mgpu::trace {
 namespace {
@@ -37,7 +38,10 @@ public:
     if (ftruncate(file, 0) != 0 || !write())
       refuseFile(std::strerror(errno));
   }
-  ~Timeline() override { close(file); }
+  ~Timeline() override {
+    if (ownsFile())
+      close(file);
+  }
 
   void nameThread(int thread, std::string_view title) override {
     name("thread", process, thread, title);
@@ -80,6 +84,8 @@ public:
     if (whyCut.empty() && !pending.empty()) {
       if (written + pending.size() + trailer.size() > limit)
         whyCut = concat("it has reached ", formatBytes(limit));
+      else if (!ownsFile())
+        whyCut = "the program closed its file";
       else if (!write())
         cutAfterFailure();
     }
@@ -120,12 +126,20 @@ private:
     // A FIFO would block.
     file =
         ::open(path.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC | O_NONBLOCK, 0666);
-    if (file < 0)
+    if (file < 0 || fstat(file, &identity) != 0)
       refuseFile(std::strerror(errno));
     if (flock(file, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK)
       return true;
     close(std::exchange(file, -1));
     return false;
+  }
+
+  /// A program that closes all descriptors gets our number for a file of its
+  /// own.
+  bool ownsFile() const {
+    struct stat now{};
+    return fstat(file, &now) == 0 && now.st_dev == identity.st_dev &&
+           now.st_ino == identity.st_ino;
   }
 
   bool write() {
@@ -193,6 +207,7 @@ private:
   const int process = getpid();
   std::string path;
   int file = -1;
+  struct stat identity{};
   /// Without the trailer.
   size_t written = 0;
   std::string pending;

@@ -31,6 +31,11 @@ Tracer::Tracer(const Settings &settings, Devices &devices)
     sink = makeSummary(settings.rank);
   else if (hasSink)
     sink = makeTimeline(settings.trace, settings.rank);
+  // Touched now, so that no traced call pays for page faults.
+  for (auto *backlog : {&spans, &passedSpans}) {
+    backlog->resize(hasSink ? backlogLimit : 0);
+    backlog->clear();
+  }
 }
 
 void Tracer::startClocks(Device &first) {

@@ -99,6 +99,27 @@ TEST_F(Check, AWriteToAFreedBlockNamesItsKernel) {
   }
 }
 
+TEST_F(Check, AKernelIsNotBlamedForEarlierDamage) {
+  uint32_t *block = deviceWords(4);
+  storeUnseen(block + 4);
+  expectFound([&] { launch(nullptr, kernel("fill"), block, 1u, 4u); },
+              {"offset 16, past the end", "before kernel 'fill'"});
+  EXPECT_EQ(download(block, 4, nullptr), Words(4, poison));
+}
+
+TEST_F(Check, OneMessageHasAllTheDamageThatWasRepaired) {
+  uint32_t *block = deviceWords(4);
+  expectFound([&] { launch(nullptr, kernel("fill"), block - 1, 1u, 6u); },
+              {"offset 16, past the end", ", and a write at offset -4"});
+  std::vector<uint32_t *> freed(20);
+  std::ranges::generate(freed, [] { return deviceWords(1); });
+  for (uint32_t *each : freed) {
+    mgpuMemFree(each, nullptr);
+    storeUnseen(each);
+  }
+  expectFound(mgpuMemTrim, {"inside the freed", ", and more"});
+}
+
 TEST_F(Check, OtherDamageShowsAtTheFreeOrBeforeReuse) {
   uint32_t *block = deviceWords(64);
   storeUnseen(block + 64);
@@ -172,6 +193,35 @@ TEST_F(Check, AGraphKeepsItsFreedTemporaryUsable) {
   EXPECT_EQ(download(result, 4, nullptr), Words(4, 9));
   mgpuGraphDestroy(graph);
   mgpuMemTrim();
+}
+
+TEST_F(Check, DamageShowsAfterAGraph) {
+  if (onHip())
+    GTEST_SKIP() << "HIP has no graphs";
+  uint32_t *block = deviceWords(4);
+  MgpuFunction fill = kernel("fill");
+  mgpuGraphBegin();
+  run(fill, block, 9u, 5u);
+  MgpuGraph graph = mgpuGraphEnd();
+  expectFound([&] { mgpuGraphLaunch(graph, nullptr); },
+              {"offset 16, past the end", "after the graph"});
+}
+
+TEST_F(Check, LeavesACaptureOfTheDriverIntact) {
+  if (onHip())
+    GTEST_SKIP() << "HIP has no graphs";
+  CUstream stream = foreignStream();
+  uint32_t *block = deviceWords(4);
+  MgpuFunction fill = kernel("fill");
+  run(fill, block, 1u, 4u);
+  ASSERT_CUDA(
+      DRIVER(cuStreamBeginCapture)(stream, CU_STREAM_CAPTURE_MODE_GLOBAL));
+  launch(stream, fill, block, 2u, 4u);
+  mgpuMemFree(mgpuMemAlloc(4, stream, 0), stream);
+  CUgraph graph = nullptr;
+  ASSERT_CUDA(DRIVER(cuStreamEndCapture)(stream, &graph));
+  EXPECT_CUDA(DRIVER(cuGraphDestroy)(graph));
+  EXPECT_EQ(download(block, 4, nullptr), Words(4, 1));
 }
 
 } // namespace

@@ -72,6 +72,18 @@ TEST(Trace, ABlockThatAnExitHandlerFreesIsNoLeak) {
       "never freed: 0\n");
 }
 
+TEST(Trace, APageableDownloadCountsAsAWait) {
+  expectSummary(
+      [] {
+        uint32_t word = 0;
+        MgpuStream stream = mgpuStreamCreate();
+        void *block = mgpuMemAlloc(sizeof word, stream, 0);
+        for (int i = 0; i < 100; ++i)
+          mgpuMemcpy(&word, block, sizeof word, stream);
+      },
+      "waiting: [0-9.]+ ms in 10[0-9] waits");
+}
+
 TEST(Trace, ListsOnlyTheLargestLeaks) {
   expectSummary(
       [] {

@@ -87,6 +87,14 @@ def fills_disk():
     launches(2000)
 
 
+def reuses_descriptor():
+    launches()
+    trace = Path(os.environ["MGPU_TRACE"]).resolve()
+    (number,) = (fd for fd in Path("/proc/self/fd").iterdir() if fd.resolve() == trace)
+    os.dup2(os.open("own", os.O_WRONLY | os.O_CREAT), int(number.name))
+    launches()
+
+
 def long():
     def resident_after(count):
         launches(count)
