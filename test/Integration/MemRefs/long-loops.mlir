@@ -1,8 +1,9 @@
 // A million launches from one loop take no more stack than one. Nor do copies,
-// or a loop that is made of branches.
+// or a loop that is made of branches. compute-sanitizer gets fewer trips.
 // REQUIRES: kernels
-// RUN: mgpu-run %s 2>&1 | FileCheck %s
-// RUN: %legalize %s | %lower | %run | FileCheck %s
+// RUN: %if compute-sanitizer %{ sed 's/0000\b/0/g' %} %else %{ cat %} %s > %t
+// RUN: mgpu-run %t 2>&1 | FileCheck %t
+// RUN: %legalize %t | %lower | %run | FileCheck %t
 
 !pair = memref<2xi32>
 !cell = memref<1xi32, strided<[1], offset: ?>>
