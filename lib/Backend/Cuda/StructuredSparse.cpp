@@ -11,6 +11,16 @@ using LtObject = CusparseLt::Object;
 /// What the library wants of each matrix's address, and of its rows.
 constexpr uint32_t matrixAlignment = 16;
 
+/// The library's kernels read a compressed matrix's indices in whole tiles,
+/// past the size that it asks for. An element has at most two bits of index.
+size_t overreadBytes(const Matrix &matrix) {
+  constexpr size_t largestTile = 256;
+  size_t rows = matrix.rows, columns = matrix.columns;
+  return (roundUp(rows, largestTile) * roundUp(columns, largestTile) -
+          rows * columns) /
+         4;
+}
+
 class CudaPlan final : public StructuredPlan {
 public:
   CudaPlan(const Context &context, const LtObject &handle)
@@ -47,6 +57,7 @@ public:
                          &sizes[0]);
     MGPU_CUSPARSELT_CALL(cusparseLtSpMMACompressedSize, handle, &plan,
                          &sizes[1], &sizes[2]);
+    sizes[1] += overreadBytes(given.a);
   }
 
   Buffers bufferBytes() override { return sizes; }
