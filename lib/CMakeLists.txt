@@ -82,6 +82,7 @@ add_library(mgpu-internals OBJECT
   Support/Address.cpp
   Support/Caches.cpp
   Support/Engine.cpp
+  Support/HostClock.cpp
   Support/Text.cpp
   Support/Threads.cpp)
 target_include_directories(mgpu-internals PUBLIC ${CMAKE_CURRENT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/include)

@@ -4,20 +4,14 @@
 #define MGPU_BACKEND_ACTIVITY_H
 
 #include "Backend/Memory.h"
+#include "Support/HostClock.h"
 
-#include <chrono>
 #include <functional>
 #include <memory>
 #include <span>
 #include <string_view>
 
 namespace mgpu::backend {
-
-/// The host's steady clock, in nanoseconds.
-inline int64_t now() {
-  return std::chrono::steady_clock::now().time_since_epoch() /
-         std::chrono::nanoseconds(1);
-}
 
 constexpr const char *fillName = "fill";
 
@@ -42,7 +36,7 @@ struct Activity {
   int device = 0;
   /// Tells the device's streams apart.
   uint64_t stream = 0;
-  /// As `now` gives them. Both are 0 if the times are not known.
+  /// As HostClock gives them. Both are 0 if the times are not known.
   int64_t start = 0, end = 0;
 
   bool isTimed() const { return end != 0; }

@@ -17,7 +17,7 @@ static constexpr size_t rememberedSlabs = 256;
 void Allocator::tracePool(const Heap::Pool &pool) {
   if (trace::Tracer *tracer = trace::activeTracer) [[unlikely]]
     tracer->add(trace::MemorySample{pool.device, pool.name(), pool.inUse,
-                                    pool.cached(), backend::now()});
+                                    pool.cached(), HostClock::now()});
 }
 
 std::optional<Address> Allocator::takeCached(Heap::Pool &pool, size_t bytes,

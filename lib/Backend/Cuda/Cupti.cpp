@@ -2,6 +2,8 @@
 #include "Backend/Libraries.h"
 #include "Support/Undo.h"
 
+#include <mutex>
+
 #if __has_include(<cupti.h>)
 #include <cupti.h>
 
@@ -32,6 +34,41 @@ MemoryKind memoryKindOf(uint8_t kind) {
   }
 }
 
+/// Zeroed buffers for CUPTI's records. Made ahead and reused, they spare a
+/// launch the zeroing and the page faults.
+class RecordBuffers {
+public:
+  static constexpr size_t bytes = mebibyte;
+
+  RecordBuffers() {
+    while (spares.size() < spareLimit)
+      spares.push_back(std::make_unique<uint8_t[]>(bytes));
+  }
+
+  /// Null if memory has run out.
+  uint8_t *take() {
+    std::lock_guard lock(mutex);
+    if (spares.empty())
+      return new (std::nothrow) uint8_t[bytes]();
+    uint8_t *buffer = spares.back().release();
+    spares.pop_back();
+    return buffer;
+  }
+
+  void giveBack(std::unique_ptr<uint8_t[]> buffer) {
+    std::fill_n(buffer.get(), bytes, 0);
+    std::lock_guard lock(mutex);
+    if (spares.size() < spareLimit)
+      spares.push_back(std::move(buffer));
+  }
+
+private:
+  static constexpr size_t spareLimit = 4;
+
+  std::mutex mutex;
+  std::vector<std::unique_ptr<uint8_t[]>> spares;
+};
+
 class CuptiFeed final : public ActivityFeed {
 public:
   CuptiFeed(const SharedLibrary &library, Receiver receiver)
@@ -39,11 +76,14 @@ public:
 
   /// CUPTI may keep a pointer to the feed even if this fails.
   void start() {
-    uint64_t cuptiNow = 0;
-    check(cuptiGetTimestamp(&cuptiNow));
-    clockOffset = now() - int64_t(cuptiNow);
     self = this;
     check(cuptiActivityRegisterCallbacks(lendBuffer, takeBuffer));
+    check(cuptiActivityRegisterTimestampCallback(
+        [] { return uint64_t(HostClock::now()); }));
+    uint8_t yes = 1;
+    size_t size = sizeof yes;
+    check(cuptiActivitySetAttribute(
+        CUPTI_ACTIVITY_ATTR_ZEROED_OUT_ACTIVITY_BUFFER, &size, &yes));
     Undo disable([&] { stop(); });
     for (CUpti_ActivityKind kind : recordedKinds)
       check(cuptiActivityEnable(kind));
@@ -70,33 +110,34 @@ private:
   }
 
   static void lendBuffer(uint8_t **buffer, size_t *size, size_t *maxRecords) {
-    *buffer = static_cast<uint8_t *>(std::malloc(mebibyte));
-    *size = *buffer ? mebibyte : 0;
+    *buffer = self.load()->buffers.take();
+    *size = *buffer ? RecordBuffers::bytes : 0;
     *maxRecords = 0;
   }
 
   static void takeBuffer(CUcontext context, uint32_t stream, uint8_t *buffer,
                          size_t, size_t used) {
-    const CuptiFeed &feed = *self;
+    CuptiFeed &feed = *self;
     std::vector<Activity> activities;
     for (CUpti_Activity *record = nullptr;
          used != 0 && feed.cuptiActivityGetNextRecord(buffer, used, &record) ==
                           CUPTI_SUCCESS;)
-      if (std::optional<Activity> activity = feed.read(*record))
+      if (std::optional<Activity> activity = read(*record))
         activities.push_back(*activity);
     size_t lost = 0;
     feed.cuptiActivityGetNumDroppedRecords(context, stream, &lost);
     feed.receiver(activities, lost);
-    std::free(buffer);
+    if (buffer)
+      feed.buffers.giveBack(std::unique_ptr<uint8_t[]>(buffer));
   }
 
-  std::optional<Activity> read(const CUpti_Activity &record) const {
+  static std::optional<Activity> read(const CUpti_Activity &record) {
     auto describe = [&](const auto &fields, const char *name, uint64_t bytes) {
       Activity activity{name ? name : "", bytes, int(fields.deviceId),
                         fields.streamId};
       if (fields.start != 0 && fields.end >= fields.start) {
-        activity.start = int64_t(fields.start) + clockOffset;
-        activity.end = int64_t(fields.end) + clockOffset;
+        activity.start = int64_t(fields.start);
+        activity.end = int64_t(fields.end);
       }
       return activity;
     };
@@ -126,11 +167,11 @@ private:
   }
 
   /// CUPTI's callbacks have no argument for it.
-  static inline std::atomic<const CuptiFeed *> self = nullptr;
+  static inline std::atomic<CuptiFeed *> self = nullptr;
 
   const SharedLibrary library;
   const Receiver receiver;
-  int64_t clockOffset = 0;
+  RecordBuffers buffers;
 
 // NOLINTBEGIN(bugprone-macro-parentheses): the argument names a member.
 #define MGPU_FUNCTION(name)                                                    \
@@ -142,8 +183,9 @@ private:
   MGPU_FUNCTION(cuptiActivityGetNextRecord);
   MGPU_FUNCTION(cuptiActivityGetNumDroppedRecords);
   MGPU_FUNCTION(cuptiActivityRegisterCallbacks);
+  MGPU_FUNCTION(cuptiActivityRegisterTimestampCallback);
+  MGPU_FUNCTION(cuptiActivitySetAttribute);
   MGPU_FUNCTION(cuptiGetResultString);
-  MGPU_FUNCTION(cuptiGetTimestamp);
 #undef MGPU_FUNCTION
 };
 

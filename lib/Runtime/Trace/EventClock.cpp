@@ -34,16 +34,16 @@ void EventClock::renewAnchor(Clock &clock, bool mayWait) {
   backend::Queues &queues = clock.device->queues();
   std::shared_ptr<Anchor> anchor(
       new Anchor{*clock.device, queues.createEvent(/*isTimed=*/true)});
-  int64_t before = clock.lastAnchorTry = backend::now();
+  int64_t before = clock.lastAnchorTry = HostClock::now();
   queues.record(anchor->event, clock.stream);
   if (mayWait)
     queues.synchronize(anchor->event);
   for (bool isDone = mayWait; !isDone;) {
     isDone = queues.isDone(anchor->event);
-    if (backend::now() - before > longestRoundTrip)
+    if (HostClock::now() - before > longestRoundTrip)
       return;
   }
-  anchor->time = (before + backend::now()) / 2;
+  anchor->time = (before + HostClock::now()) / 2;
   std::lock_guard lock(mutex);
   clock.anchor = std::move(anchor);
 }
@@ -149,13 +149,13 @@ void EventClock::collect(bool isLast) {
       line.pending.pop_front();
       --pendingCount;
     }
-    bool isStale =
-        line.pending.empty() && backend::now() - line.lastEnd > anchorLifetime;
+    bool isStale = line.pending.empty() &&
+                   HostClock::now() - line.lastEnd > anchorLifetime;
     entry = isStale ? lines.erase(entry) : std::next(entry);
   }
   for (Clock &clock : clocks) {
     if (isLast || !clock.stream ||
-        backend::now() - clock.lastAnchorTry < anchorLifetime)
+        HostClock::now() - clock.lastAnchorTry < anchorLifetime)
       continue;
     lock.unlock();
     attempt([&] { renewAnchor(clock, /*mayWait=*/false); });

@@ -45,7 +45,7 @@ private:
     backend::Event start = nullptr, end = nullptr;
     /// Recorded before `start`.
     std::shared_ptr<const Anchor> anchor;
-    int64_t queuedAt = backend::now();
+    int64_t queuedAt = HostClock::now();
   };
 
   struct Line {

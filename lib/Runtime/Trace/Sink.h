@@ -10,7 +10,7 @@
 
 namespace mgpu::trace {
 
-/// What a host thread did between two readings of backend::now.
+/// What a host thread did between two readings of HostClock::now.
 struct HostSpan {
   enum Kind { Call, Wait, Compile };
 

@@ -184,6 +184,8 @@ private:
   /// Leaves the object open.
   void slice(std::string_view escaped, const char *category, int pid, int tid,
              int64_t start, int64_t end) {
+    if (pending.size() > mebibyte)
+      save();
     append(",\n{\"ph\":\"X\",\"name\":\"", escaped, "\",\"cat\":\"", category,
            "\",\"pid\":", pid, ",\"tid\":", tid,
            ",\"ts\":", Microseconds{start},
@@ -198,8 +200,10 @@ private:
     put({digits, std::to_chars(digits, std::end(digits), number).ptr});
   }
   void put(Microseconds time) {
-    put(uint64_t(time.nanoseconds / 1000));
-    put(uint64_t(1000 + time.nanoseconds % 1000));
+    // The clock may go back when the machine wakes from sleep.
+    uint64_t nanoseconds = std::max<int64_t>(time.nanoseconds, 0);
+    put(nanoseconds / 1000);
+    put(1000 + nanoseconds % 1000);
     pending[pending.size() - 4] = '.';
   }
 

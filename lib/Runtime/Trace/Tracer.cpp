@@ -10,15 +10,16 @@ namespace mgpu::trace {
 static constexpr std::chrono::milliseconds passInterval{20};
 static constexpr int passesBetweenFlushes = 50;
 static constexpr std::chrono::seconds longestStop{5};
+static constexpr size_t lookAhead = 8;
 
 MGPU_ASIDE void Span::begin(HostSpan::Kind kind, const char *name) {
   if (tracer->marksRanges)
     backend::pushRange(name);
-  span = {.kind = kind, .name = name, .start = backend::now()};
+  span = {.kind = kind, .name = name, .start = HostClock::now()};
 }
 
 MGPU_ASIDE void Span::end() noexcept {
-  span.end = backend::now();
+  span.end = HostClock::now();
   tracer->add(span);
   if (tracer->marksRanges)
     backend::popRange();
@@ -31,6 +32,8 @@ Tracer::Tracer(const Settings &settings, Devices &devices)
     sink = makeSummary(settings.rank);
   else if (hasSink)
     sink = makeTimeline(settings.trace, settings.rank);
+  if (hasSink)
+    HostClock::calibrate();
   // Touched now, so that no traced call pays for page faults.
   for (auto *backlog : {&spans, &passedSpans}) {
     backlog->resize(hasSink ? backlogLimit : 0);
@@ -72,17 +75,21 @@ void Tracer::attach(Device &device) {
     events.attach(device);
 }
 
+MGPU_ASIDE int Tracer::nameThread() {
+  int thread = gettid();
+  char name[16] = {};
+  pthread_getname_np(pthread_self(), name, sizeof name);
+  std::lock_guard lock(mutex);
+  if (sink)
+    sink->nameThread(thread, name);
+  return thread;
+}
+
 int Tracer::threadId() {
   // A forked child has another tracer, and another id.
   static thread_local std::pair<const Tracer *, int> known;
-  if (known.first != this) {
-    known = {this, gettid()};
-    char name[16] = {};
-    pthread_getname_np(pthread_self(), name, sizeof name);
-    std::lock_guard lock(mutex);
-    if (sink)
-      sink->nameThread(known.second, name);
-  }
+  if (known.first != this)
+    known = {this, nameThread()};
   return known.second;
 }
 
@@ -92,6 +99,9 @@ void Tracer::add(const HostSpan &span) {
   int thread = threadId();
   std::unique_lock backlogLock(backlogMutex);
   spans.emplace_back(span).thread = thread;
+  // The other thread read this memory last, and the lock would wait for it.
+  if (spans.size() + lookAhead < spans.capacity())
+    __builtin_prefetch(&spans.back() + lookAhead, /*rw=*/1);
   if (spans.size() + samples.size() < backlogLimit)
     return;
   backlogLock.unlock();
@@ -115,7 +125,7 @@ void Tracer::receive(std::span<const backend::Activity> activities,
 }
 
 /// Needs the lock.
-void Tracer::passOn() {
+MGPU_ASIDE void Tracer::passOn() {
   {
     std::lock_guard lock(backlogMutex);
     spans.swap(passedSpans);

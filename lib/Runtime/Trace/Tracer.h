@@ -41,6 +41,7 @@ private:
   void receive(std::span<const backend::Activity> activities, size_t lost);
   void passOn();
   void serve();
+  int nameThread();
   int threadId();
 
   Devices &devices;

@@ -7,8 +7,8 @@
 static CUpti_BuffersCallbackRequestFunc lend;
 static CUpti_BuffersCallbackCompleteFunc take;
 static char wasEnabled[CUPTI_ACTIVITY_KIND_COUNT];
-/* Far from the host's steady clock. */
-static const uint64_t epoch = 1700000000000000000;
+static uint64_t epoch;
+static uint8_t expectsZeros;
 
 typedef union {
 #if CUPTI_API_VERSION >= 130000
@@ -24,6 +24,12 @@ typedef union {
 
 #define AT(first, last)                                                        \
   .start = epoch + 1000 * (first), .end = epoch + 1000 * (last)
+
+static void requireZeros(const uint8_t *buffer, size_t size) {
+  for (size_t i = 0; expectsZeros && i < size; ++i)
+    if (buffer[i] != 0)
+      abort();
+}
 
 CUptiResult cuptiActivityFlushAll(uint32_t flag) {
   const Record records[] = {
@@ -42,12 +48,17 @@ CUptiResult cuptiActivityFlushAll(uint32_t flag) {
   if (flag != CUPTI_ACTIVITY_FLAG_FLUSH_FORCED)
     return CUPTI_SUCCESS;
   lend(&buffer, &size, &maxRecords);
+  requireZeros(buffer, size);
   for (size_t i = 0; i < sizeof records / sizeof *records; ++i)
     if (wasEnabled[records[i].kernel.kind]) {
       memcpy(buffer + used, &records[i], sizeof *records);
       used += sizeof *records;
     }
   take(NULL, 0, buffer, size, used);
+  /* A buffer that has held records must come back clean. */
+  lend(&buffer, &size, &maxRecords);
+  requireZeros(buffer, size);
+  take(NULL, 0, buffer, size, 0);
   return CUPTI_SUCCESS;
 }
 
@@ -79,12 +90,22 @@ CUptiResult cuptiActivityDisable(CUpti_ActivityKind kind) {
 
 CUptiResult cuptiActivityGetNumDroppedRecords(CUcontext context,
                                               uint32_t stream, size_t *count) {
-  *count = 2;
+  static size_t unreported = 2;
+  *count = unreported;
+  unreported = 0;
   return CUPTI_SUCCESS;
 }
 
-CUptiResult cuptiGetTimestamp(uint64_t *timestamp) {
-  *timestamp = epoch;
+CUptiResult
+cuptiActivityRegisterTimestampCallback(CUpti_TimestampCallbackFunc now) {
+  epoch = now();
+  return CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiActivitySetAttribute(CUpti_ActivityAttribute attribute,
+                                      size_t *size, void *value) {
+  if (attribute == CUPTI_ACTIVITY_ATTR_ZEROED_OUT_ACTIVITY_BUFFER)
+    expectsZeros = *(uint8_t *)value;
   return CUPTI_SUCCESS;
 }
 

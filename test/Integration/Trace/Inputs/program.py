@@ -101,7 +101,7 @@ def long():
         return int(Path("/proc/self/status").read_text().split("VmHWM:")[1].split()[0])
 
     warm = resident_after(2000)
-    print("grew by", (resident_after(60_000) - warm) // 1024, "MiB")
+    print("grew by", (resident_after(150_000) - warm) // 1024, "MiB")
 
 
 globals()[sys.argv[3]]()
