@@ -71,8 +71,11 @@ size_t Allocator::roomySlabBytes(const Heap::Pool &pool, size_t bytes,
 }
 
 Address Allocator::take(Heap::Pool &pool, size_t bytes, Heap::SlabKind kind) {
-  std::optional<Address> address = takeCached(pool, bytes, kind);
-  if (!address && bytes <= largestBlock) {
+  // Adding guards to a larger size might wrap.
+  bool isPossible = bytes <= largestBlock;
+  std::optional<Address> address =
+      isPossible ? takeCached(pool, bytes, kind) : std::nullopt;
+  if (!address && isPossible) {
     // The driver packs managed allocations of less than a page together.
     size_t unit = kind != Heap::Dedicated     ? slabUnit
                   : pool.use == Heap::Managed ? pool.granularity

@@ -129,6 +129,14 @@ void Graphs::launch(const void *handle, void *stream) {
   std::lock_guard lock(entry->launchMutex);
   if (!entry->graph)
     refuse("the graph ", handle, " was destroyed");
+  auto inspect = [&](const char *when) {
+    const std::set<Address> &held = entry->holdings.blocks;
+    Checker::report(
+        allocator.checker->inspect(std::vector(held.begin(), held.end())),
+        concat(", ", when, " the graph"));
+  };
+  if (allocator.checker)
+    inspect("before");
   HostRegistry::Hold hold = hostRegistry.holdIfInUse();
   Work work = entry->holdings.work.named("(graph)");
   work.hostVisible |= hold || allocator.hasVisibleBlocks();
@@ -139,12 +147,7 @@ void Graphs::launch(const void *handle, void *stream) {
         target.lane->recentKernels.note(kernel, target.lane->queued + 1);
   });
   if (allocator.checker)
-    withoutRetry([&] {
-      const std::set<Address> &held = entry->holdings.blocks;
-      Checker::report(
-          allocator.checker->inspect(std::vector(held.begin(), held.end())),
-          ", after the graph");
-    });
+    withoutRetry([&] { inspect("after"); });
 }
 
 void Graphs::destroy(const void *handle) {

@@ -21,9 +21,9 @@ int64_t HostClock::steadyNow() {
          std::chrono::nanoseconds(1);
 }
 
-void HostClock::calibrate() {
+bool HostClock::calibrate() {
   if (tickLength != 0 || !systemTrustsCounter())
-    return;
+    return tickLength != 0;
   // The quickest of several readings was not interrupted.
   auto readBoth = [] {
     std::pair<int64_t, int64_t> best;
@@ -41,6 +41,7 @@ void HostClock::calibrate() {
   std::this_thread::sleep_for(std::chrono::milliseconds(5));
   auto [tick, time] = readBoth();
   tickLength = double(time - firstTime) / double(tick - firstTick);
+  return true;
 }
 
 } // namespace mgpu

@@ -18,8 +18,9 @@ public:
                : firstTime + int64_t(double(ticks() - firstTick) * tickLength);
   }
 
-  /// Takes 5 ms the first time, when no other thread may read the clock.
-  static void calibrate();
+  /// Takes 5 ms the first time, when no other thread may read the clock. False
+  /// if the clock stays the steady clock itself.
+  static bool calibrate();
 
 private:
   static int64_t steadyNow();

@@ -168,6 +168,18 @@ TEST_F(Check, FreedBlocksGiveWayWhenMemoryIsShort) {
   EXPECT_EQ(mgpuMemGetUsage(0, MGPU_MEMORY_DEVICE)->inUseBytes, 0u);
 }
 
+TEST_F(Check, GuardsDoNotWrapANegativeSize) {
+  for (size_t words : {size_t{4}, 2 * mebibyte})
+    blocksOf(words);
+  for (int64_t bytes : {-1, -8, -256, -512, -513}) {
+    for (bool isShared : {false, true})
+      expectError([&] { mgpuMemAlloc(bytes, nullptr, isShared); },
+                  MGPU_ERROR_OUT_OF_MEMORY, {"16 EiB"});
+    expectError([&] { mgpuMemAllocHost(bytes); }, MGPU_ERROR_OUT_OF_MEMORY,
+                {"16 EiB"});
+  }
+}
+
 TEST_F(Check, WithThePoolOffABlockIsPoisonedAndIsTheDriversOwn) {
   REQUIRE_SIMULATOR();
   setenv("MGPU_POOL", "off", /*overwrite=*/1);
@@ -195,7 +207,7 @@ TEST_F(Check, AGraphKeepsItsFreedTemporaryUsable) {
   mgpuMemTrim();
 }
 
-TEST_F(Check, DamageShowsAfterAGraph) {
+TEST_F(Check, DamageShowsBeforeAndAfterAGraph) {
   if (onHip())
     GTEST_SKIP() << "HIP has no graphs";
   uint32_t *block = deviceWords(4);
@@ -203,6 +215,9 @@ TEST_F(Check, DamageShowsAfterAGraph) {
   mgpuGraphBegin();
   run(fill, block, 9u, 5u);
   MgpuGraph graph = mgpuGraphEnd();
+  storeUnseen(block - 1);
+  expectFound([&] { mgpuGraphLaunch(graph, nullptr); },
+              {"offset -4, before the start", "before the graph"});
   expectFound([&] { mgpuGraphLaunch(graph, nullptr); },
               {"offset 16, past the end", "after the graph"});
 }

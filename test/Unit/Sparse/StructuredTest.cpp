@@ -158,6 +158,14 @@ TEST_F(Structured, IsRightInEveryTypeModeAndKindOfPruning) {
         }
 }
 
+// With the pool off, compute-sanitizer sees any read past a buffer here.
+TEST_F(Structured, IsRightInWholeAndPartTiles) {
+  for (auto [rows, depth] : {std::pair{32, 32}, {256, 256}, {288, 288}}) {
+    solve({.rows = rows, .depth = depth});
+    solve({.type = I8, .modeB = Transpose, .rows = rows, .depth = depth});
+  }
+}
+
 TEST_F(Structured, APlanOutlivesItsFirstRunAndTheEnvironment) {
   mgpuCreateSparseLtEnv();
   mgpuCreateSparseLtEnv();
