@@ -24,7 +24,10 @@ std::string Allocator::describeLeaks() {
            (held != holds.end() && held->second.isFreed);
   });
   lock.unlock();
-  std::ranges::stable_sort(leaks, std::greater(), &Heap::Segment::requested);
+  std::ranges::sort(leaks, [](const auto &left, const auto &right) {
+    return std::pair(right.requested, left.block().begin) <
+           std::pair(left.requested, right.block().begin);
+  });
   size_t bytes = 0;
   std::string lines;
   for (size_t listed = 0; const Heap::Segment &block : leaks) {

@@ -5,6 +5,7 @@
 #include <cstdio>
 #include <iomanip>
 #include <map>
+#include <tuple>
 #include <vector>
 
 namespace mgpu::trace {
@@ -38,8 +39,10 @@ std::string tabulate(const Totals &totals, const char *what) {
   if (totals.empty())
     return "";
   std::vector<std::pair<std::string, Total>> rows(totals.begin(), totals.end());
-  std::ranges::stable_sort(rows, std::greater(),
-                           [](auto &row) { return row.second.nanoseconds; });
+  std::ranges::sort(rows, [](const auto &left, const auto &right) {
+    return std::tie(right.second.nanoseconds, left.first) <
+           std::tie(left.second.nanoseconds, right.first);
+  });
   const std::string blank(12, ' ');
   bool anyBytes = std::ranges::any_of(
       rows, [](auto &row) { return row.second.bytes != 0; });
