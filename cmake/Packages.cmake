@@ -18,6 +18,13 @@ set(CPACK_VERBATIM_VARIABLES ON)
 
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+# At random, dpkg-shlibdeps takes libLLVM for the development package's, whose
+# link leads to it, and then leaves it out.
+if(MGPU_DPKG_SHLIBDEPS AND TARGET mgpu-llvm)
+  file(REAL_PATH ${MGPU_LLVM_LIBRARY} llvm_library)
+  execute_process(COMMAND dpkg-query --search ${llvm_library} OUTPUT_VARIABLE owner ERROR_QUIET)
+  string(REGEX REPLACE ":.*" "" CPACK_DEBIAN_PACKAGE_DEPENDS "${owner}")
+endif()
 set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)
 set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS_POLICY >=)
 # What is loaded or started on first use: for fatbins and mgpu-run -o, then for
