@@ -239,6 +239,7 @@ void multiplySparse(Worker &worker) {
 /// For whole numbers from 0 to 2,048.
 std::vector<uint16_t> asHalves(const Matrix &matrix) {
   std::vector<uint16_t> halves;
+  halves.reserve(matrix.values.size());
   for (float value : matrix.values)
     halves.push_back(
         value == 0 ? 0 : (std::bit_cast<uint32_t>(value) >> 13) - (112 << 10));

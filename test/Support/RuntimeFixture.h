@@ -90,7 +90,7 @@ inline void ignoreErrors() {
 /// Checks that `call` fails with exactly one error, of that code, whose message
 /// holds each of `parts`.
 template <typename Call>
-void expectError(Call call, MgpuErrorCode code,
+void expectError(Call &&call, MgpuErrorCode code,
                  std::initializer_list<std::string> parts) {
   int reports = 0;
   mgpuSetErrorHandler(

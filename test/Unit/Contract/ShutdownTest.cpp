@@ -123,8 +123,7 @@ TEST(Shutdown, NewWorkIsAClearErrorOnceTheDriverIsGone) {
       [&] { download(holdings.device, 1, holdings.stream); },
       [] { deviceWords(size_t{1} << 28); }};
   for (const auto &call : calls)
-    expectError(std::cref(call), MGPU_ERROR_UNAVAILABLE,
-                {"driver has shut down"});
+    expectError(call, MGPU_ERROR_UNAVAILABLE, {"driver has shut down"});
 }
 
 TEST(Shutdown, FirstUseIsAClearErrorOnceTheDriverIsGone) {
