@@ -20,13 +20,12 @@ bool Launcher::mayBeAddress(uint64_t word) const {
   return word >= programStart && word < addressOf(sbrk(0));
 }
 
-/// The kernel's argument sizes are known.
 template <typename Visit>
-void Launcher::forEachAddress(const backend::Kernel &kernel,
+void Launcher::forEachAddress(const std::vector<size_t> &paramSizes,
                               const backend::Launch &launch, Visit visit) {
   void **param = launch.params;
   Address previous = 0;
-  for (size_t size : *kernel.paramSizes) {
+  for (size_t size : paramSizes) {
     const char *bytes = static_cast<const char *>(*param++);
     if (!bytes)
       refuse("the pointer to argument ", param - launch.params - 1, " is null");
@@ -49,7 +48,7 @@ MGPU_ASIDE void Launcher::inspectArguments(const void *function,
       !isRunning(target))
     return;
   std::vector<Address> addresses;
-  forEachAddress(kernel.code, launch,
+  forEachAddress(*kernel.code.paramSizes, launch,
                  [&](Address address) { addresses.push_back(address); });
   withoutRetry([&] {
     Checker::report(allocator.checker->inspect(addresses),
@@ -87,7 +86,7 @@ bool Launcher::examineArguments(const backend::Kernel &kernel,
                             (!target.lane && areCallersTensors(addresses)));
   };
 
-  forEachAddress(kernel, launch, [&](Address address) {
+  forEachAddress(*kernel.paramSizes, launch, [&](Address address) {
     batch[count++] = address;
     if (count == batch.size())
       examineBatch();

@@ -42,7 +42,7 @@ private:
   void inspectArguments(const void *function, const backend::Launch &launch,
                         const Target &target, const char *when);
   template <typename Visit>
-  void forEachAddress(const backend::Kernel &kernel,
+  void forEachAddress(const std::vector<size_t> &paramSizes,
                       const backend::Launch &launch, Visit visit);
   bool mayBeAddress(uint64_t word) const;
   bool areCallersTensors(std::span<const Address> addresses);
