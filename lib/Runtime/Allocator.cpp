@@ -236,7 +236,7 @@ void Allocator::recycle(const Heap::Segment &block, void *stream,
     });
 }
 
-void Allocator::freeForeign(Address address) {
+MGPU_ASIDE void Allocator::freeForeign(Address address) {
   backend::PointerInfo info = devices.platform().describe(address);
   if (isOnHost(info.kind) || info.isVariable ||
       info.allocation.begin != address)
@@ -261,7 +261,7 @@ MGPU_ASIDE void Allocator::prefetch(std::span<const Address> arguments,
   }
 }
 
-void Allocator::hint(Range block, Side to, const Target &target) {
+MGPU_ASIDE void Allocator::hint(Range block, Side to, const Target &target) {
   if (target.capture)
     return;
   scheduler.submit(target, Work{}, [&] {

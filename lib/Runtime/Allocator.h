@@ -82,6 +82,8 @@ private:
                 Heap::SlabKind kind);
   void forget(const Heap::Segment &block);
   Address take(Heap::Pool &pool, size_t bytes, Heap::SlabKind kind);
+  Address takeUncached(Heap::Pool &pool, size_t bytes, Heap::SlabKind kind);
+  [[noreturn]] void failForMemory(const Heap::Pool &pool, size_t bytes);
   std::optional<Address> takeCached(Heap::Pool &pool, size_t bytes,
                                     Heap::SlabKind kind);
   std::optional<Address> takeNew(Heap::Pool &pool, size_t bytes,
@@ -95,6 +97,8 @@ private:
                std::unique_lock<SpinLock> &lock);
   void giveBack(const Heap::Segment &segment, std::unique_lock<SpinLock> &lock);
   bool shrink(Heap::Pool &pool, size_t limit, std::unique_lock<SpinLock> &lock);
+  bool giveBackEmpty(Heap::Pool &pool, size_t limit,
+                     std::unique_lock<SpinLock> &lock);
   void freeForeign(Address address);
   std::optional<Heap::Segment> find(Address address);
   void hint(Range block, backend::Memory::Side to, const Target &target);

@@ -5,7 +5,7 @@
 namespace mgpu {
 
 /// A block that the capture has freed is behind that barrier in every replay.
-Address Allocator::takeCaptured(size_t bytes, const Target &target) {
+MGPU_ASIDE Address Allocator::takeCaptured(size_t bytes, const Target &target) {
   Capture &capture = *target.capture;
   if (auto spare = capture.spareBlocks.extract(bytes)) {
     std::lock_guard lock(mutex);
@@ -18,7 +18,7 @@ Address Allocator::takeCaptured(size_t bytes, const Target &target) {
   return address;
 }
 
-void Allocator::freeCaptured(Address address, Capture &capture) {
+MGPU_ASIDE void Allocator::freeCaptured(Address address, Capture &capture) {
   std::optional<backend::PointerInfo> block = locate(address, /*bytes=*/0);
   if (!block)
     refuse("a graph is being captured, which cannot hold the free of ",

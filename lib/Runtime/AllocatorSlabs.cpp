@@ -72,37 +72,45 @@ size_t Allocator::roomySlabBytes(const Heap::Pool &pool, size_t bytes,
 
 Address Allocator::take(Heap::Pool &pool, size_t bytes, Heap::SlabKind kind) {
   // Adding guards to a larger size might wrap.
-  bool isPossible = bytes <= largestBlock;
-  std::optional<Address> address =
-      isPossible ? takeCached(pool, bytes, kind) : std::nullopt;
-  if (!address && isPossible) {
-    // The driver packs managed allocations of less than a page together.
-    size_t unit = kind != Heap::Dedicated     ? slabUnit
-                  : pool.use == Heap::Managed ? pool.granularity
-                  : pool.use == Heap::Exportable
-                      ? devices.get(pool.device).info.granularity
-                      : 1;
-    size_t exact = roundUp(bytes + 2 * pool.guardBytes, unit);
-    size_t roomy = roomySlabBytes(pool, bytes, kind);
-    if (kind != Heap::Dedicated && roomy > exact)
-      address = takeNew(pool, bytes, kind, roomy);
-    if (!address)
-      address = takeNew(pool, bytes, kind, exact);
-    if (!address && kind != Heap::Dedicated)
-      address = takeCached(pool, bytes,
-                           kind == Heap::Small ? Heap::Large : Heap::Small);
-    if (!address) {
-      scheduler.drain();
-      trim();
-      address = takeNew(pool, bytes, kind, exact);
-    }
-    // Another thread may have taken the last memory for a slab with room in it.
-    if (!address)
-      address = takeCached(pool, bytes, kind);
-  }
-  if (address)
-    return checker ? checked(*address) : *address;
+  if (bytes > largestBlock)
+    failForMemory(pool, bytes);
+  std::optional<Address> cached = takeCached(pool, bytes, kind);
+  Address address = cached ? *cached : takeUncached(pool, bytes, kind);
+  return checker ? checked(address) : address;
+}
 
+MGPU_ASIDE Address Allocator::takeUncached(Heap::Pool &pool, size_t bytes,
+                                           Heap::SlabKind kind) {
+  // The driver packs managed allocations of less than a page together.
+  size_t unit = kind != Heap::Dedicated     ? slabUnit
+                : pool.use == Heap::Managed ? pool.granularity
+                : pool.use == Heap::Exportable
+                    ? devices.get(pool.device).info.granularity
+                    : 1;
+  size_t exact = roundUp(bytes + 2 * pool.guardBytes, unit);
+  size_t roomy = roomySlabBytes(pool, bytes, kind);
+  std::optional<Address> address;
+  if (kind != Heap::Dedicated && roomy > exact)
+    address = takeNew(pool, bytes, kind, roomy);
+  if (!address)
+    address = takeNew(pool, bytes, kind, exact);
+  if (!address && kind != Heap::Dedicated)
+    address = takeCached(pool, bytes,
+                         kind == Heap::Small ? Heap::Large : Heap::Small);
+  if (!address) {
+    scheduler.drain();
+    trim();
+    address = takeNew(pool, bytes, kind, exact);
+  }
+  // Another thread may have taken the last memory for a slab with room in it.
+  if (!address)
+    address = takeCached(pool, bytes, kind);
+  if (!address)
+    failForMemory(pool, bytes);
+  return *address;
+}
+
+MGPU_ASIDE void Allocator::failForMemory(const Heap::Pool &pool, size_t bytes) {
   Device &device = devices.get(pool.device);
   size_t free = device.memory().freeBytes();
   std::lock_guard lock(mutex);
@@ -114,8 +122,8 @@ Address Allocator::take(Heap::Pool &pool, size_t bytes, Heap::SlabKind kind) {
 }
 
 /// Frees the slab of `segment`, and lets go of the lock to do so.
-void Allocator::giveBack(const Heap::Segment &segment,
-                         std::unique_lock<SpinLock> &lock) {
+MGPU_ASIDE void Allocator::giveBack(const Heap::Segment &segment,
+                                    std::unique_lock<SpinLock> &lock) {
   heap.removeSlab(segment.slab);
   tracePool(*segment.pool);
   givenBack.push_back(segment.slab);
@@ -147,8 +155,12 @@ void Allocator::giveBack(const Heap::Segment &segment,
 /// did.
 bool Allocator::shrink(Heap::Pool &pool, size_t limit,
                        std::unique_lock<SpinLock> &lock) {
-  if (pool.cached() <= limit || pool.emptySlabCount == 0)
-    return false;
+  return pool.cached() > limit && pool.emptySlabCount != 0 &&
+         giveBackEmpty(pool, limit, lock);
+}
+
+MGPU_ASIDE bool Allocator::giveBackEmpty(Heap::Pool &pool, size_t limit,
+                                         std::unique_lock<SpinLock> &lock) {
   bool any = false;
   for (Range slab : heap.emptySlabs(pool)) {
     // Another thread may have cut a block from it meanwhile.
