@@ -42,7 +42,7 @@ func.func @exits() {
   return
 }
 
-// RUN: %{status} mgpu-run %s --entry fails | %{check}=FAILS
+// RUN: %if !compute-sanitizer %{ %{status} mgpu-run %s --entry fails | %{check}=FAILS %}
 // FAILS: mgpu: error in mgpuMemAlloc: out of memory {{.*}}
 // FAILS-NEXT: status 1
 func.func @fails() {

@@ -55,7 +55,7 @@ def mixed():
 def refused():
     launches()
     mgpu.mgpuDeviceSynchronize()
-    launch(None, b"missing")
+    mgpu.mgpuMemcpy(None, None, mebibyte, None)
 
 
 def faults():
