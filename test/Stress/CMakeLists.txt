@@ -6,9 +6,14 @@ target_link_libraries(mgpu-stress PRIVATE mgpu mgpu-test-support)
 target_compile_options(mgpu-stress PRIVATE -O0
   $<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
 
+# Under a sanitizer the pools take long to settle; the plain build waits for that.
+if(MGPU_SANITIZE)
+  set(length --brief --seconds 5)
+endif()
+
 # The arguments after `environment` go to the program.
 function(add_stress_test name sync environment)
-  add_test(NAME stress-${name}-${sync} COMMAND mgpu-stress ${ARGN})
+  add_test(NAME stress-${name}-${sync} COMMAND mgpu-stress ${length} ${ARGN})
   set_tests_properties(stress-${name}-${sync} PROPERTIES
     ENVIRONMENT "MGPU_SYNC=${sync};${environment}")
 endfunction()
