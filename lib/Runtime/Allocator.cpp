@@ -45,7 +45,7 @@ std::optional<Heap::Segment> Allocator::find(Address address) {
       devices.platform().describe(address).allocation != segment->slab) {
     forget(*segment);
     heap.removeSlab(segment->slab);
-    return std::nullopt;
+    segment.reset();
   }
   return segment;
 }

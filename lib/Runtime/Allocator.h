@@ -84,10 +84,10 @@ private:
   Address take(Heap::Pool &pool, size_t bytes, Heap::SlabKind kind);
   Address takeUncached(Heap::Pool &pool, size_t bytes, Heap::SlabKind kind);
   [[noreturn]] void failForMemory(const Heap::Pool &pool, size_t bytes);
-  std::optional<Address> takeCached(Heap::Pool &pool, size_t bytes,
-                                    Heap::SlabKind kind);
-  std::optional<Address> takeNew(Heap::Pool &pool, size_t bytes,
-                                 Heap::SlabKind kind, size_t slabBytes);
+  /// These two give 0 if there is no room.
+  Address takeCached(Heap::Pool &pool, size_t bytes, Heap::SlabKind kind);
+  Address takeNew(Heap::Pool &pool, size_t bytes, Heap::SlabKind kind,
+                  size_t slabBytes);
   size_t roomySlabBytes(const Heap::Pool &pool, size_t bytes,
                         Heap::SlabKind kind);
   Address checked(Address address);

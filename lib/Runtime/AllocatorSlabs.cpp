@@ -20,19 +20,18 @@ void Allocator::tracePool(const Heap::Pool &pool) {
                                     pool.cached(), HostClock::now()});
 }
 
-std::optional<Address> Allocator::takeCached(Heap::Pool &pool, size_t bytes,
-                                             Heap::SlabKind kind) {
+Address Allocator::takeCached(Heap::Pool &pool, size_t bytes,
+                              Heap::SlabKind kind) {
   if (kind == Heap::Dedicated)
-    return std::nullopt;
+    return 0;
   std::lock_guard lock(mutex);
-  std::optional<Address> address = heap.allocate(pool, bytes, kind);
+  Address address = heap.allocate(pool, bytes, kind);
   tracePool(pool);
   return address;
 }
 
-std::optional<Address> Allocator::takeNew(Heap::Pool &pool, size_t bytes,
-                                          Heap::SlabKind kind,
-                                          size_t slabBytes) {
+Address Allocator::takeNew(Heap::Pool &pool, size_t bytes, Heap::SlabKind kind,
+                           size_t slabBytes) {
   Address base = 0;
   try {
     Device &device = devices.get(pool.device);
@@ -42,7 +41,7 @@ std::optional<Address> Allocator::takeNew(Heap::Pool &pool, size_t bytes,
   } catch (const Error &error) {
     if (error.failure != Failure::OutOfMemory)
       throw;
-    return std::nullopt;
+    return 0;
   }
   return adopt(pool, {base, base + slabBytes}, bytes, kind);
 }
@@ -52,7 +51,7 @@ Address Allocator::adopt(Heap::Pool &pool, Range slab, size_t bytes,
                          Heap::SlabKind kind) {
   std::lock_guard lock(mutex);
   heap.addSlab(pool, slab, kind);
-  Address address = heap.allocate(pool, bytes, kind).value_or(0);
+  Address address = heap.allocate(pool, bytes, kind);
   tracePool(pool);
   return address;
 }
@@ -74,8 +73,8 @@ Address Allocator::take(Heap::Pool &pool, size_t bytes, Heap::SlabKind kind) {
   // Adding guards to a larger size might wrap.
   if (bytes > largestBlock)
     failForMemory(pool, bytes);
-  std::optional<Address> cached = takeCached(pool, bytes, kind);
-  Address address = cached ? *cached : takeUncached(pool, bytes, kind);
+  Address cached = takeCached(pool, bytes, kind);
+  Address address = cached ? cached : takeUncached(pool, bytes, kind);
   return checker ? checked(address) : address;
 }
 
@@ -89,7 +88,7 @@ MGPU_ASIDE Address Allocator::takeUncached(Heap::Pool &pool, size_t bytes,
                     : 1;
   size_t exact = roundUp(bytes + 2 * pool.guardBytes, unit);
   size_t roomy = roomySlabBytes(pool, bytes, kind);
-  std::optional<Address> address;
+  Address address = 0;
   if (kind != Heap::Dedicated && roomy > exact)
     address = takeNew(pool, bytes, kind, roomy);
   if (!address)
@@ -107,7 +106,7 @@ MGPU_ASIDE Address Allocator::takeUncached(Heap::Pool &pool, size_t bytes,
     address = takeCached(pool, bytes, kind);
   if (!address)
     failForMemory(pool, bytes);
-  return *address;
+  return address;
 }
 
 MGPU_ASIDE void Allocator::failForMemory(const Heap::Pool &pool, size_t bytes) {

@@ -4,23 +4,29 @@
 
 namespace mgpu {
 
-Heap::Entry Heap::addHole(const Slab &slab, Range range) {
+/// Fills the entry in place: copying one that was just written stalls.
+void Heap::addHole(Entry &entry, const Slab &slab, Range range) {
   if (spareNodes.empty())
     spareNodes.emplace_back();
   Holes &holes = slab.pool->holes[slab.kind][range.size()];
-  holes.splice(holes.begin(), spareNodes, spareNodes.begin());
-  holes.front() = range.begin;
+  auto hole = spareNodes.begin();
+  *hole = range.begin;
+  holes.splice(holes.begin(), spareNodes, hole);
   slab.pool->emptySlabCount += range == slab.range;
-  return {.slab = &slab, .hole = holes.begin()};
+  entry = {.slab = &slab, .hole = hole};
+}
+
+void Heap::removeHole(const Entry &entry, HolesBySize::iterator holes) {
+  const Slab &slab = *entry.slab;
+  slab.pool->emptySlabCount -= holes->first == slab.range.size();
+  spareNodes.splice(spareNodes.begin(), holes->second, entry.hole);
+  if (holes->second.empty())
+    slab.pool->holes[slab.kind].erase(holes);
 }
 
 void Heap::removeHole(const Entry &entry, size_t bytes) {
-  auto &bySize = entry.slab->pool->holes[entry.slab->kind];
-  entry.slab->pool->emptySlabCount -= bytes == entry.slab->range.size();
-  auto holes = bySize.find(bytes);
-  spareNodes.splice(spareNodes.begin(), holes->second, entry.hole);
-  if (holes->second.empty())
-    bySize.erase(holes);
+  removeHole(entry,
+             entry.slab->pool->holes[entry.slab->kind].lower_bound(bytes));
 }
 
 Range Heap::rangeOf(Entries::const_iterator entry) const {
@@ -61,7 +67,7 @@ void Heap::addSlab(Pool &pool, Range slab, SlabKind kind) {
     removeSlab((stale++)->second.range);
   const Slab &added = slabs[slab.end] = {&pool, slab, kind};
   pool.holes[kind].try_emplace(0);
-  entries[slab.begin] = addHole(added, slab);
+  addHole(entries[slab.begin], added, slab);
   pool.reserved += slab.size();
 }
 
@@ -90,11 +96,11 @@ std::vector<Range> Heap::emptySlabs(const Pool &pool) const {
   return empty;
 }
 
-std::optional<Address> Heap::allocate(Pool &pool, size_t bytes, SlabKind kind) {
+Address Heap::allocate(Pool &pool, size_t bytes, SlabKind kind) {
   size_t guarded = bytes + 2 * pool.guardBytes;
   auto best = pool.holes[kind].lower_bound(guarded);
   if (best == pool.holes[kind].end())
-    return std::nullopt;
+    return 0;
   size_t available = best->first;
   Address address = best->second.front();
   size_t size =
@@ -103,10 +109,10 @@ std::optional<Address> Heap::allocate(Pool &pool, size_t bytes, SlabKind kind) {
   pool.peakInUse = std::max(pool.peakInUse, pool.inUse);
   auto entry = entries.find(address);
   const Slab *slab = entry->second.slab;
-  removeHole(entry->second, available);
+  removeHole(entry->second, best);
   entry->second = {slab, bytes};
   if (Range rest{address + size, address + available}; !rest.empty())
-    entries.insert(++entry, {rest.begin, addHole(*slab, rest)});
+    addHole(entries.try_emplace(++entry, rest.begin)->second, *slab, rest);
   return address + pool.guardBytes;
 }
 
@@ -134,7 +140,7 @@ void Heap::release(const Segment &block) {
   bool withPrevious =
       space.begin != block.slab.begin && absorb(std::prev(entry));
   entry = std::prev(entry, withPrevious);
-  entry->second = addHole(*entry->second.slab, space);
+  addHole(entry->second, *entry->second.slab, space);
   ++entry;
   for (int merged = withPrevious + withNext; merged > 0; --merged)
     entry = entries.erase(entry);

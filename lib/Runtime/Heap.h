@@ -30,6 +30,7 @@ public:
 
   /// The addresses of free segments of one size, the newest first.
   using Holes = std::list<Address>;
+  using HolesBySize = absl::btree_map<size_t, Holes>;
 
   /// Slabs of one kind on one device. It must outlive them.
   struct Pool {
@@ -46,7 +47,7 @@ public:
     size_t emptySlabCount = 0;
     /// By SlabKind, then by size. Only the list of size 0 is empty: it keeps
     /// the tree from freeing its root whenever the one hole changes size.
-    std::array<absl::btree_map<size_t, Holes>, 3> holes;
+    std::array<HolesBySize, 3> holes;
 
     size_t cached() const { return reserved - inUse; }
     const char *name() const {
@@ -87,9 +88,9 @@ public:
   /// The slabs that hold no block.
   std::vector<Range> emptySlabs(const Pool &pool) const;
 
-  /// None if no free segment is large enough. `bytes` is not 0. A block takes
+  /// 0 if no free segment is large enough. `bytes` is not 0. A block takes
   /// all of a dedicated slab, whose size need not be a multiple of anything.
-  std::optional<Address> allocate(Pool &pool, size_t bytes, SlabKind kind);
+  Address allocate(Pool &pool, size_t bytes, SlabKind kind);
   void release(const Segment &block);
   void retire(const Segment &block);
   void flag(Address block);
@@ -118,7 +119,8 @@ private:
   using Entries = absl::btree_map<Address, Entry>;
 
   Range rangeOf(Entries::const_iterator entry) const;
-  Entry addHole(const Slab &slab, Range range);
+  void addHole(Entry &entry, const Slab &slab, Range range);
+  void removeHole(const Entry &entry, HolesBySize::iterator holes);
   void removeHole(const Entry &entry, size_t bytes);
 
   /// List nodes to reuse, which keeps malloc off the warm path.

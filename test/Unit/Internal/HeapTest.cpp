@@ -20,9 +20,8 @@ Range units(size_t begin, size_t end) {
 
 class HeapBooks : public testing::Test {
 protected:
-  /// 0 if nothing fits.
   Address allocate(size_t bytes, Heap::SlabKind kind = Heap::Small) {
-    return heap.allocate(pool, bytes, kind).value_or(0);
+    return heap.allocate(pool, bytes, kind);
   }
 
   Heap::Segment at(Address address) const {
@@ -82,7 +81,7 @@ protected:
           best = std::min(best, range.size());
         }
 
-    Address block = heap.allocate(*like.pool, bytes, like.kind).value_or(0);
+    Address block = heap.allocate(*like.pool, bytes, like.kind);
     ASSERT_EQ(block == 0, holes.empty());
     if (block == 0)
       return;
