@@ -119,6 +119,8 @@ static bool advance(Queue &queue) {
                 !queue.inside.compare_exchange_strong(nobody, Queue::closed)
           : !first.task.awaited.isReached())
     return false;
+  if (first.task.finishedAt)
+    *first.task.finishedAt = std::chrono::steady_clock::now();
   queue.running = nullptr;
   queue.entries.pop_front();
   ++queue.completed;
@@ -129,7 +131,16 @@ Engine::Engine(uint64_t maxCores) : cores(std::min(countCores(), maxCores)) {}
 
 void Engine::submit(Queue &queue, Task task) {
   Lock lock(mutex);
-  if (task.partCount != 0 && queue.entries.size() >= longestBacklog) {
+  // Or else the time of the work that follows would include waking the pool.
+  if (task.finishedAt && awake == 0) {
+    task.partCount = 1;
+    task.run = [](Parts &parts) {
+      for (uint64_t begin = 0, end = 0; parts.claim(begin, end);)
+        continue;
+    };
+  }
+  if ((task.partCount != 0 || task.finishedAt) &&
+      queue.entries.size() >= longestBacklog) {
     Marker half{&queue, queue.queued - longestBacklog / 2};
     lock.unlock();
     await(half);

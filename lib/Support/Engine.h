@@ -12,6 +12,7 @@
 #include <condition_variable>
 #include <deque>
 #include <functional>
+#include <memory>
 #include <mutex>
 #include <string>
 #include <vector>
@@ -57,8 +58,9 @@ struct Task {
   } order = Any;
   /// Called on each thread that joins in. An exception faults the device.
   std::function<void(Parts &)> run;
-  /// For a task of no parts.
+  /// These two are for a task of no parts.
   Marker awaited;
+  std::shared_ptr<std::chrono::steady_clock::time_point> finishedAt;
 };
 
 /// The parts of a task, such as its blocks, which threads claim.

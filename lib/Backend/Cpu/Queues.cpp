@@ -50,11 +50,7 @@ public:
     std::shared_ptr<Time> time;
     if (record.isTimed) {
       time = std::make_shared<Time>();
-      context.submit(stream, {.partCount = 1, .run = [time](Parts &parts) {
-                                for (uint64_t begin = 0, end = 0;
-                                     parts.claim(begin, end);)
-                                  *time = Time::clock::now();
-                              }});
+      context.submit(stream, {.finishedAt = time});
     }
     std::lock_guard lock(record.mutex);
     record.marker = mark(stream);
