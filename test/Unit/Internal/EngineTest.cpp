@@ -40,14 +40,14 @@ TEST(EngineStamps, WaitBehindALongBacklog) {
   static Rig *rig = new Rig;
   constexpr uint64_t limit = 4096;
   std::atomic<uint64_t> submitted = 0;
-  rig->engine.submit(rig->queue, {.partCount = 1, .run = [&](Parts &parts) {
-                                    for (uint64_t begin = 0, end = 0;
-                                         parts.claim(begin, end);)
-                                      do
-                                        std::this_thread::sleep_for(
-                                            std::chrono::milliseconds(20));
-                                      while (submitted < limit - 1);
-                                  }});
+  auto holdUntilFull = [&](Parts &parts) {
+    if (uint64_t begin = 0, end = 0; !parts.claim(begin, end))
+      return;
+    do
+      std::this_thread::sleep_for(std::chrono::milliseconds(20));
+    while (submitted < limit - 1);
+  };
+  rig->engine.submit(rig->queue, {.partCount = 1, .run = holdUntilFull});
   uint64_t longest = 0;
   for (; submitted < 3 * limit; ++submitted) {
     rig->stamp();
