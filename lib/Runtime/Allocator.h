@@ -72,7 +72,12 @@ private:
   /// Past every address space, and small enough that sizes cannot overflow.
   static constexpr size_t largestBlock = size_t{1} << 60;
 
-  static void tracePool(const Heap::Pool &pool);
+  /// Needs the lock.
+  static void tracePool(const Heap::Pool &pool) {
+    if (trace::Tracer *tracer = trace::activeTracer) [[unlikely]]
+      sample(*tracer, pool);
+  }
+  static void sample(trace::Tracer &tracer, const Heap::Pool &pool);
   static backend::Sharing &sharingOf(Device &device);
   Address takeVisible(Device &device, size_t bytes, Heap::Use use);
   Address takeCaptured(size_t bytes, const Target &target);
@@ -82,6 +87,7 @@ private:
                 Heap::SlabKind kind);
   void forget(const Heap::Segment &block);
   Address take(Heap::Pool &pool, size_t bytes, Heap::SlabKind kind);
+  Address takeAside(Heap::Pool &pool, size_t bytes, Heap::SlabKind kind);
   Address takeUncached(Heap::Pool &pool, size_t bytes, Heap::SlabKind kind);
   [[noreturn]] void failForMemory(const Heap::Pool &pool, size_t bytes);
   /// These two give 0 if there is no room.
@@ -104,6 +110,8 @@ private:
   void hint(Range block, backend::Memory::Side to, const Target &target);
 
   const size_t cacheLimit;
+  /// 0 with a trace or checks, so that the test of the size covers those too.
+  const size_t largestUnwatched;
   const bool defersWaits;
   Devices &devices;
   Scopes &scopes;

@@ -13,11 +13,10 @@ static constexpr size_t smallestSlab = 32 * mebibyte;
 static constexpr size_t largestSlab = 512 * mebibyte;
 static constexpr size_t rememberedSlabs = 256;
 
-/// Needs the lock.
-void Allocator::tracePool(const Heap::Pool &pool) {
-  if (trace::Tracer *tracer = trace::activeTracer) [[unlikely]]
-    tracer->add(trace::MemorySample{pool.device, pool.name(), pool.inUse,
-                                    pool.cached(), HostClock::now()});
+MGPU_ASIDE void Allocator::sample(trace::Tracer &tracer,
+                                  const Heap::Pool &pool) {
+  tracer.add(trace::MemorySample{pool.device, pool.name(), pool.inUse,
+                                 pool.cached(), HostClock::now()});
 }
 
 Address Allocator::takeCached(Heap::Pool &pool, size_t bytes,
@@ -70,6 +69,16 @@ size_t Allocator::roomySlabBytes(const Heap::Pool &pool, size_t bytes,
 }
 
 Address Allocator::take(Heap::Pool &pool, size_t bytes, Heap::SlabKind kind) {
+  if (bytes <= largestUnwatched && kind != Heap::Dedicated) {
+    std::lock_guard lock(mutex);
+    if (Address address = heap.allocate(pool, bytes, kind))
+      return address;
+  }
+  return takeAside(pool, bytes, kind);
+}
+
+MGPU_ASIDE Address Allocator::takeAside(Heap::Pool &pool, size_t bytes,
+                                        Heap::SlabKind kind) {
   // Adding guards to a larger size might wrap.
   if (bytes > largestBlock)
     failForMemory(pool, bytes);
