@@ -101,10 +101,10 @@ private:
     return recordOf(event).recording;
   }
 
-  static std::optional<Time> timeOf(Event event) {
+  std::optional<Time> timeOf(Event event) const {
     Record &record = recordOf(event);
     std::lock_guard lock(record.mutex);
-    if (!record.time || !record.marker.isReached())
+    if (!record.time || !isReached(record.marker))
       return std::nullopt;
     return *record.time;
   }

@@ -74,6 +74,10 @@ Driver::Driver() {
   name = reinterpret_cast<decltype(name)>(resolve(#name, version));
   MGPU_CUDA_FUNCTIONS(MGPU_RESOLVE)
 #undef MGPU_RESOLVE
+  // The same signature, but it saves microseconds by not looking for faults.
+  if (void *quicker = resolve("cuEventElapsedTime", 12080))
+    cuEventElapsedTime =
+        reinterpret_cast<decltype(cuEventElapsedTime)>(quicker);
 
   try {
     MGPU_CUDA_CALL(*this, cuInit, /*flags=*/0);

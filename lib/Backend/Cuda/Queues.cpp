@@ -70,11 +70,13 @@ public:
     float milliseconds = 0;
     CUresult result = context.enter().cuEventElapsedTime(
         &milliseconds, native(start), native(end));
-    if (result == CUDA_ERROR_INVALID_HANDLE)
+    if (result == CUDA_ERROR_INVALID_HANDLE ||
+        !isReady(result, "cuEventElapsedTime"))
       return std::nullopt;
-    context.driver.check(result, "cuEventElapsedTime");
     return milliseconds / 1e3;
   }
+
+  bool timingDelaysWaits() const override { return true; }
 
 private:
   bool isReady(CUresult result, const char *query) const {

@@ -2,6 +2,7 @@
 
 #include "Support/Undo.h"
 
+#include <algorithm>
 #include <cmath>
 
 namespace mgpu::trace {
@@ -11,21 +12,26 @@ namespace mgpu::trace {
 static constexpr int64_t anchorLifetime = 1'000'000'000;
 /// An anchor that takes longer says too little about the host's clock.
 static constexpr int64_t longestRoundTrip = 30'000;
+/// More than one, so that a thread which has fallen behind catches up.
+static constexpr size_t readsBeforeWait = 2;
 
 EventClock::Anchor::~Anchor() {
   attempt([&] { device.queues().destroy(event); });
 }
 
 void EventClock::attach(Device &device) {
+  backend::Queues &queues = device.queues();
   Clock fresh{&device};
   attempt([&] {
-    fresh.stream = device.queues().createStream(/*priority=*/0);
+    fresh.stream = queues.createStream(/*priority=*/0);
     // The first use of a stream is slow.
     for (int round = 0; round < 3; ++round)
       renewAnchor(fresh, /*mayWait=*/true);
+    if (queues.timingDelaysWaits())
+      fresh.sidetrack = std::make_unique<Sidetrack>(queues);
   });
   std::lock_guard lock(mutex);
-  clocks.of(device) = fresh;
+  clocks.of(device) = std::move(fresh);
 }
 
 /// Later on it must not wait: its stream may share a queue of the device with a
@@ -48,117 +54,156 @@ void EventClock::renewAnchor(Clock &clock, bool mayWait) {
   clock.anchor = std::move(anchor);
 }
 
-backend::Event EventClock::recordOn(const Target &target) {
-  backend::Event event = nullptr;
-  {
-    std::lock_guard lock(mutex);
-    if (auto &spare = clocks.of(target.device).spareEvents; !spare.empty()) {
-      event = spare.back();
-      spare.pop_back();
-    }
-  }
-  backend::Queues &queues = target.device.queues();
-  if (attempt([&] {
-        event = event ? event : queues.createEvent(/*isTimed=*/true);
-        queues.record(event, target.handle);
-      }))
-    return event;
-  recycle(target.device, {.start = event});
-  return nullptr;
-}
-
-void EventClock::recycle(Device &device, const Pending &piece) {
+void EventClock::recycle(Clock &clock, EventPair events) {
   std::lock_guard lock(mutex);
-  for (backend::Event event : {piece.start, piece.end})
-    if (event)
-      clocks.of(device).spareEvents.push_back(event);
+  if (events.start)
+    clock.spares.push_back(events);
 }
 
-static backend::Activity untimed(std::string_view name, uint64_t bytes,
-                                 const Device &device, backend::Stream stream) {
-  return {name, bytes, device.info.ordinal, addressOf(stream)};
+/// Needs the lock. Busy streams may share the sidetrack's queue on the device,
+/// and their work would hold its event up.
+bool EventClock::isAlone(const Target &target) const {
+  return std::ranges::all_of(lines, [&](const auto &entry) {
+    auto [device, stream] = entry.first;
+    return device != &target.device || stream == target.handle ||
+           entry.second.unread.empty();
+  });
 }
 
 void EventClock::time(const Target &target, const Work &work,
                       absl::FunctionRef<void()> issue) {
-  Pending piece{work.name, work.bytes};
-  {
-    std::lock_guard lock(mutex);
-    if (pendingCount < pendingLimit)
-      piece.anchor = clocks.of(target.device).anchor;
+  backend::Queues &queues = target.device.queues();
+  Clock &clock = clocks.of(target.device);
+  Piece piece;
+  Lock lock(mutex);
+  if (pendingCount < pendingLimit)
+    piece.anchor = clock.anchor;
+  if (!clock.spares.empty()) {
+    piece.events = clock.spares.back();
+    clock.spares.pop_back();
   }
-  piece.start = piece.anchor ? recordOn(target) : nullptr;
+  bool isSidetracked =
+      clock.sidetrack && isAlone(target) && clock.sidetrack->claim(target);
+  lock.unlock();
+
+  auto record = [&](backend::Event &event, bool isAside) {
+    return attempt([&] {
+      event = event ? event : queues.createEvent(/*isTimed=*/true);
+      if (isAside)
+        return clock.sidetrack->recordBehind(event, target.handle);
+      queues.record(event, target.handle);
+    });
+  };
+  bool hasStart = piece.anchor && record(piece.events.start, /*isAside=*/false);
   {
-    Undo giveBack([&] { recycle(target.device, piece); });
+    Undo giveBack([&] { recycle(clock, piece.events); });
     issue();
   }
-  piece.end = piece.start ? recordOn(target) : nullptr;
-  if (!piece.end) {
-    recycle(target.device, piece);
-    return receiver(std::array{untimed(work.name, work.bytes, target.device,
-                                       target.handle)},
-                    /*lost=*/0);
+  bool isTimed = hasStart && record(piece.events.end, isSidetracked);
+  piece.name = work.name;
+  piece.bytes = work.bytes;
+  if (!isTimed) {
+    recycle(clock, piece.events);
+    return deliver(target.device, target.handle, {piece});
   }
-  std::lock_guard lock(mutex);
-  lines[{&target.device, target.handle}].pending.push_back(std::move(piece));
+
+  lock.lock();
+  Line &line = lines[{&target.device, target.handle}];
+  line.unread.push_back(std::move(piece));
   ++pendingCount;
+  // A thread that is about to wait has time to read the earlier pieces. Another
+  // would contend with its launches for the driver's lock.
+  if (!isSidetracked)
+    return;
+  if (Lock reading(readerMutex, std::try_to_lock); reading)
+    attempt([&] {
+      backend::RelaxedRules relaxed(target.device.graphs());
+      read(line, std::min(line.unread.size() - 1, readsBeforeWait),
+           /*takesUnfinished=*/false, lock);
+    });
 }
 
 /// False if the work is still to finish.
-bool EventClock::measure(const Pending &piece, int64_t earliest,
-                         backend::Activity &activity) {
+bool EventClock::readEvents(Piece &piece, int64_t earliest) {
   backend::Queues &queues = piece.anchor->device.queues();
-  auto between = [&](backend::Event start, backend::Event end) {
-    return std::llround(1e9 * queues.secondsBetween(start, end).value_or(0));
-  };
   bool isDone = true;
   attempt([&] {
-    isDone = queues.isDone(piece.end);
+    std::optional<double> length =
+        queues.secondsBetween(piece.events.start, piece.events.end);
+    isDone = length.has_value();
     if (!isDone)
       return;
-    int64_t start =
-        piece.anchor->time + between(piece.anchor->event, piece.start);
-    int64_t length = std::max<int64_t>(between(piece.start, piece.end), 0);
+    std::optional<double> offset =
+        queues.secondsBetween(piece.anchor->event, piece.events.start);
+    int64_t start = piece.anchor->time + std::llround(1e9 * offset.value_or(0));
     // The two clocks agree only to some microseconds.
-    activity.start = std::max({start, piece.queuedAt, earliest});
-    activity.end = activity.start + length;
+    piece.start = std::max({start, piece.queuedAt, earliest});
+    piece.end = piece.start + std::llround(1e9 * std::max(*length, 0.0));
   });
   return isDone;
 }
 
+/// Needs both locks, and lets go of the inner one to ask the driver. Others
+/// only add lines, and pieces at their ends, which moves nothing.
+void EventClock::read(Line &line, size_t count, bool takesUnfinished,
+                      Lock &lock) {
+  for (; count != 0; --count) {
+    Piece &piece = line.unread.front();
+    Clock &clock = clocks.of(piece.anchor->device);
+    lock.unlock();
+    bool leaves = readEvents(piece, line.lastEnd) || takesUnfinished;
+    if (leaves)
+      piece.anchor.reset();
+    lock.lock();
+    if (!leaves)
+      return;
+    clock.spares.push_back(piece.events);
+    line.lastEnd = std::max(line.lastEnd, piece.end);
+    line.read.push_back(std::move(piece));
+    line.unread.pop_front();
+  }
+}
+
+void EventClock::deliver(Device &device, backend::Stream stream,
+                         const std::deque<Piece> &pieces) {
+  std::vector<backend::Activity> activities;
+  for (const Piece &piece : pieces)
+    activities.push_back({piece.name, piece.bytes, device.info.ordinal,
+                          addressOf(stream), piece.start, piece.end});
+  receiver(activities, /*lost=*/0);
+}
+
 void EventClock::collect(bool isLast) {
-  std::unique_lock lock(mutex);
-  // Others only add lines, and pieces at their ends, which moves nothing.
+  Lock lock(mutex);
+  for (Clock &clock : clocks) {
+    // The last event there may trail its finished work.
+    bool drains = isLast && clock.sidetrack && clock.sidetrack->isFree();
+    bool renews = !isLast && clock.stream &&
+                  HostClock::now() - clock.lastAnchorTry >= anchorLifetime;
+    if (!drains && !renews)
+      continue;
+    lock.unlock();
+    attempt([&] {
+      drains ? clock.sidetrack->synchronize()
+             : renewAnchor(clock, /*mayWait=*/false);
+    });
+    lock.lock();
+  }
   for (auto entry = lines.begin(); entry != lines.end();) {
     auto [device, stream] = entry->first;
     Line &line = entry->second;
-    for (size_t left = line.pending.size(); left != 0; --left) {
-      Pending &piece = line.pending.front();
-      lock.unlock();
-      auto activity = untimed(piece.name, piece.bytes, *device, stream);
-      bool leaves = measure(piece, line.lastEnd, activity) || isLast;
-      if (leaves) {
-        receiver({&activity, 1}, /*lost=*/0);
-        line.lastEnd = std::max(line.lastEnd, activity.end);
-        recycle(*device, piece);
-        piece.anchor.reset();
-      }
-      lock.lock();
-      if (!leaves)
-        break;
-      line.pending.pop_front();
-      --pendingCount;
-    }
-    bool isStale = line.pending.empty() &&
-                   HostClock::now() - line.lastEnd > anchorLifetime;
-    entry = isStale ? lines.erase(entry) : std::next(entry);
-  }
-  for (Clock &clock : clocks) {
-    if (isLast || !clock.stream ||
-        HostClock::now() - clock.lastAnchorTry < anchorLifetime)
-      continue;
     lock.unlock();
-    attempt([&] { renewAnchor(clock, /*mayWait=*/false); });
+    Lock reading(readerMutex);
+    lock.lock();
+    read(line, line.unread.size(), /*takesUnfinished=*/isLast, lock);
+    std::deque<Piece> finished = std::exchange(line.read, {});
+    pendingCount -= finished.size();
+    bool isStale =
+        line.unread.empty() && HostClock::now() - line.lastEnd > anchorLifetime;
+    entry = isStale ? lines.erase(entry) : std::next(entry);
+    lock.unlock();
+    reading.unlock();
+    deliver(*device, stream, finished);
     lock.lock();
   }
 }

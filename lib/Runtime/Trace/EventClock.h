@@ -5,7 +5,7 @@
 #ifndef MGPU_RUNTIME_TRACE_EVENTCLOCK_H
 #define MGPU_RUNTIME_TRACE_EVENTCLOCK_H
 
-#include "Runtime/Lane.h"
+#include "Runtime/Trace/Sidetrack.h"
 
 #include <absl/functional/function_ref.h>
 #include <deque>
@@ -15,7 +15,7 @@ namespace mgpu::trace {
 
 class EventClock {
 public:
-  /// Work is only counted while this much that is being timed is unfinished.
+  /// Work is only counted while this much that is being timed is undelivered.
   static constexpr size_t pendingLimit = 16384;
 
   explicit EventClock(backend::ActivityFeed::Receiver receiver)
@@ -39,17 +39,24 @@ private:
     ~Anchor();
   };
 
-  struct Pending {
-    std::string name;
-    uint64_t bytes;
+  struct EventPair {
     backend::Event start = nullptr, end = nullptr;
-    /// Recorded before `start`.
-    std::shared_ptr<const Anchor> anchor;
-    int64_t queuedAt = HostClock::now();
   };
 
+  struct Piece {
+    std::string name;
+    uint64_t bytes = 0;
+    EventPair events;
+    /// Recorded before the events.
+    std::shared_ptr<const Anchor> anchor;
+    int64_t queuedAt = HostClock::now();
+    /// As in an Activity, once the events have been read.
+    int64_t start = 0, end = 0;
+  };
+
+  /// The pieces of one stream.
   struct Line {
-    std::deque<Pending> pending;
+    std::deque<Piece> unread, read;
     int64_t lastEnd = 0;
   };
 
@@ -58,16 +65,23 @@ private:
     backend::Stream stream = nullptr;
     std::shared_ptr<const Anchor> anchor;
     int64_t lastAnchorTry = 0;
-    std::vector<backend::Event> spareEvents;
+    std::vector<EventPair> spares;
+    std::unique_ptr<Sidetrack> sidetrack;
   };
 
-  backend::Event recordOn(const Target &target);
-  void recycle(Device &device, const Pending &piece);
+  using Lock = std::unique_lock<std::mutex>;
+
   void renewAnchor(Clock &clock, bool mayWait);
-  bool measure(const Pending &piece, int64_t earliest,
-               backend::Activity &activity);
+  void recycle(Clock &clock, EventPair events);
+  bool isAlone(const Target &target) const;
+  static bool readEvents(Piece &piece, int64_t earliest);
+  void read(Line &line, size_t count, bool takesUnfinished, Lock &lock);
+  void deliver(Device &device, backend::Stream stream,
+               const std::deque<Piece> &pieces);
 
   const backend::ActivityFeed::Receiver receiver;
+  /// Its holder alone takes pieces off the lines.
+  std::mutex readerMutex;
   std::mutex mutex;
   PerDevice<Clock> clocks;
   std::map<std::pair<Device *, backend::Stream>, Line> lines;

@@ -185,13 +185,15 @@ DRIVER_CALL(void, cuEventSynchronize, 2000, CUevent handle) {
   waitFor(*currentDevice(), marker);
 }
 
-DRIVER_CALL(void, cuEventElapsedTime, 2000, float *milliseconds, CUevent first,
-            CUevent last) {
+DRIVER_CALL(CUresult, cuEventElapsedTime, 2000, float *milliseconds,
+            CUevent first, CUevent last) {
   std::shared_ptr<Event> start = useEvent(first), end = useEvent(last);
   require(start->time && end->time, CUDA_ERROR_INVALID_HANDLE);
-  require(start->marker.reached() && end->marker.reached(),
-          CUDA_ERROR_NOT_READY);
+  for (CUevent handle : {first, last})
+    if (CUresult result = query(*currentDevice(), hostView(handle)))
+      return result;
   *milliseconds =
       std::chrono::duration<float, std::milli>(*end->time - *start->time)
           .count();
+  return CUDA_SUCCESS;
 }

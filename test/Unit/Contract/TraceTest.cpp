@@ -94,6 +94,29 @@ TEST(Trace, ListsOnlyTheLargestLeaks) {
       "  12 bytes[^\n]*\ndevice times");
 }
 
+TEST(Trace, ReadingTimesSpoilsNoCapture) {
+  REQUIRE_SIMULATOR();
+  if (onHip())
+    GTEST_SKIP() << "the capture is CUDA's";
+  expectSummary(
+      [] {
+        MgpuFunction empty = kernel("empty");
+        MgpuStream stream = mgpuStreamCreate();
+        auto captured = static_cast<CUstream>(mgpuStreamCreate());
+        launch(stream, empty);
+        mgpuStreamSynchronize(stream);
+        CUcontext context = nullptr;
+        DRIVER(cuDevicePrimaryCtxRetain)(&context, 0);
+        DRIVER(cuCtxSetCurrent)(context);
+        DRIVER(cuStreamBeginCapture)(captured, CU_STREAM_CAPTURE_MODE_GLOBAL);
+        std::jthread([&] { launch(stream, empty); }).join();
+        CUgraph graph = nullptr;
+        if (DRIVER(cuStreamEndCapture)(captured, &graph) != CUDA_SUCCESS)
+          std::exit(2);
+      },
+      " 2 [0-9. ]+ empty\n");
+}
+
 TEST(Trace, WorkRunsEvenIfItCannotBeTimed) {
   REQUIRE_SIMULATOR();
   expectSummary(
@@ -101,14 +124,14 @@ TEST(Trace, WorkRunsEvenIfItCannotBeTimed) {
         uint32_t *word = deviceWords(1);
         MgpuStream stream = mgpuStreamCreate();
         MgpuFunction fill = kernel("fill");
-        for (uint32_t nth : {1, 2}) {
+        for (uint32_t nth : {1, 2, 3}) {
           simulator()->failCall("cuEventRecord", nth, /*out of memory*/ 2);
           launch(stream, fill, word, nth, 1u);
           if (download(word, 1, stream) != Words{nth})
             std::exit(2);
         }
       },
-      " 2 [0-9. ]+ fill \\([12] not timed\\)");
+      " 3 [0-9. ]+ fill \\([123] not timed\\)");
 }
 
 } // namespace

@@ -52,6 +52,14 @@ def mixed():
     mgpu.mgpuMemFree(pinned, first)
 
 
+def overtakes():
+    slow, quick = mgpu.mgpuStreamCreate(), mgpu.mgpuStreamCreate()
+    launch(slow, b"delay", c_uint32(1_000_000))
+    launch(quick, b"empty")
+    mgpu.mgpuStreamSynchronize(quick)
+    mgpu.mgpuStreamSynchronize(slow)
+
+
 def refused():
     launches()
     mgpu.mgpuDeviceSynchronize()
