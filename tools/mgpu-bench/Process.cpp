@@ -48,7 +48,7 @@ void awaitSuccess(pid_t child, const Buffer &errors,
   checkSystem(waitpid(child, &status, 0) == child, "waitpid");
   std::string message = errors.read();
   if (status == 0 &&
-      (report.empty() ? message.empty() : message.starts_with(report)))
+      (report.empty() ? message.empty() : message.find(report) != message.npos))
     return;
   // A runtime that carries on after an error repeats it for every call.
   constexpr size_t maxBytes = 1000;

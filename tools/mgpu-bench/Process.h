@@ -17,7 +17,7 @@
 namespace mgpu::bench {
 
 /// Runs a program, with no shell, and returns its standard output. Given a
-/// `report`, its standard error must start with that.
+/// `report`, its standard error must contain that.
 std::string runCommand(std::vector<std::string> arguments,
                        const std::string &input = "",
                        std::string_view report = "");
