@@ -2,7 +2,6 @@
 
 #include "Support/Undo.h"
 
-#include <algorithm>
 #include <cmath>
 
 namespace mgpu::trace {
@@ -54,10 +53,14 @@ void EventClock::renewAnchor(Clock &clock, bool mayWait) {
   clock.anchor = std::move(anchor);
 }
 
-void EventClock::recycle(Clock &clock, EventPair events) {
-  std::lock_guard lock(mutex);
-  if (events.start)
-    clock.spares.push_back(events);
+/// Needs the lock.
+void EventClock::retire(Clock &clock, Piece &piece) {
+  if (piece.events.start)
+    clock.spares.push_back(piece.events);
+  if (piece.slot) {
+    int64_t longest = clock.sidetrack->release(piece.slot) - piece.queuedAt;
+    piece.end = piece.start + std::min(piece.end - piece.start, longest);
+  }
 }
 
 /// Needs the lock. Busy streams may share the sidetrack's queue on the device,
@@ -82,44 +85,56 @@ void EventClock::time(const Target &target, const Work &work,
     piece.events = clock.spares.back();
     clock.spares.pop_back();
   }
-  bool isSidetracked =
-      clock.sidetrack && isAlone(target) && clock.sidetrack->claim(target);
+  if (clock.sidetrack)
+    clock.sidetrack->noteFinish();
   lock.unlock();
 
-  auto record = [&](backend::Event &event, bool isAside) {
+  auto record = [&](backend::Event &event) {
     return attempt([&] {
       event = event ? event : queues.createEvent(/*isTimed=*/true);
-      if (isAside)
+      if (piece.slot)
         return clock.sidetrack->recordBehind(event, target.handle);
       queues.record(event, target.handle);
     });
   };
-  bool hasStart = piece.anchor && record(piece.events.start, /*isAside=*/false);
+  piece.queuedAt = HostClock::now();
+  bool hasStart = piece.anchor && record(piece.events.start);
   {
-    Undo giveBack([&] { recycle(clock, piece.events); });
+    Undo giveBack([&] {
+      lock.lock();
+      retire(clock, piece);
+      lock.unlock();
+    });
     issue();
   }
-  bool isTimed = hasStart && record(piece.events.end, isSidetracked);
+  if (hasStart && clock.sidetrack) {
+    std::lock_guard claiming(mutex);
+    piece.slot = isAlone(target) ? clock.sidetrack->claim(target) : nullptr;
+  }
+  bool isTimed = hasStart && record(piece.events.end);
   piece.name = work.name;
   piece.bytes = work.bytes;
-  if (!isTimed) {
-    recycle(clock, piece.events);
-    return deliver(target.device, target.handle, {piece});
-  }
 
   lock.lock();
+  if (!isTimed) {
+    retire(clock, piece);
+    lock.unlock();
+    return deliver(target.device, target.handle, {piece});
+  }
   Line &line = lines[{&target.device, target.handle}];
+  size_t earlier = line.unread.size();
+  bool mayBeAwaited = piece.slot;
   line.unread.push_back(std::move(piece));
   ++pendingCount;
   // A thread that is about to wait has time to read the earlier pieces. Another
   // would contend with its launches for the driver's lock.
-  if (!isSidetracked)
+  if (!mayBeAwaited || earlier == 0)
     return;
   if (Lock reading(readerMutex, std::try_to_lock); reading)
     attempt([&] {
       backend::RelaxedRules relaxed(target.device.graphs());
-      read(line, std::min(line.unread.size() - 1, readsBeforeWait),
-           /*takesUnfinished=*/false, lock);
+      read(line, std::min(earlier, readsBeforeWait), /*takesUnfinished=*/false,
+           lock);
     });
 }
 
@@ -157,7 +172,7 @@ void EventClock::read(Line &line, size_t count, bool takesUnfinished,
     lock.lock();
     if (!leaves)
       return;
-    clock.spares.push_back(piece.events);
+    retire(clock, piece);
     line.lastEnd = std::max(line.lastEnd, piece.end);
     line.read.push_back(std::move(piece));
     line.unread.pop_front();
@@ -176,16 +191,16 @@ void EventClock::deliver(Device &device, backend::Stream stream,
 void EventClock::collect(bool isLast) {
   Lock lock(mutex);
   for (Clock &clock : clocks) {
-    // The last event there may trail its finished work.
-    bool drains = isLast && clock.sidetrack && clock.sidetrack->isFree();
-    bool renews = !isLast && clock.stream &&
-                  HostClock::now() - clock.lastAnchorTry >= anchorLifetime;
-    if (!drains && !renews)
+    if (!clock.stream)
       continue;
+    if (clock.sidetrack)
+      clock.sidetrack->noteFinish();
     lock.unlock();
     attempt([&] {
-      drains ? clock.sidetrack->synchronize()
-             : renewAnchor(clock, /*mayWait=*/false);
+      if (isLast && clock.sidetrack)
+        clock.sidetrack->catchUp();
+      if (!isLast && HostClock::now() - clock.lastAnchorTry >= anchorLifetime)
+        renewAnchor(clock, /*mayWait=*/false);
     });
     lock.lock();
   }

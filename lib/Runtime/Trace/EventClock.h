@@ -49,7 +49,9 @@ private:
     EventPair events;
     /// Recorded before the events.
     std::shared_ptr<const Anchor> anchor;
-    int64_t queuedAt = HostClock::now();
+    /// Set if the end event is on the sidetrack.
+    Sidetrack::Slot slot = nullptr;
+    int64_t queuedAt = 0;
     /// As in an Activity, once the events have been read.
     int64_t start = 0, end = 0;
   };
@@ -72,7 +74,7 @@ private:
   using Lock = std::unique_lock<std::mutex>;
 
   void renewAnchor(Clock &clock, bool mayWait);
-  void recycle(Clock &clock, EventPair events);
+  static void retire(Clock &clock, Piece &piece);
   bool isAlone(const Target &target) const;
   static bool readEvents(Piece &piece, int64_t earliest);
   void read(Line &line, size_t count, bool takesUnfinished, Lock &lock);

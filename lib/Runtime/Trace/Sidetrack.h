@@ -1,31 +1,26 @@
 // A stream that takes the timed event behind one piece of work at a time. On
 // the work's own stream, that event would make a wait for the work end later.
+// Other work on the device may hold this stream up, so it also notes when the
+// host knew each piece to be finished.
 
 #ifndef MGPU_RUNTIME_TRACE_SIDETRACK_H
 #define MGPU_RUNTIME_TRACE_SIDETRACK_H
 
 #include "Runtime/Lane.h"
 
+#include <algorithm>
+
 namespace mgpu::trace {
 
 class Sidetrack {
 public:
+  /// Holds the time by which its work had finished, or `unfinished`.
+  using Slot = int64_t *;
+  static constexpr int64_t unfinished = INT64_MAX;
+
   explicit Sidetrack(backend::Queues &queues)
       : queues(queues), stream(queues.createStream(/*priority=*/0)),
         relay(queues.createEvent()) {}
-
-  /// These two need the owner's lock. While its last work is unfinished, the
-  /// event of any other would be late.
-  bool isFree() const { return !lane || lane->completed >= ticket; }
-  /// For the work that the target gets next. Only work on an idle lane is
-  /// likely to be awaited at once.
-  bool claim(const Target &target) {
-    if (!target.lane || !target.lane->isKnownIdle() || !isFree())
-      return false;
-    lane = target.lane;
-    ticket = lane->queued + 1;
-    return true;
-  }
 
   void recordBehind(backend::Event event, backend::Stream work) const {
     queues.record(relay, work);
@@ -33,12 +28,50 @@ public:
     queues.record(event, stream);
   }
 
-  void synchronize() const { queues.synchronize(stream); }
+  /// Gives an event that trails its finished work a moment to catch up.
+  void catchUp() const {
+    int64_t deadline = HostClock::now() + longestCatchUp;
+    while (queues.isDone(relay) && !queues.isIdle(stream) &&
+           HostClock::now() < deadline)
+      std::this_thread::yield();
+  }
+
+  // The rest needs the owner's lock.
+
+  /// For work that was just issued, and has no ticket yet. Null unless its lane
+  /// was idle, since only then is it likely to be awaited at once.
+  Slot claim(const Target &target) {
+    auto *slot = std::ranges::find(slots, 0);
+    if (running || slot == slots.end() || !target.lane ||
+        !target.lane->isKnownIdle())
+      return nullptr;
+    lane = target.lane;
+    ticket = lane->queued + 1;
+    *slot = unfinished;
+    return running = slot;
+  }
+
+  void noteFinish() {
+    if (running && lane->completed >= ticket)
+      *std::exchange(running, nullptr) = HostClock::now();
+  }
+
+  /// Gives what the slot held.
+  int64_t release(Slot slot) {
+    if (slot == running)
+      running = nullptr;
+    return std::exchange(*slot, 0);
+  }
 
 private:
+  static constexpr int64_t longestCatchUp = 100'000'000;
+
   backend::Queues &queues;
   const backend::Stream stream;
   const backend::Event relay;
+  /// Few, or else a stream that is held up would fill and block the host.
+  std::array<int64_t, 64> slots{};
+  Slot running = nullptr;
   const Lane *lane = nullptr;
   Ticket ticket = 0;
 };

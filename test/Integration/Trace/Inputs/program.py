@@ -11,7 +11,8 @@ from ctypes import c_size_t, c_uint32, c_void_p
 from pathlib import Path
 
 mgpu = ctypes.CDLL(sys.argv[1])
-for name in "ModuleLoad ModuleGetFunction StreamCreate MemAlloc MemAllocHost".split():
+makers = "ModuleLoad ModuleGetFunction StreamCreate EventCreate MemAlloc MemAllocHost"
+for name in makers.split():
     getattr(mgpu, "mgpu" + name).restype = type("Handle", (c_void_p,), {})
 image = Path(sys.argv[2]).read_bytes()
 module = mgpu.mgpuModuleLoad(image, c_size_t(len(image)))
@@ -64,6 +65,18 @@ def refused():
     launches()
     mgpu.mgpuDeviceSynchronize()
     mgpu.mgpuMemcpy(None, None, mebibyte, None)
+
+
+def refused_after_event():
+    stream, event = mgpu.mgpuStreamCreate(), mgpu.mgpuEventCreate()
+    launch(stream, b"empty")
+    mgpu.mgpuEventRecord(event, stream)
+    mgpu.mgpuEventSynchronize(event)
+    mgpu.mgpuMemcpy(None, None, mebibyte, None)
+
+
+def loops():
+    launches(500)
 
 
 def faults():
