@@ -182,6 +182,7 @@ void EventClock::read(Line &line, size_t count, bool takesUnfinished,
 void EventClock::deliver(Device &device, backend::Stream stream,
                          const std::deque<Piece> &pieces) {
   std::vector<backend::Activity> activities;
+  activities.reserve(pieces.size());
   for (const Piece &piece : pieces)
     activities.push_back({piece.name, piece.bytes, device.info.ordinal,
                           addressOf(stream), piece.start, piece.end});
