@@ -31,7 +31,7 @@ public:
   virtual void wait(Stream stream, Event event) = 0;
   virtual bool isDone(Event event) = 0;
   virtual void synchronize(Event event) = 0;
-  /// Both are timed. None if one is not done, or was never recorded.
+  /// Both are timed, and done. None if one was never recorded.
   virtual std::optional<double> secondsBetween(Event start, Event end) = 0;
   /// True if a wait for a stream ends later for a timed event behind its work.
   virtual bool timingDelaysWaits() const { return false; }

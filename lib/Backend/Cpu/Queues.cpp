@@ -101,10 +101,10 @@ private:
     return recordOf(event).recording;
   }
 
-  std::optional<Time> timeOf(Event event) const {
+  static std::optional<Time> timeOf(Event event) {
     Record &record = recordOf(event);
     std::lock_guard lock(record.mutex);
-    if (!record.time || !isReached(record.marker))
+    if (!record.time || !record.marker.isReached())
       return std::nullopt;
     return *record.time;
   }

@@ -70,9 +70,9 @@ public:
     float milliseconds = 0;
     CUresult result = context.enter().cuEventElapsedTime(
         &milliseconds, native(start), native(end));
-    if (result == CUDA_ERROR_INVALID_HANDLE ||
-        !isReady(result, "cuEventElapsedTime"))
+    if (result == CUDA_ERROR_INVALID_HANDLE)
       return std::nullopt;
+    context.driver.check(result, "cuEventElapsedTime");
     return milliseconds / 1e3;
   }
 

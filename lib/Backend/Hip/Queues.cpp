@@ -70,9 +70,8 @@ public:
     float milliseconds = 0;
     hipError_t result = context.enter().hipEventElapsedTime(
         &milliseconds, native(start), native(end));
-    if (!context.driver.check(
-            result, "hipEventElapsedTime",
-            result == hipErrorNotReady ? result : hipErrorInvalidHandle))
+    if (!context.driver.check(result, "hipEventElapsedTime",
+                              hipErrorInvalidHandle))
       return std::nullopt;
     return milliseconds / 1e3;
   }

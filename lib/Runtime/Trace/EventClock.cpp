@@ -141,19 +141,20 @@ void EventClock::time(const Target &target, const Work &work,
 /// False if the work is still to finish.
 bool EventClock::readEvents(Piece &piece, int64_t earliest) {
   backend::Queues &queues = piece.anchor->device.queues();
+  auto between = [&](backend::Event start, backend::Event end) {
+    return std::llround(1e9 * queues.secondsBetween(start, end).value_or(0));
+  };
   bool isDone = true;
   attempt([&] {
-    std::optional<double> length =
-        queues.secondsBetween(piece.events.start, piece.events.end);
-    isDone = length.has_value();
+    auto [first, last] = piece.events;
+    isDone = queues.isDone(last);
     if (!isDone)
       return;
-    std::optional<double> offset =
-        queues.secondsBetween(piece.anchor->event, piece.events.start);
-    int64_t start = piece.anchor->time + std::llround(1e9 * offset.value_or(0));
+    int64_t start = piece.anchor->time + between(piece.anchor->event, first);
+    int64_t length = std::max<int64_t>(between(first, last), 0);
     // The two clocks agree only to some microseconds.
     piece.start = std::max({start, piece.queuedAt, earliest});
-    piece.end = piece.start + std::llround(1e9 * std::max(*length, 0.0));
+    piece.end = piece.start + length;
   });
   return isDone;
 }

@@ -185,15 +185,14 @@ DRIVER_CALL(void, cuEventSynchronize, 2000, CUevent handle) {
   waitFor(*currentDevice(), marker);
 }
 
-DRIVER_CALL(CUresult, cuEventElapsedTime, 2000, float *milliseconds,
-            CUevent first, CUevent last) {
+DRIVER_CALL(void, cuEventElapsedTime, 2000, float *milliseconds, CUevent first,
+            CUevent last) {
   std::shared_ptr<Event> start = useEvent(first), end = useEvent(last);
   require(start->time && end->time, CUDA_ERROR_INVALID_HANDLE);
-  for (CUevent handle : {first, last})
-    if (CUresult result = query(*currentDevice(), hostView(handle)))
-      return result;
+  // The driver allows it, but compute-sanitizer counts it as an error.
+  if (!start->marker.reached() || !end->marker.reached())
+    violate(CUDA_ERROR_NOT_READY, "an event is not done");
   *milliseconds =
       std::chrono::duration<float, std::milli>(*end->time - *start->time)
           .count();
-  return CUDA_SUCCESS;
 }
