@@ -20,10 +20,8 @@ backend::Sharing &Allocator::sharingOf(Device &device) {
 Allocator::Allocator(const Settings &settings, Devices &devices, Scopes &scopes,
                      Scheduler &scheduler, Streams &streams)
     : checker(settings.checks ? std::make_unique<Checker>(devices) : nullptr),
-      cacheLimit(settings.cacheLimit),
-      largestUnwatched(settings.isWatched() ? 0 : largestBlock),
-      defersWaits(settings.defersWaits), devices(devices), scopes(scopes),
-      scheduler(scheduler), streams(streams) {
+      cacheLimit(settings.cacheLimit), defersWaits(settings.defersWaits),
+      devices(devices), scopes(scopes), scheduler(scheduler), streams(streams) {
   for (int ordinal = 0; ordinal < maxDevices; ++ordinal) {
     for (int use = 0; use < Heap::UseCount; ++use)
       pools[use][ordinal] = {ordinal, Heap::Use(use)};

@@ -87,7 +87,6 @@ private:
                 Heap::SlabKind kind);
   void forget(const Heap::Segment &block);
   Address take(Heap::Pool &pool, size_t bytes, Heap::SlabKind kind);
-  Address takeAside(Heap::Pool &pool, size_t bytes, Heap::SlabKind kind);
   Address takeUncached(Heap::Pool &pool, size_t bytes, Heap::SlabKind kind);
   [[noreturn]] void failForMemory(const Heap::Pool &pool, size_t bytes);
   /// These two give 0 if there is no room.
@@ -110,8 +109,6 @@ private:
   void hint(Range block, backend::Memory::Side to, const Target &target);
 
   const size_t cacheLimit;
-  /// 0 with a trace or checks, so that the test of the size covers those too.
-  const size_t largestUnwatched;
   const bool defersWaits;
   Devices &devices;
   Scopes &scopes;

@@ -69,16 +69,6 @@ size_t Allocator::roomySlabBytes(const Heap::Pool &pool, size_t bytes,
 }
 
 Address Allocator::take(Heap::Pool &pool, size_t bytes, Heap::SlabKind kind) {
-  if (bytes <= largestUnwatched && kind != Heap::Dedicated) {
-    std::lock_guard lock(mutex);
-    if (Address address = heap.allocate(pool, bytes, kind))
-      return address;
-  }
-  return takeAside(pool, bytes, kind);
-}
-
-MGPU_ASIDE Address Allocator::takeAside(Heap::Pool &pool, size_t bytes,
-                                        Heap::SlabKind kind) {
   // Adding guards to a larger size might wrap.
   if (bytes > largestBlock)
     failForMemory(pool, bytes);

@@ -23,7 +23,7 @@ public:
 
   Scheduler(const Settings &settings, Devices &devices, Scopes &scopes)
       : scopes(scopes), defers(settings.defersWaits), checks(settings.checks),
-        isWatched(settings.isWatched()), replayer(devices) {}
+        isWatched(checks || !settings.trace.empty()), replayer(devices) {}
 
   /// All work passes through here. `issue` hands it to the back end.
   template <typename Issue>

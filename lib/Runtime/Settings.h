@@ -23,8 +23,6 @@ struct Settings {
   /// The process's settings, read on the first call.
   static const Settings &get();
 
-  bool isWatched() const { return checks || !trace.empty(); }
-
   Backend backend = Backend::Auto;
   int device = 0;
   /// `device` is a rank on this machine, and wraps around the devices.
