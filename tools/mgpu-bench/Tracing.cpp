@@ -3,11 +3,20 @@
 #include "Benchmark.h"
 #include "Workload.h"
 
+#include <algorithm>
+#include <dlfcn.h>
 #include <fstream>
 
 namespace mgpu::bench {
 namespace {
 namespace fs = std::filesystem;
+
+constexpr const char *cuptiFiles[] = {"libcupti.so.12", "libcupti.so.13"};
+
+bool canLoad(const char *file) {
+  void *handle = dlopen(file, RTLD_LAZY | RTLD_LOCAL);
+  return handle && dlclose(handle) == 0;
+}
 
 /// Holds the trace. While it lives, children look for libraries there first.
 class TraceFolder {
@@ -40,7 +49,7 @@ private:
 struct TraceRows {
   const char *prefix;
   const char *backend;
-  /// Where the device times must come from, or empty for the best there is.
+  /// Where the device times must come from.
   std::string clock;
 };
 
@@ -51,11 +60,13 @@ Samples timeTraced(const TraceRows &rows, bool toFile, const Run &run) {
     throw Skip{"--quick runs no programs"};
   if (!onCpu && run.device.architecture != 90)
     throw Skip{"its pipeline compiles for sm_90 devices"};
+  if (rows.clock == "CUPTI" && std::ranges::none_of(cuptiFiles, canLoad))
+    throw Skip{"CUPTI does not load; add its folder to LD_LIBRARY_PATH"};
   std::string lowered = lower(options, "jacobi", onCpu ? "llvm" : "isa");
   TraceFolder folder;
   // The loader gives up at an empty file.
   if (rows.clock == "events")
-    for (const char *name : {"libcupti.so.12", "libcupti.so.13"})
+    for (const char *name : cuptiFiles)
       std::ofstream(folder.file(name)).flush();
   std::string file = folder.file("trace.json");
   auto withTrace = [&](const std::string &trace, const std::string &report) {
@@ -76,7 +87,7 @@ Samples timeTraced(const TraceRows &rows, bool toFile, const Run &run) {
 } // namespace
 
 void addTracing(std::vector<Benchmark> &benchmarks) {
-  for (const TraceRows &rows : {TraceRows{"trace/", "cuda", ""},
+  for (const TraceRows &rows : {TraceRows{"trace/", "cuda", "CUPTI"},
                                 TraceRows{"trace/events-", "cuda", "events"},
                                 TraceRows{"cpu/trace-", "cpu", "events"}})
     for (bool toFile : {false, true})
