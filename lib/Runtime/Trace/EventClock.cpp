@@ -53,14 +53,12 @@ void EventClock::renewAnchor(Clock &clock, bool mayWait) {
   clock.anchor = std::move(anchor);
 }
 
-/// Needs the lock.
-void EventClock::retire(Clock &clock, Piece &piece) {
+/// Needs the lock. Gives the time by which the work is known to have finished.
+int64_t EventClock::retire(Clock &clock, const Piece &piece) {
   if (piece.events.start)
     clock.spares.push_back(piece.events);
-  if (piece.slot) {
-    int64_t longest = clock.sidetrack->release(piece.slot) - piece.queuedAt;
-    piece.end = piece.start + std::min(piece.end - piece.start, longest);
-  }
+  return piece.slot ? clock.sidetrack->release(piece.slot)
+                    : Sidetrack::unfinished;
 }
 
 /// Needs the lock. Busy streams may share the sidetrack's queue on the device,
@@ -124,6 +122,8 @@ void EventClock::time(const Target &target, const Work &work,
   Line &line = lines[{&target.device, target.handle}];
   size_t earlier = line.unread.size();
   bool mayBeAwaited = piece.slot;
+  if (piece.slot)
+    clock.sidetrack->watch(*target.lane);
   line.unread.push_back(std::move(piece));
   ++pendingCount;
   // A thread that is about to wait has time to read the earlier pieces. Another
@@ -173,7 +173,12 @@ void EventClock::read(Line &line, size_t count, bool takesUnfinished,
     lock.lock();
     if (!leaves)
       return;
-    retire(clock, piece);
+    if (int64_t finish = retire(clock, piece); piece.end > finish) {
+      // Moved rather than cut, since the clocks may be all that is wrong.
+      int64_t length = piece.end - piece.start;
+      piece.start = std::max({finish - length, piece.queuedAt, line.lastEnd});
+      piece.end = std::max(finish, piece.start);
+    }
     line.lastEnd = std::max(line.lastEnd, piece.end);
     line.read.push_back(std::move(piece));
     line.unread.pop_front();

@@ -74,7 +74,7 @@ private:
   using Lock = std::unique_lock<std::mutex>;
 
   void renewAnchor(Clock &clock, bool mayWait);
-  static void retire(Clock &clock, Piece &piece);
+  static int64_t retire(Clock &clock, const Piece &piece);
   bool isAlone(const Target &target) const;
   static bool readEvents(Piece &piece, int64_t earliest);
   void read(Line &line, size_t count, bool takesUnfinished, Lock &lock);

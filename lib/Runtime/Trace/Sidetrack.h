@@ -38,33 +38,41 @@ public:
 
   // The rest needs the owner's lock.
 
-  /// For work that was just issued, and has no ticket yet. Null unless its lane
-  /// was idle, since only then is it likely to be awaited at once.
+  /// For work that was just issued. Null unless its lane was idle, since only
+  /// then is it likely to be awaited at once.
   Slot claim(const Target &target) {
     auto *slot = std::ranges::find(slots, 0);
     if (running || slot == slots.end() || !target.lane ||
         !target.lane->isKnownIdle())
       return nullptr;
-    lane = target.lane;
-    ticket = lane->queued + 1;
+    lane = nullptr;
     *slot = unfinished;
     return running = slot;
   }
 
-  void noteFinish() {
-    if (running && lane->completed >= ticket)
-      *std::exchange(running, nullptr) = HostClock::now();
+  /// Follows `recordBehind`, so that no other thread claims the relay while it
+  /// is in use. The work has no ticket yet.
+  void watch(const Lane &work) {
+    lane = &work;
+    ticket = work.queued + 1;
   }
 
-  /// Gives what the slot held.
+  void noteFinish() {
+    if (running && lane && lane->completed >= ticket)
+      finish();
+  }
+
+  /// Gives a time by which the work had finished, if it has.
   int64_t release(Slot slot) {
     if (slot == running)
-      running = nullptr;
+      finish();
     return std::exchange(*slot, 0);
   }
 
 private:
   static constexpr int64_t longestCatchUp = 100'000'000;
+
+  void finish() { *std::exchange(running, nullptr) = HostClock::now(); }
 
   backend::Queues &queues;
   const backend::Stream stream;
