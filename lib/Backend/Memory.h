@@ -73,6 +73,9 @@ public:
                           Stream stream) = 0;
   /// True if copies from and to pinned memory are the faster.
   virtual bool prefersPinned() const = 0;
+  /// True if a captured copy faults once its pin has ended, even if the range
+  /// is pinned again. Captured fills and kernels keep only the address.
+  virtual bool capturesPins() const { return false; }
   virtual void fill(const Fill &fill, Stream stream) = 0;
   virtual void prefetch(Range managed, Side to, Stream stream) = 0;
 };

@@ -33,6 +33,10 @@ public:
   /// False if nothing is registered. Only for work that a new pin cannot upset.
   Hold holdIfInUse() { return inUse ? hold() : Hold(); }
   Run firstRun(const Hold &hold, Address begin, size_t bytes) const;
+  /// The caller has a Hold.
+  bool isPinned(Address address) const {
+    return !pinsIn({address, address + 1}).empty();
+  }
 
 private:
   struct Pin {

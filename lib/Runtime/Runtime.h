@@ -63,13 +63,14 @@ public:
   Streams streams{devices, scopes, scheduler, badIndices};
   Allocator allocator{settings, devices, scopes, scheduler, streams};
   HostRegistry hostRegistry{devices, scopes, scheduler};
-  Transfers transfers{devices, scheduler, streams, allocator, hostRegistry};
   Modules modules{devices, scheduler};
   TensorMaps tensorMaps{settings, devices, scheduler, streams, allocator};
   Launcher launcher{settings,  devices,      scopes,  scheduler, streams,
                     allocator, hostRegistry, modules, tensorMaps};
   Temporaries temporaries{allocator};
   memrefs::OwnKernels ownKernels{modules, launcher};
+  Transfers transfers{devices,   scheduler,    streams,
+                      allocator, hostRegistry, ownKernels};
   memrefs::Executor executor{scheduler, allocator, transfers, temporaries,
                              ownKernels};
   memrefs::Operations memRefOperations{

@@ -157,8 +157,15 @@ void SparseProducts::multiply(const ProductCall &call, Address buffer) {
       refuse("the buffer is null, but ", needed, " bytes are needed");
     // Only here does mgpu itself write to the buffer. Asking always is too
     // slow.
-    if (buffer && operands.a.format == Matrix::CooInterleaved)
+    if (buffer && operands.a.format == Matrix::CooInterleaved) {
       allocator.locate(buffer, sparse.bufferBytes(operands.product()));
+      // It copies the indices there.
+      if (HostRegistry::Hold hold = hostRegistry.holdIfInUse();
+          hold && operands.target.device.memory().capturesPins() &&
+          hostRegistry.isPinned(operands.a.outer))
+        requireRunning(operands.target,
+                       "interleaved indices in registered memory");
+    }
     submit(operands, {&buffer, 1}, [&](backend::Stream stream) {
       sparse.multiply(operands.product(), buffer, stream);
     });

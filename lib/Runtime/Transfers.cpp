@@ -124,9 +124,46 @@ MGPU_ASIDE void Transfers::submitAcross(const backend::Copy &copy, Device &to,
       [&](const Target &other) { streams.wait(other, target); });
 }
 
+bool Transfers::wouldCapturePin(const backend::Copy &copy,
+                                const Target &target) const {
+  return !target.lane && copy.destinationKind != MemoryKind::Pageable &&
+         copy.sourceKind != MemoryKind::Pageable &&
+         target.device.memory().capturesPins() &&
+         (hostRegistry.isPinned(copy.destination) ||
+          hostRegistry.isPinned(copy.source)) &&
+         !isRunning(target);
+}
+
+/// For a graph, which must outlive the pin: any registration on the same pages
+/// replaces it.
+MGPU_ASIDE void Transfers::submitAsKernel(const backend::Copy &copy,
+                                          std::optional<int> to,
+                                          std::optional<int> from,
+                                          const Target &target,
+                                          const Work &work) {
+  const int ordinal = target.device.info.ordinal;
+  auto reach = [&](Address address, MemoryKind kind, std::optional<int> owner) {
+    if (kind == MemoryKind::Device && owner.value_or(ordinal) != ordinal)
+      requireRunning(target,
+                     "a copy between registered memory and another device");
+    return kind == MemoryKind::Pinned
+               ? devices.platform().deviceAddress(address, ordinal)
+               : address;
+  };
+  // The kernel may have to be loaded.
+  backend::RelaxedRules relaxed(target.device.graphs());
+  ownKernels.launch({},
+                    {{reach(copy.destination, copy.destinationKind, to),
+                      reach(copy.source, copy.sourceKind, from)},
+                     {{int64_t(copy.bytes), {1, 1, 0}}}},
+                    target, work);
+}
+
 void Transfers::submit(const backend::Copy &copy, std::optional<int> to,
                        std::optional<int> from, const Target &target,
                        const Work &work) {
+  if (wouldCapturePin(copy, target))
+    return submitAsKernel(copy, to, from, target, work);
   if (!to || !from || to == from ||
       copy.destinationKind != MemoryKind::Device ||
       copy.sourceKind != MemoryKind::Device)

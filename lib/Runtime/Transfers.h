@@ -5,6 +5,7 @@
 
 #include "Runtime/Allocator.h"
 #include "Runtime/HostRegistry.h"
+#include "Runtime/MemRefs/OwnKernels.h"
 #include "Runtime/Staging.h"
 #include "Runtime/Streams.h"
 
@@ -13,9 +14,11 @@ namespace mgpu {
 class Transfers {
 public:
   Transfers(Devices &devices, Scheduler &scheduler, Streams &streams,
-            Allocator &allocator, HostRegistry &hostRegistry)
+            Allocator &allocator, HostRegistry &hostRegistry,
+            memrefs::OwnKernels &ownKernels)
       : devices(devices), scheduler(scheduler), streams(streams),
-        allocator(allocator), hostRegistry(hostRegistry) {}
+        allocator(allocator), hostRegistry(hostRegistry),
+        ownKernels(ownKernels) {}
 
   /// The start of a range that the driver can take in one call.
   struct Piece {
@@ -42,7 +45,8 @@ public:
   /// driver then never sees that memory.
   void submit(const backend::Copy &copy, const HostView *view,
               const Target &target, const Work &work);
-  /// The same with no view, given the devices of the two sides.
+  /// The same with no view, given the devices of the two sides. The caller has
+  /// a Hold.
   void submit(const backend::Copy &copy, std::optional<int> to,
               std::optional<int> from, const Target &target, const Work &work);
   void submit(const backend::Fill &fill, const Target &target,
@@ -51,6 +55,10 @@ public:
 private:
   void fillEachPin(const HostRegistry::Hold &hold, const backend::Fill &fill,
                    const Target &target);
+  bool wouldCapturePin(const backend::Copy &copy, const Target &target) const;
+  void submitAsKernel(const backend::Copy &copy, std::optional<int> to,
+                      std::optional<int> from, const Target &target,
+                      const Work &work);
   void submitAcross(const backend::Copy &copy, Device &to, Device &from,
                     const Target &target, const Work &work);
 
@@ -59,6 +67,7 @@ private:
   Streams &streams;
   Allocator &allocator;
   HostRegistry &hostRegistry;
+  memrefs::OwnKernels &ownKernels;
   Staging staging;
   /// A bit for each peer.
   PerDevice<std::atomic<uint64_t>> peersTried{};

@@ -168,6 +168,11 @@ static void replayGraph(Worker &worker) {
   if (!findsMemory(end))
     return;
   for (int64_t left = worker.random.upTo(3); left != 0; --left) {
+    // That pins it afresh, as the registration of a neighbour would.
+    if (first.kind == Buffer::Registered && worker.random.oneIn(2)) {
+      CALL(mgpuMemHostRegister)(first.data, first.size());
+      CALL(mgpuMemHostUnregister)(first.data);
+    }
     CALL(mgpuGraphLaunch)(graph, worker.stream);
     for (const Effect &effect : effects)
       effect();

@@ -89,6 +89,7 @@ public:
   }
 
   bool prefersPinned() const override { return !copiesPageableInPlace; }
+  bool capturesPins() const override { return true; }
 
   void fill(const Fill &fill, Stream stream) override {
     if (fill.elementBytes == 1)

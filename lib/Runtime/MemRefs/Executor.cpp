@@ -128,9 +128,7 @@ void Executor::runOnDevice(const Job &job, const Work &work,
   if (!suitsDriver(operation, layout)) {
     if (allocator.hasManagedBlocks())
       allocator.prefetch(layout.first, target);
-    splitForKernels(layout, [&](const Layout &piece) {
-      ownKernels.launch(planKernel(job.operation, piece), target, work);
-    });
+    ownKernels.launch(operation, layout, target, work);
   } else if (operation.kind == Operation::Copy) {
     transfers.submit({to, layout.first[Source], bytes,
                       residences[Destination].kind, residences[Source].kind},

@@ -54,4 +54,11 @@ void OwnKernels::launch(Plan plan, const Target &target, const Work &work) {
                      target, work);
 }
 
+void OwnKernels::launch(const Operation &operation, const Layout &layout,
+                        const Target &target, const Work &work) {
+  splitForKernels(layout, [&](const Layout &piece) {
+    launch(planKernel(operation, piece), target, work);
+  });
+}
+
 } // namespace mgpu::memrefs

@@ -16,6 +16,9 @@ public:
       : modules(modules), launcher(launcher) {}
 
   void launch(Plan plan, const Target &target, const Work &work);
+  /// The layout is simplified, and of any size.
+  void launch(const Operation &operation, const Layout &layout,
+              const Target &target, const Work &work);
   /// Loads a small kernel, if the build has any, to start the compiler.
   void warmUp(Device &device);
 

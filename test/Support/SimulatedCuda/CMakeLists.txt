@@ -20,7 +20,8 @@ add_library(mgpu-simulated-core OBJECT
 set_target_properties(mgpu-simulated-core PROPERTIES
   CXX_VISIBILITY_PRESET hidden
   VISIBILITY_INLINES_HIDDEN ON)
-target_include_directories(mgpu-simulated-core PUBLIC ${PROJECT_SOURCE_DIR}/test)
+target_include_directories(mgpu-simulated-core PUBLIC ${PROJECT_SOURCE_DIR}/test
+                                               PRIVATE ${PROJECT_SOURCE_DIR}/lib)
 target_link_libraries(mgpu-simulated-core PUBLIC mgpu-cuda-headers Threads::Threads)
 # Some tests load the runtime's own kernels hundreds of times.
 set_source_files_properties(Ptx.cpp PROPERTIES COMPILE_OPTIONS "-O2;-fno-sanitize=all")

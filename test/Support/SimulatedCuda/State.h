@@ -112,6 +112,9 @@ struct Device {
 };
 
 /// Memory that the driver knows.
+/// Unique across kinds and never reused, so that misuse cannot go unseen.
+void *newHandle();
+
 struct Region {
   enum Kind { OnDevice, Managed, Pinned, Registered };
 
@@ -121,12 +124,11 @@ struct Region {
   bool readOnly = false;
   /// It is part of a module.
   bool isVariable = false;
+  /// Tells it from a later region at the same address.
+  const void *identity = newHandle();
 
   bool onHost() const { return kind == Pinned || kind == Registered; }
 };
-
-/// Unique across kinds and never reused, so that misuse cannot go unseen.
-void *newHandle();
 
 /// The live objects of one kind. They are shared, so that one stays valid
 /// through a wait during which another thread destroys it.

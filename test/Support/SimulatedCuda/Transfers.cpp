@@ -24,6 +24,18 @@ static void *resolve(CUdeviceptr begin, size_t size, bool pageable = false) {
   return reinterpret_cast<void *>(begin);
 }
 
+/// A copy keeps the registration that it was given, and faults once that has
+/// ended, even if the address is registered again. A fill keeps the address.
+static auto keepRegistration(CUdeviceptr address) {
+  const Region *given = regionAt(address);
+  const void *kept =
+      given && given->kind == Region::Registered ? given->identity : nullptr;
+  return [=] {
+    const Region *now = regionAt(address);
+    require(!kept || (now && now->identity == kept), CUDA_ERROR_LAUNCH_FAILED);
+  };
+}
+
 DRIVER_CALL(void, cuMemcpyAsync, 4000, CUdeviceptr to, CUdeviceptr from,
             size_t size, CUstream handle) {
   std::shared_ptr<Stream> stream = useStreamInAnyContext(handle);
@@ -45,7 +57,11 @@ DRIVER_CALL(void, cuMemcpyAsync, 4000, CUdeviceptr to, CUdeviceptr from,
     return submit(*stream, onDevice(stream->device, std::move(upload)), size);
   }
 
-  auto copy = [=, toPageable = !target, fromPageable = !source] {
+  auto copy = [=, toPageable = !target, fromPageable = !source,
+               checks =
+                   std::array{keepRegistration(to), keepRegistration(from)}] {
+    for (auto check : checks)
+      check();
     std::memmove(resolve(to, size, toPageable),
                  resolve(from, size, fromPageable), size);
     return Progress::Done;

@@ -1,5 +1,7 @@
 #include "Support/SimulatedCuda/Twins.h"
 
+#include "Kernels/Arguments.h"
+
 #include <algorithm>
 #include <atomic>
 #include <chrono>
@@ -156,8 +158,29 @@ constexpr Twin twins[] = {
     {"answer", "8", once<answer>},
 };
 
+static Work ownCopy(Launch launch) {
+  using namespace mgpu::kernels;
+  Arguments given{};
+  launch.arguments.copy(reinterpret_cast<char *>(&given), sizeof given);
+  const Walk &walk = given.walk;
+  const int32_t *strides = walk.axes[0].strides;
+  bool isRows = launch.function->kernel->name.starts_with("mgpuCopyRows");
+  if (walk.rank != 1 || !(isRows || (strides[Destination] == walk.unitBytes &&
+                                     strides[Source] == walk.unitBytes)))
+    return {};
+  int device = launch.function->device;
+  return onDevice(device, [given, run = Run{std::move(launch)}] {
+    size_t bytes = size_t(given.walk.limit) * given.walk.unitBytes;
+    std::copy_n(run.access<const char>(given.first[Source], bytes), bytes,
+                run.access<char>(given.first[Destination], bytes));
+    return Progress::Done;
+  });
+}
+
 Work cuda::twinFor(Launch launch) {
   const Kernel &kernel = *launch.function->kernel;
+  if (kernel.name.starts_with("mgpuCopy") && kernel.name != "mgpuCopyBatch0")
+    return ownCopy(std::move(launch));
   const Twin *twin = std::ranges::find(twins, kernel.name, &Twin::name);
   auto sameSize = [](char digit, const Kernel::Parameter &parameter) {
     return static_cast<size_t>(digit - '0') == parameter.size;

@@ -1,4 +1,5 @@
-// Host code that stands in for the kernels of TestKernels.h.
+// Host code that stands in for the kernels of TestKernels.h, and for the
+// runtime's own in a contiguous copy.
 
 #ifndef MGPU_TEST_SUPPORT_SIMULATEDCUDA_TWINS_H
 #define MGPU_TEST_SUPPORT_SIMULATEDCUDA_TWINS_H
@@ -22,7 +23,7 @@ struct Launch {
 };
 
 /// The work of a launch. It is empty unless a twin has the kernel's name and
-/// the sizes of its parameters.
+/// the sizes of its parameters, or it is such a copy.
 Work twinFor(Launch launch);
 
 } // namespace mgpu::test::cuda

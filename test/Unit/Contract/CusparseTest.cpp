@@ -124,6 +124,25 @@ TEST_F(Cusparse, AProductIsQueuedOnItsStreamInThatDevicesContext) {
   EXPECT_EQ(library->handles, 2);
 }
 
+TEST_F(Cusparse, AGraphCannotCopyInterleavedIndicesFromRegisteredMemory) {
+  int32_t indices[2] = {};
+  mgpuMemHostRegister(indices, sizeof indices);
+  uint32_t *block = deviceWords(1024);
+  void *a =
+      mgpuCreateCooAoS(1, 1, 1, indices, block, /*indexType=*/2, F32, nullptr);
+  void *x = mgpuCreateDnVec(1, block + 4, F32, nullptr);
+  void *y = mgpuCreateDnVec(1, block + 8, F32, nullptr);
+  auto multiply = [&] { mgpuSpMV(0, a, x, y, F32, block + 64, nullptr); };
+  multiply();
+  mgpuGraphBegin();
+  expectError(multiply, MGPU_ERROR_INVALID_ARGUMENT, {"interleaved indices"});
+  expectError(mgpuGraphEnd, MGPU_ERROR_INVALID_ARGUMENT, {"incomplete"});
+  mgpuDestroySpMat(a, nullptr);
+  mgpuDestroyDnVec(x, nullptr);
+  mgpuDestroyDnVec(y, nullptr);
+  mgpuMemHostUnregister(indices);
+}
+
 TEST_F(Cusparse, CallsInProgressNeverShareAHandle) {
   constexpr int threadCount = 4;
   std::latch allInside(threadCount);

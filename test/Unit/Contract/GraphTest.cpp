@@ -3,6 +3,8 @@
 #include "OrderFixture.h"
 #include "Support/View.h"
 
+#include <algorithm>
+#include <random>
 #include <thread>
 
 using namespace mgpu::test;
@@ -193,10 +195,85 @@ TEST_F(Graph, HoldsAFillOfMemoryThatWasRegisteredInParts) {
   MgpuGraph graph =
       capture([&] { mgpuMemset32(host.data(), 0x01020304, 4, nullptr); });
   EXPECT_EQ(host, Words(4));
+  mgpuMemHostRegister(host.data(), 16);
+  mgpuMemHostUnregister(host.data());
   mgpuStreamSynchronize(mgpuGraphLaunch(graph, nullptr));
   EXPECT_EQ(host, Words(4, 0x01020304));
   mgpuMemHostUnregister(inside);
   mgpuMemHostUnregister(host.data());
+}
+
+/// Has the memory pinned afresh, and in three parts.
+void registerInside(std::string &host) {
+  mgpuMemHostRegister(&host[host.size() / 2], 1);
+}
+
+/// The graph copies the first half of `host` to its second.
+void expectCopiesOf(std::string &host, const std::function<void()> &replay) {
+  std::mt19937 random(host.size());
+  for (int round = 0; round < 2; ++round) {
+    std::ranges::generate(host, random);
+    std::string half = host.substr(0, host.size() / 2);
+    replay();
+    ASSERT_TRUE(host == half + half) << half.size() << " bytes";
+    registerInside(host);
+  }
+  for (size_t at : {host.size() / 2, host.size() / 2, size_t{0}})
+    mgpuMemHostUnregister(&host[at]);
+}
+
+TEST_F(Graph, ItsCopiesOfRegisteredMemoryOutliveNewRegistrations) {
+  for (size_t bytes : {1, 100, 4097, 1 << 20}) {
+    std::string host(2 * bytes, '\0');
+    mgpuMemHostRegister(host.data(), host.size());
+    MgpuGraph graph = capture([&] {
+      char *temporary = reinterpret_cast<char *>(deviceWords(bytes));
+      mgpuMemcpy(temporary, host.data(), bytes, nullptr);
+      View all = View::dense({int64_t(bytes)});
+      mgpuMemRefCopy(1, Descriptors(&host[bytes], all), 1,
+                     Descriptors(temporary, all), 1, nullptr);
+      mgpuMemFree(temporary, nullptr);
+      std::jthread([&] {
+        registerInside(host);
+        mgpuMemHostUnregister(&host[bytes]);
+      }).join();
+    });
+    expectCopiesOf(
+        host, [&] { mgpuStreamSynchronize(mgpuGraphLaunch(graph, nullptr)); });
+    mgpuGraphDestroy(graph);
+  }
+}
+
+TEST_F(Graph, TheCallersCopiesOfRegisteredMemoryOutliveNewRegistrations) {
+  CUstream stream = native(makeStream(StreamKind::Foreign));
+  std::string host(8, '\0');
+  mgpuMemHostRegister(host.data(), host.size());
+  ASSERT_CUDA(
+      DRIVER(cuStreamBeginCapture)(stream, CU_STREAM_CAPTURE_MODE_GLOBAL));
+  mgpuMemcpy(word, host.data(), 4, stream);
+  mgpuMemcpy(&host[4], word, 4, stream);
+  CUgraph graph = nullptr;
+  CUgraphExec executable = nullptr;
+  ASSERT_CUDA(DRIVER(cuStreamEndCapture)(stream, &graph));
+  ASSERT_CUDA(DRIVER(cuGraphInstantiateWithFlags)(&executable, graph, 0));
+  expectCopiesOf(host, [&] {
+    EXPECT_CUDA(DRIVER(cuGraphLaunch)(executable, stream));
+    EXPECT_CUDA(DRIVER(cuStreamSynchronize)(stream));
+  });
+  EXPECT_CUDA(DRIVER(cuGraphExecDestroy)(executable));
+  EXPECT_CUDA(DRIVER(cuGraphDestroy)(graph));
+}
+
+TEST_F(Graph, CannotCopyBetweenRegisteredMemoryAndAnotherDevice) {
+  REQUIRE_SIMULATOR();
+  uint32_t host = 0;
+  mgpuMemHostRegister(&host, 4);
+  mgpuSetDefaultDevice(1);
+  uint32_t *other = deviceWords(1);
+  mgpuSetDefaultDevice(0);
+  expectUncapturable([&] { mgpuMemcpy(other, &host, 4, mgpuStreamCreate()); },
+                     "another device");
+  mgpuMemHostUnregister(&host);
 }
 
 TEST_F(Graph, CannotHoldTheWorkOfAsyncExecute) {
