@@ -24,7 +24,8 @@ static void waitOrGiveWay(int tries) {
   // The waiting threads' own blocks may keep every slab from the driver.
   if (tries == 200) {
     Ballast::reliefs.fetch_add(1, std::memory_order_relaxed);
-    dropBallast();
+    // This thread may be capturing, and its graph would keep the blocks.
+    std::thread(dropBallast).join();
   }
 }
 
