@@ -80,6 +80,8 @@ void Graphs::begin() {
 }
 
 void *Graphs::end() {
+  // The driver looks the graph's memory up again.
+  HostRegistry::Hold hold = hostRegistry.holdIfInUse();
   std::unique_lock noDeviceWait(scopes.captureStart);
   Scope scope = scopes.pop(/*isOwnCapture=*/true);
   std::shared_ptr<Entry> entry = takeOpen(scope);

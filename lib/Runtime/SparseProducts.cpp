@@ -157,14 +157,17 @@ void SparseProducts::multiply(const ProductCall &call, Address buffer) {
       refuse("the buffer is null, but ", needed, " bytes are needed");
     // Only here does mgpu itself write to the buffer. Asking always is too
     // slow.
-    if (buffer && operands.a.format == Matrix::CooInterleaved) {
+    const Matrix &matrix = operands.c.isSparse() ? operands.c : operands.a;
+    if (buffer && matrix.format == Matrix::CooInterleaved) {
       allocator.locate(buffer, sparse.bufferBytes(operands.product()));
       // It copies the indices there.
       if (HostRegistry::Hold hold = hostRegistry.holdIfInUse();
           hold && operands.target.device.memory().capturesPins() &&
-          hostRegistry.isPinned(operands.a.outer))
-        requireRunning(operands.target,
-                       "interleaved indices in registered memory");
+          (hostRegistry.isPinned(matrix.outer) ||
+           hostRegistry.isPinned(buffer)))
+        requireRunning(
+            operands.target,
+            "a copy of interleaved indices from or to registered memory");
     }
     submit(operands, {&buffer, 1}, [&](backend::Stream stream) {
       sparse.multiply(operands.product(), buffer, stream);
@@ -247,6 +250,8 @@ size_t SparseProducts::takeStep(const void *handle, Step step,
 
 void SparseProducts::copyResult(const void *handle, const ProductCall &call) {
   withOperands(call, [&](const Operands &operands) {
+    if (operands.target.capture)
+      requireRunning(operands.target, "SpGEMM");
     Steps &steps = stepsFor(handle, operands, /*mayStart=*/false);
     Descriptor &c = operands.c;
     if (steps.entries != c.entries)

@@ -39,6 +39,17 @@ Transfers::Piece Transfers::firstPiece(const HostRegistry::Hold &hold,
   return naming(classify, [&] { return concat(side, " is out of bounds"); });
 }
 
+bool Transfers::continuesTo(Address end, Range allocation, MemoryKind kind,
+                            std::optional<int> device) {
+  for (Address at = allocation.end; at < end;) {
+    backend::PointerInfo next = devices.platform().describe(at);
+    if (next.kind != kind || next.device != device || next.allocation.end <= at)
+      return false;
+    at = next.allocation.end;
+  }
+  return true;
+}
+
 MGPU_ASIDE Address Transfers::deviceShift(Range span) {
   HostRegistry::Hold hold = hostRegistry.hold();
   const int ordinal = devices.select(MGPU_THREAD_DEVICE).front();
@@ -126,35 +137,39 @@ MGPU_ASIDE void Transfers::submitAcross(const backend::Copy &copy, Device &to,
 
 bool Transfers::wouldCapturePin(const backend::Copy &copy,
                                 const Target &target) const {
-  return !target.lane && copy.destinationKind != MemoryKind::Pageable &&
-         copy.sourceKind != MemoryKind::Pageable &&
-         target.device.memory().capturesPins() &&
+  return !target.lane && target.device.memory().capturesPins() &&
          (hostRegistry.isPinned(copy.destination) ||
           hostRegistry.isPinned(copy.source)) &&
          !isRunning(target);
 }
 
 /// For a graph, which must outlive the pin: any registration on the same pages
-/// replaces it.
+/// replaces it. A kernel checks nothing, so this does what the driver would.
 MGPU_ASIDE void Transfers::submitAsKernel(const backend::Copy &copy,
-                                          std::optional<int> to,
-                                          std::optional<int> from,
                                           const Target &target,
                                           const Work &work) {
+  if (isOnHost(copy.destinationKind) && isOnHost(copy.sourceKind))
+    requireRunning(target, "a copy from host to host");
+  if (isOnHost(copy.destinationKind) && isReadOnly(copy.destination))
+    refuse("the destination is read-only");
   const int ordinal = target.device.info.ordinal;
-  auto reach = [&](Address address, MemoryKind kind, std::optional<int> owner) {
-    if (kind == MemoryKind::Device && owner.value_or(ordinal) != ordinal)
+  auto reach = [&](Address address, MemoryKind kind) {
+    if (isOnHost(kind))
+      return devices.platform().deviceAddress(address, ordinal);
+    backend::PointerInfo info = devices.platform().describe(address);
+    if (kind == MemoryKind::Device && info.device != ordinal)
       requireRunning(target,
                      "a copy between registered memory and another device");
-    return kind == MemoryKind::Pinned
-               ? devices.platform().deviceAddress(address, ordinal)
-               : address;
+    if (!continuesTo(address + copy.bytes, info.allocation, kind, info.device))
+      refuse("it runs past the end of the allocation at ",
+             formatAddress(info.allocation.begin));
+    return address;
   };
   // The kernel may have to be loaded.
   backend::RelaxedRules relaxed(target.device.graphs());
   ownKernels.launch({},
-                    {{reach(copy.destination, copy.destinationKind, to),
-                      reach(copy.source, copy.sourceKind, from)},
+                    {{reach(copy.destination, copy.destinationKind),
+                      reach(copy.source, copy.sourceKind)},
                      {{int64_t(copy.bytes), {1, 1, 0}}}},
                     target, work);
 }
@@ -163,7 +178,7 @@ void Transfers::submit(const backend::Copy &copy, std::optional<int> to,
                        std::optional<int> from, const Target &target,
                        const Work &work) {
   if (wouldCapturePin(copy, target))
-    return submitAsKernel(copy, to, from, target, work);
+    return submitAsKernel(copy, target, work);
   if (!to || !from || to == from ||
       copy.destinationKind != MemoryKind::Device ||
       copy.sourceKind != MemoryKind::Device)

@@ -41,6 +41,9 @@ public:
   /// `side` names the range in messages.
   Piece firstPiece(const HostRegistry::Hold &hold, const char *side,
                    Address begin, size_t bytes);
+  /// Others may map several allocations side by side, and use them as one.
+  bool continuesTo(Address end, Range allocation, backend::MemoryKind kind,
+                   std::optional<int> device);
   /// Queues a copy of one piece. A view stands for its pageable side, and the
   /// driver then never sees that memory.
   void submit(const backend::Copy &copy, const HostView *view,
@@ -56,8 +59,7 @@ private:
   void fillEachPin(const HostRegistry::Hold &hold, const backend::Fill &fill,
                    const Target &target);
   bool wouldCapturePin(const backend::Copy &copy, const Target &target) const;
-  void submitAsKernel(const backend::Copy &copy, std::optional<int> to,
-                      std::optional<int> from, const Target &target,
+  void submitAsKernel(const backend::Copy &copy, const Target &target,
                       const Work &work);
   void submitAcross(const backend::Copy &copy, Device &to, Device &from,
                     const Target &target, const Work &work);

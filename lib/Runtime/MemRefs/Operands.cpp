@@ -114,14 +114,9 @@ void Locator::checkBlock(Role role, const MemRef &memref, Range span,
     }
     return;
   }
-  // Others may map several allocations side by side, and use them as one.
-  for (Address end = piece.allocation.end; end < span.end;) {
-    backend::PointerInfo next = parts.devices.platform().describe(end);
-    if (next.kind != piece.kind || next.device != piece.device ||
-        next.allocation.end <= end)
-      leave(piece.allocation);
-    end = next.allocation.end;
-  }
+  if (!parts.transfers.continuesTo(span.end, piece.allocation, piece.kind,
+                                   piece.device))
+    leave(piece.allocation);
 }
 
 const Residence &Locator::locate(Role role, const MemRef &memref, Range span) {

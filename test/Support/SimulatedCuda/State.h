@@ -111,10 +111,10 @@ struct Device {
   CUcontext context() { return reinterpret_cast<CUcontext>(this); }
 };
 
-/// Memory that the driver knows.
 /// Unique across kinds and never reused, so that misuse cannot go unseen.
 void *newHandle();
 
+/// Memory that the driver knows.
 struct Region {
   enum Kind { OnDevice, Managed, Pinned, Registered };
 

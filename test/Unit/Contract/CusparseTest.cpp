@@ -132,12 +132,17 @@ TEST_F(Cusparse, AGraphCannotCopyInterleavedIndicesFromRegisteredMemory) {
       mgpuCreateCooAoS(1, 1, 1, indices, block, /*indexType=*/2, F32, nullptr);
   void *x = mgpuCreateDnVec(1, block + 4, F32, nullptr);
   void *y = mgpuCreateDnVec(1, block + 8, F32, nullptr);
+  void *dense = mgpuCreateDnMat(1, 1, block + 12, F32, nullptr);
   auto multiply = [&] { mgpuSpMV(0, a, x, y, F32, block + 64, nullptr); };
   multiply();
   mgpuGraphBegin();
   expectError(multiply, MGPU_ERROR_INVALID_ARGUMENT, {"interleaved indices"});
+  expectError(
+      [&] { mgpuSDDMM(0, 0, dense, dense, a, F32, block + 64, nullptr); },
+      MGPU_ERROR_INVALID_ARGUMENT, {"interleaved indices"});
   expectError(mgpuGraphEnd, MGPU_ERROR_INVALID_ARGUMENT, {"incomplete"});
   mgpuDestroySpMat(a, nullptr);
+  mgpuDestroyDnMat(dense, nullptr);
   mgpuDestroyDnVec(x, nullptr);
   mgpuDestroyDnVec(y, nullptr);
   mgpuMemHostUnregister(indices);

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <random>
+#include <sys/mman.h>
 #include <thread>
 
 using namespace mgpu::test;
@@ -252,6 +253,8 @@ TEST_F(Graph, TheCallersCopiesOfRegisteredMemoryOutliveNewRegistrations) {
       DRIVER(cuStreamBeginCapture)(stream, CU_STREAM_CAPTURE_MODE_GLOBAL));
   mgpuMemcpy(word, host.data(), 4, stream);
   mgpuMemcpy(&host[4], word, 4, stream);
+  expectError([&] { mgpuMemcpy(&latest, host.data(), 4, stream); },
+              MGPU_ERROR_INVALID_ARGUMENT, {"from host to host"});
   CUgraph graph = nullptr;
   CUgraphExec executable = nullptr;
   ASSERT_CUDA(DRIVER(cuStreamEndCapture)(stream, &graph));
@@ -262,6 +265,30 @@ TEST_F(Graph, TheCallersCopiesOfRegisteredMemoryOutliveNewRegistrations) {
   });
   EXPECT_CUDA(DRIVER(cuGraphExecDestroy)(executable));
   EXPECT_CUDA(DRIVER(cuGraphDestroy)(graph));
+}
+
+TEST_F(Graph, ChecksItsCopiesOfRegisteredMemoryAsTheDriverWould) {
+  CUdeviceptr small = 0;
+  ASSERT_CUDA(DRIVER(cuMemAlloc)(&small, 1024));
+  void *constant = mmap(nullptr, 4, PROT_READ | PROT_WRITE,
+                        MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0);
+  ASSERT_EQ(mprotect(constant, 4, PROT_READ), 0);
+  std::string host(4 << 20, '\0');
+  mgpuMemHostRegister(constant, 4);
+  mgpuMemHostRegister(host.data(), host.size());
+  mgpuGraphBegin();
+  expectError(
+      [&] {
+        mgpuMemcpy(reinterpret_cast<void *>(small), host.data(), host.size(),
+                   nullptr);
+      },
+      MGPU_ERROR_INVALID_ARGUMENT, {"past the end"});
+  expectError([&] { mgpuMemcpy(constant, word, 4, nullptr); },
+              MGPU_ERROR_INVALID_ARGUMENT, {"read-only"});
+  expectError(mgpuGraphEnd, MGPU_ERROR_INVALID_ARGUMENT, {"incomplete"});
+  mgpuMemHostUnregister(host.data());
+  mgpuMemHostUnregister(constant);
+  EXPECT_CUDA(DRIVER(cuMemFree)(small));
 }
 
 TEST_F(Graph, CannotCopyBetweenRegisteredMemoryAndAnotherDevice) {

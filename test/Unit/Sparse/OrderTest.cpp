@@ -56,6 +56,7 @@ TEST_F(Order, AGraphHoldsAProductButNoSpGemm) {
   product.check(stream, /*times=*/2);
   mgpuGraphBegin();
   expectRefusal([&] { steps.estimate({}, stream); }, "SpGEMM, whose sizes");
+  expectRefusal([&] { steps.copy(stream); }, "cannot hold SpGEMM");
   expectRefusal(mgpuGraphEnd, "incomplete");
 }
 
