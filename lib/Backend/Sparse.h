@@ -13,6 +13,8 @@ namespace mgpu::backend {
 
 /// c += a b. The formats say which kind of product it is.
 struct Product {
+  const Operand &sparseOperand() const { return c.isSparse() ? c : a; }
+
   const Operand &a;
   const Operand &b;
   const Operand &c;

@@ -20,6 +20,14 @@ HostRegistry::Run HostRegistry::firstRun(const Hold &, Address begin,
   return {std::min(bytes, (pinned ? pin.end : pin.begin) - begin), pinned};
 }
 
+bool HostRegistry::wouldCapturePin(Device &device, Address to,
+                                   Address from) const {
+  auto isPinned = [&](Address address) {
+    return firstRun(Hold(), address, /*bytes=*/1).pinned;
+  };
+  return device.memory().capturesPins() && (isPinned(to) || isPinned(from));
+}
+
 /// Memory that the driver allocated, or that someone else pinned.
 bool HostRegistry::isAccessibleAlready(Range range) {
   auto isAccessible = [&](Address address) {

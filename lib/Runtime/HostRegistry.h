@@ -33,10 +33,9 @@ public:
   /// False if nothing is registered. Only for work that a new pin cannot upset.
   Hold holdIfInUse() { return inUse ? hold() : Hold(); }
   Run firstRun(const Hold &hold, Address begin, size_t bytes) const;
-  /// The caller has a Hold.
-  bool isPinned(Address address) const {
-    return !pinsIn({address, address + 1}).empty();
-  }
+  /// True if a graph would keep one of the pins for the driver's copy between
+  /// these addresses. The caller has a Hold.
+  bool wouldCapturePin(Device &device, Address to, Address from) const;
 
 private:
   struct Pin {

@@ -157,14 +157,13 @@ void SparseProducts::multiply(const ProductCall &call, Address buffer) {
       refuse("the buffer is null, but ", needed, " bytes are needed");
     // Only here does mgpu itself write to the buffer. Asking always is too
     // slow.
-    const Matrix &matrix = operands.c.isSparse() ? operands.c : operands.a;
+    const Matrix &matrix = operands.product().sparseOperand();
     if (buffer && matrix.format == Matrix::CooInterleaved) {
       allocator.locate(buffer, sparse.bufferBytes(operands.product()));
       // It copies the indices there.
       if (HostRegistry::Hold hold = hostRegistry.holdIfInUse();
-          hold && operands.target.device.memory().capturesPins() &&
-          (hostRegistry.isPinned(matrix.outer) ||
-           hostRegistry.isPinned(buffer)))
+          hold && hostRegistry.wouldCapturePin(operands.target.device, buffer,
+                                               matrix.outer))
         requireRunning(
             operands.target,
             "a copy of interleaved indices from or to registered memory");

@@ -135,14 +135,6 @@ MGPU_ASIDE void Transfers::submitAcross(const backend::Copy &copy, Device &to,
       [&](const Target &other) { streams.wait(other, target); });
 }
 
-bool Transfers::wouldCapturePin(const backend::Copy &copy,
-                                const Target &target) const {
-  return !target.lane && target.device.memory().capturesPins() &&
-         (hostRegistry.isPinned(copy.destination) ||
-          hostRegistry.isPinned(copy.source)) &&
-         !isRunning(target);
-}
-
 /// For a graph, which must outlive the pin: any registration on the same pages
 /// replaces it. A kernel checks nothing, so this does what the driver would.
 MGPU_ASIDE void Transfers::submitAsKernel(const backend::Copy &copy,
@@ -177,7 +169,10 @@ MGPU_ASIDE void Transfers::submitAsKernel(const backend::Copy &copy,
 void Transfers::submit(const backend::Copy &copy, std::optional<int> to,
                        std::optional<int> from, const Target &target,
                        const Work &work) {
-  if (wouldCapturePin(copy, target))
+  if (!target.lane &&
+      hostRegistry.wouldCapturePin(target.device, copy.destination,
+                                   copy.source) &&
+      !isRunning(target))
     return submitAsKernel(copy, target, work);
   if (!to || !from || to == from ||
       copy.destinationKind != MemoryKind::Device ||

@@ -58,7 +58,6 @@ public:
 private:
   void fillEachPin(const HostRegistry::Hold &hold, const backend::Fill &fill,
                    const Target &target);
-  bool wouldCapturePin(const backend::Copy &copy, const Target &target) const;
   void submitAsKernel(const backend::Copy &copy, const Target &target,
                       const Work &work);
   void submitAcross(const backend::Copy &copy, Device &to, Device &from,

@@ -150,7 +150,7 @@ public:
   }
 
   size_t bufferBytes(const Product &product) override {
-    const Matrix &sparse = sparseOperand(product);
+    const Matrix &sparse = product.sparseOperand();
     size_t bytes = 0;
     const Cusparse &library = Cusparse::get();
     // Only the types and sizes count here, so any address will do.
@@ -162,7 +162,7 @@ public:
 
   void multiply(const Product &product, Address buffer,
                 Stream stream) override {
-    const Matrix &sparse = sparseOperand(product);
+    const Matrix &sparse = product.sparseOperand();
     if (sparse.format == Matrix::CooInterleaved)
       splitIndices(sparse, buffer, stream);
     const Cusparse &library = Cusparse::get();
@@ -175,10 +175,6 @@ public:
   }
 
 private:
-  static const Operand &sparseOperand(const Product &product) {
-    return product.c.isSparse() ? product.c : product.a;
-  }
-
   /// cuSPARSE has dropped interleaved COO, so its rows and its columns are each
   /// copied to this much of the start of the buffer.
   static size_t splitBytes(const Matrix &matrix) {
