@@ -20,7 +20,7 @@ protected:
 TEST_F(Input, TruncatedBitcodeIsRefusedAndSpoilsNothing) {
   std::string whole = bitcode("stateless");
   for (size_t size = 4; size < whole.size() * 3 / 4; size += 101)
-    expectInvalid(whole.substr(0, size), {"bitcode"});
+    expectInvalid(whole.substr(0, size), {"bitcode", "truncated"});
   EXPECT_NE(kernel("empty"), nullptr);
 }
 
@@ -29,7 +29,7 @@ TEST_F(Input, CorruptBitcodeIsRefused) {
   for (size_t kept : {size_t{4}, size_t{64}, whole.size() / 2})
     for (char junk : {'\0', '\xff'})
       expectInvalid(whole.substr(0, kept).append(whole.size() - kept, junk),
-                    {"bitcode"});
+                    {"bitcode", "corrupt"});
 }
 
 TEST_F(Input, BitcodeForAnotherTargetIsRefused) {

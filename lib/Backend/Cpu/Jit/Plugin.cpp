@@ -4,6 +4,7 @@
 #include "Backend/Cpu/Jit/Rounding.h"
 
 #include <llvm/Bitcode/BitcodeReader.h>
+#include <llvm/Config/llvm-config.h>
 #include <llvm/ExecutionEngine/Orc/AbsoluteSymbols.h>
 #include <llvm/ExecutionEngine/Orc/ExecutionUtils.h>
 #include <llvm/ExecutionEngine/Orc/LLJIT.h>
@@ -31,8 +32,14 @@ Result take(Expected<Result> result) {
 
 std::unique_ptr<Module> readModule(std::string_view bitcode,
                                    LLVMContext &context) {
-  auto module =
-      take(parseBitcodeFile(MemoryBufferRef(bitcode, "image"), context));
+  auto parsed = parseBitcodeFile(MemoryBufferRef(bitcode, "image"), context);
+  // LLVM's own words for a cut file blame its signature, or name a bit.
+  if (!parsed)
+    throw std::runtime_error(
+        "it is truncated or corrupt, or from an LLVM after " +
+        std::to_string(LLVM_VERSION_MAJOR) + " (" +
+        toString(parsed.takeError()) + ")");
+  std::unique_ptr<Module> module = std::move(*parsed);
   if (module->getTargetTriple().getArch() != Triple::nvptx64)
     throw std::runtime_error("it is for '" + module->getTargetTriple().str() +
                              "', not for nvptx64");
