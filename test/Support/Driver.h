@@ -21,6 +21,9 @@
 #define DRIVER_AT(name, version)                                               \
   ::mgpu::test::driverFunction<PFN_##name##_v##version>(#name, version)
 
+// Toolkits before 12.5 lack the type.
+using PFN_cuCtxRecordEvent_v12050 = CUresult (*)(CUcontext, CUevent);
+
 #define EXPECT_CUDA(call) EXPECT_EQ(call, CUDA_SUCCESS)
 #define ASSERT_CUDA(call) ASSERT_EQ(call, CUDA_SUCCESS)
 

@@ -76,8 +76,9 @@ struct Stream : CapturePoint {
 struct Event {
   int device;
   bool isTimed;
-  Marker marker;
-  /// Written once the marker is reached.
+  /// One for each queue that it covers.
+  std::vector<Marker> markers;
+  /// Written once they are reached.
   std::shared_ptr<std::chrono::steady_clock::time_point> time;
   CapturePoint captured;
 };

@@ -36,19 +36,26 @@ std::shared_ptr<Stream> cuda::useStreamInAnyContext(CUstream handle) {
   return stream;
 }
 
+/// MLIR passes streams for events, and the driver refuses them cleanly.
+static std::shared_ptr<Event> findEvent(CUevent handle) {
+  require(!state().streams.live.contains(reinterpret_cast<CUstream>(handle)),
+          CUDA_ERROR_CONTEXT_IS_DESTROYED);
+  return state().events.get(handle);
+}
+
 static std::shared_ptr<Event> useEvent(CUevent handle) {
-  std::shared_ptr<Event> event = state().events.get(handle);
+  std::shared_ptr<Event> event = findEvent(handle);
   useDevice(event->device);
   return event;
 }
 
 /// What the host waits for.
-static Marker hostView(CUevent handle) {
+static std::vector<Marker> hostView(CUevent handle) {
   std::shared_ptr<Event> event = useEvent(handle);
   requireRelaxedRules();
   if (event->captured.capture)
     violate(CUDA_ERROR_CAPTURED_EVENT, "the event was recorded in a capture");
-  return event->marker;
+  return event->markers;
 }
 
 const QueueRef &cuda::orderedQueue(const Stream &stream) {
@@ -134,9 +141,11 @@ DRIVER_CALL(void, cuStreamSynchronize, 2000, CUstream handle) {
 DRIVER_CALL(void, cuStreamWaitEvent, 3020, CUstream handle, CUevent event,
             unsigned) {
   std::shared_ptr<Stream> stream = useStream(handle);
-  std::shared_ptr<Event> awaited = state().events.get(event);
-  if (!waitInCapture(*stream, *awaited))
-    state().queues.enqueueWait(orderedQueue(*stream), awaited->marker);
+  std::shared_ptr<Event> awaited = findEvent(event);
+  if (waitInCapture(*stream, *awaited))
+    return;
+  for (const Marker &marker : awaited->markers)
+    state().queues.enqueueWait(orderedQueue(*stream), marker);
 }
 
 DRIVER_CALL(void, cuStreamGetCtx, 9020, CUstream handle, CUcontext *context) {
@@ -171,18 +180,35 @@ DRIVER_CALL(void, cuEventRecord, 2000, CUevent handle, CUstream streamHandle) {
     });
   }
   event->captured = *stream;
-  event->marker = stream->capture ? Marker{} : tailOf(orderedQueue(*stream));
+  event->markers = {stream->capture ? Marker{} : tailOf(orderedQueue(*stream))};
+}
+
+// Toolkits before 12.5 lack the type.
+using PFN_cuCtxRecordEvent_v12050 = CUresult (*)(CUcontext, CUevent);
+
+DRIVER_CALL(void, cuCtxRecordEvent, 12050, CUcontext context, CUevent handle) {
+  Device &device = deviceOf(context);
+  std::shared_ptr<Event> event = state().events.get(handle);
+  require(event->device == device.ordinal, CUDA_ERROR_INVALID_HANDLE);
+  require(device.fault == CUDA_SUCCESS, device.fault);
+  if (event->isTimed)
+    violate(CUDA_ERROR_INVALID_VALUE, "timing a context is not simulated");
+  requireNoCapture(device);
+  event->captured = {};
+  event->markers = state().queues.tails(device.ordinal);
 }
 
 DRIVER_CALL(CUresult, cuEventQuery, 2000, CUevent handle) {
-  Marker marker = hostView(handle);
-  return query(*currentDevice(), marker);
+  for (const Marker &marker : hostView(handle))
+    if (CUresult result = query(*currentDevice(), marker))
+      return result;
+  return CUDA_SUCCESS;
 }
 
 DRIVER_CALL(void, cuEventSynchronize, 2000, CUevent handle) {
   // A copy, since another thread may record the event again during the wait.
-  Marker marker = hostView(handle);
-  waitFor(*currentDevice(), marker);
+  for (const Marker &marker : hostView(handle))
+    waitFor(*currentDevice(), marker);
 }
 
 DRIVER_CALL(void, cuEventElapsedTime, 2000, float *milliseconds, CUevent first,
@@ -190,7 +216,7 @@ DRIVER_CALL(void, cuEventElapsedTime, 2000, float *milliseconds, CUevent first,
   std::shared_ptr<Event> start = useEvent(first), end = useEvent(last);
   require(start->time && end->time, CUDA_ERROR_INVALID_HANDLE);
   // The driver allows it, but compute-sanitizer counts it as an error.
-  if (!start->marker.reached() || !end->marker.reached())
+  if (!start->markers[0].reached() || !end->markers[0].reached())
     violate(CUDA_ERROR_NOT_READY, "an event is not done");
   *milliseconds =
       std::chrono::duration<float, std::milli>(*end->time - *start->time)

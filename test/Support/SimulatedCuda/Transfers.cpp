@@ -71,6 +71,11 @@ DRIVER_CALL(void, cuMemcpyAsync, 4000, CUdeviceptr to, CUdeviceptr from,
     waitFor(deviceAt(stream->device), tailOf(stream->queue));
 }
 
+DRIVER_CALL(void, cuMemcpyHtoDAsync, 3020, CUdeviceptr to, const void *from,
+            size_t size, CUstream handle) {
+  cuMemcpyAsyncBody(to, reinterpret_cast<CUdeviceptr>(from), size, handle);
+}
+
 DRIVER_CALL(void, cuMemcpyPeerAsync, 4000, CUdeviceptr to, CUcontext toContext,
             CUdeviceptr from, CUcontext fromContext, size_t size,
             CUstream handle) {

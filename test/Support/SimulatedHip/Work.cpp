@@ -13,6 +13,10 @@ hipError_t hipStreamCreateWithPriority(hipStream_t *stream, unsigned flags,
                  reinterpret_cast<CUstream *>(stream), flags, priority);
 }
 
+hipError_t hipStreamDestroy(hipStream_t stream) {
+  return FORWARD(cuStreamDestroy, 4000, core(stream));
+}
+
 hipError_t hipStreamQuery(hipStream_t stream) {
   return FORWARD(cuStreamQuery, 2000, core(stream));
 }

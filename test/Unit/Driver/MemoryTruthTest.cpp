@@ -111,6 +111,19 @@ TEST_F(DriverTruth, APageableUploadTakesASnapshot) {
   }
 }
 
+TEST_F(DriverTruth, AnUploadThatNamesItsDirectionIsTheSame) {
+  uint32_t *target = deviceMemory(), *host = pageableMemory();
+  *host = 7;
+  expectDoesNotWait([&] {
+    CUresult result =
+        DRIVER(cuMemcpyHtoDAsync)(devicePointer(target), host, 4, stream);
+    *host = 8;
+    return result;
+  });
+  EXPECT_CUDA(copy(host, target));
+  EXPECT_EQ(*host, 7u);
+}
+
 TEST_F(DriverTruth, WhichCopiesWait) {
   uint32_t *device = deviceMemory(), *managed = managedMemory(),
            *pinned = pinnedMemory(), *pageable = pageableMemory();

@@ -133,4 +133,19 @@ TEST(SimulatedDriverSettings, ComeFromTheEnvironment) {
   EXPECT_EQ(function, nullptr);
 }
 
+TEST_F(SimulatedDriver, WaitsForThousandsOfBusyStreamsAndBlocks) {
+  constexpr uint32_t count = 2000;
+  CUfunction add = kernel("add");
+  uint32_t *sum = pinnedMemory();
+  std::vector<uint32_t *> blocks(count);
+  for (uint32_t *&block : blocks) {
+    block = deviceMemory();
+    ASSERT_CUDA(launch(newStream(), add, sum, 1u, 1u));
+  }
+  for (uint32_t *block : blocks) {
+    ASSERT_CUDA(DRIVER(cuMemFree)(devicePointer(block)));
+    ASSERT_EQ(*sum, count);
+  }
+}
+
 } // namespace

@@ -83,6 +83,18 @@ TEST_F(DriverTruth, CapturedWorkDoesNotRun) {
   EXPECT_EQ(*data, 0u);
 }
 
+TEST_F(DriverTruth, AStreamInAnEventsPlaceIsRefused) {
+  CUstream other = newStream();
+  auto *posing = reinterpret_cast<CUevent>(other);
+  constexpr CUresult refusal = CUDA_ERROR_CONTEXT_IS_DESTROYED;
+  EXPECT_EQ(DRIVER(cuEventQuery)(posing), refusal);
+  EXPECT_EQ(DRIVER(cuEventSynchronize)(posing), refusal);
+  EXPECT_EQ(DRIVER(cuStreamWaitEvent)(stream, posing, 0), refusal);
+  EXPECT_EQ(DRIVER(cuEventDestroy)(posing), refusal);
+  EXPECT_CUDA(launch(other, kernel("empty")));
+  EXPECT_CUDA(DRIVER(cuStreamSynchronize)(other));
+}
+
 TEST(DriverTruthAtExit, HandlersFromBeforeInitFindTheDriverGone) {
   auto program = [] {
     static auto getCount = DRIVER(cuDeviceGetCount);
