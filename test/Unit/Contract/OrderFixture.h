@@ -35,6 +35,18 @@ inline CUstream native(MgpuStream stream) {
   return static_cast<CUstream>(stream);
 }
 
+/// A kernel of the stateless module, loaded without mgpu.
+inline CUfunction ownKernel(const char *name) {
+  static CUmodule module = nullptr;
+  if (!module) {
+    EXPECT_CUDA(
+        DRIVER(cuModuleLoadData)(&module, &statelessModule().ptx.front()));
+  }
+  CUfunction function = nullptr;
+  EXPECT_CUDA(DRIVER(cuModuleGetFunction)(&function, module, name));
+  return function;
+}
+
 /// Starts with device 0 current and the kernels loaded, and takes no stream
 /// from the pool. It also plays another library, which uses the driver itself.
 /// The CPU device has no driver, so there such work goes through mgpu, and the
@@ -141,11 +153,8 @@ private:
     ASSERT_CUDA(DRIVER(cuInit)(0));
     ASSERT_CUDA(DRIVER(cuDevicePrimaryCtxRetain)(&context, 0));
     ASSERT_CUDA(DRIVER(cuCtxSetCurrent)(context));
-    CUmodule module = nullptr;
-    ASSERT_CUDA(
-        DRIVER(cuModuleLoadData)(&module, &statelessModule().ptx.front()));
-    ASSERT_CUDA(DRIVER(cuModuleGetFunction)(&ownDelay, module, "delay"));
-    ASSERT_CUDA(DRIVER(cuModuleGetFunction)(&ownWaitFor, module, "wait_for"));
+    ownDelay = ownKernel("delay");
+    ownWaitFor = ownKernel("wait_for");
     ASSERT_CUDA(DRIVER(cuMemHostAlloc)(reinterpret_cast<void **>(&gate), 4, 0));
     observer = makeStream(StreamKind::Foreign);
   }
