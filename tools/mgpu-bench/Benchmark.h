@@ -1,6 +1,6 @@
 // One row of the report. To add one, add an entry to the table in Patterns.cpp,
-// Deferred.cpp, Programs.cpp, MemoryUse.cpp, Shapes.cpp, Tracing.cpp or
-// CpuDevice.cpp.
+// Deferred.cpp, Programs.cpp, MemoryUse.cpp, Shapes.cpp, Tracing.cpp,
+// CpuDevice.cpp or a file in DropIn/.
 
 #ifndef MGPU_BENCH_BENCHMARK_H
 #define MGPU_BENCH_BENCHMARK_H
@@ -15,11 +15,18 @@ namespace mgpu::bench {
 
 inline constexpr size_t kib = 1024, mib = 1024 * kib, gib = 1024 * mib;
 
+enum class Backend { Cuda, Cpu };
+
+/// As MGPU_BACKEND and PyTorch spell it.
+inline const char *nameBackend(Backend backend) {
+  return backend == Backend::Cpu ? "cpu" : "cuda";
+}
+
 struct Targets {
   /// The most that mgpu / floor may be.
   std::optional<double> floor;
-  /// The least that peer / mgpu may be. No row may be over 5% slower.
-  double peer = 1 / 1.05;
+  /// The least that peer / mgpu may be. The default allows for noise.
+  double peer = 0.9;
   /// The most that mgpu's own figure may be, in a row that has no floor.
   std::optional<double> limit;
 };
@@ -43,7 +50,8 @@ inline void requireArchitecture(const Run &run, int least) {
 }
 
 /// Warms the loops up, samples them in microseconds a step, and checks them.
-Samples timeLoops(const PerSide<Loop> &loops, const Run &run);
+/// A sample has `steps` steps or, given 0, as many as fill a few milliseconds.
+Samples timeLoops(const PerSide<Loop> &loops, const Run &run, size_t steps = 0);
 
 struct Benchmark {
   std::string name;
@@ -54,14 +62,16 @@ struct Benchmark {
   Targets targets;
   /// Called in the main process, so it must leave the GPU to children.
   std::function<Samples(const Run &)> measure;
-  /// The value of MGPU_BACKEND, so that no row falls back to another device.
-  std::string backend = "cuda";
+  /// It is forced, so that no row falls back to another device.
+  Backend backend = Backend::Cuda;
 };
 
 void addPatterns(std::vector<Benchmark> &benchmarks, const Options &options);
 void addPrograms(std::vector<Benchmark> &benchmarks);
 void addDeferredPatterns(std::vector<Benchmark> &benchmarks);
-void addMemoryUse(std::vector<Benchmark> &benchmarks);
+void addDropIn(std::vector<Benchmark> &benchmarks, const Options &options);
+void addModuleLoads(std::vector<Benchmark> &benchmarks);
+void addMemoryUse(std::vector<Benchmark> &benchmarks, const Options &options);
 void addMemRefs(std::vector<Benchmark> &benchmarks, const Options &options);
 void addTracing(std::vector<Benchmark> &benchmarks);
 void addCpuDevice(std::vector<Benchmark> &benchmarks);

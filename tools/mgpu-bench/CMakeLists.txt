@@ -3,6 +3,12 @@ add_executable(mgpu-bench
   Copies.cpp
   CpuDevice.cpp
   Deferred.cpp
+  DropIn/DropIn.cpp
+  DropIn/HostMemory.cpp
+  DropIn/Kernels.cpp
+  DropIn/Modules.cpp
+  DropIn/Streams.cpp
+  DropIn/Transfers.cpp
   Library.cpp
   Loops.cpp
   Main.cpp
@@ -10,6 +16,7 @@ add_executable(mgpu-bench
   MemRefs.cpp
   MemoryUse.cpp
   Options.cpp
+  Pattern.cpp
   Patterns.cpp
   Process.cpp
   Programs.cpp
@@ -18,7 +25,7 @@ add_executable(mgpu-bench
   Shapes.cpp
   Tracing.cpp
   Workload.cpp)
-target_include_directories(mgpu-bench PRIVATE ${PROJECT_SOURCE_DIR}/include)
+target_include_directories(mgpu-bench PRIVATE . ${PROJECT_SOURCE_DIR}/include)
 target_link_libraries(mgpu-bench PRIVATE CLI11::CLI11 Threads::Threads
                                          ${CMAKE_DL_LIBS})
 set_source_files_properties(Options.cpp PROPERTIES
@@ -28,6 +35,7 @@ if(CUDAToolkit_FOUND)
   target_sources(mgpu-bench PRIVATE Driver.cpp Floor.cpp)
   target_link_libraries(mgpu-bench PRIVATE mgpu-cuda-headers)
   target_compile_definitions(mgpu-bench PRIVATE MGPU_BENCH_CUDA)
+  include(DropIn/Cubins.cmake)
   if(MGPU_CUSPARSE_HEADER)
     target_sources(mgpu-bench PRIVATE Sparse.cpp SparseFloor.cpp)
     target_compile_definitions(mgpu-bench PRIVATE MGPU_BENCH_CUSPARSE)

@@ -35,8 +35,7 @@ Loop loops::pageableCopy(const Runtime &runtime, Direction direction,
   static std::vector<uint64_t> host(bytes / sizeof(uint64_t));
   MgpuStream stream = runtime.mgpuStreamCreate();
   auto copy = [&runtime, bytes, stream](void *to, const void *from) {
-    runtime.mgpuMemcpy(to, from, bytes, stream);
-    runtime.mgpuStreamSynchronize(stream);
+    runtime.copyAndWait(to, from, bytes, stream);
   };
   return makeCopyLoop(direction, host, runtime.allocate(bytes, stream), copy);
 }

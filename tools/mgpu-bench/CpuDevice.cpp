@@ -111,21 +111,21 @@ void addCpuDevice(std::vector<Benchmark> &benchmarks) {
         5,
         {.floor = 1.5},
         onCpuDevice("jacobi", 1, timeJacobiByHand),
-        "cpu"},
+        Backend::Cpu},
        {"cpu/launch",
         "a synchronous launch of an empty kernel on the CPU device",
         "us",
         5,
         {.limit = 20},
         onCpuDevice("cpu_launch", 1e3 / launches),
-        "cpu"},
+        Backend::Cpu},
        {"cpu/barrier",
         "one thread's store, barrier and load, in a block of 256 on one core",
         "ns",
         5,
         {},
         onCpuDevice("cpu_barrier", 1e6 / threadBarriers),
-        "cpu"}});
+        Backend::Cpu}});
 }
 
 } // namespace mgpu::bench

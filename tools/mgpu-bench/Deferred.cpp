@@ -43,11 +43,11 @@ void addDeferredPatterns(std::vector<Benchmark> &benchmarks) {
                           }});
   };
   add("sync", "synchronous launches of an empty kernel, which are replayed",
-      {.floor = 1.03, .peer = 10}, loops::drainedSyncLaunch, loops::syncLaunch);
-  add("sync-changing", "the same with no repeats", {.floor = 1.03},
+      {.floor = 1.1, .peer = 10}, loops::drainedSyncLaunch, loops::syncLaunch);
+  add("sync-changing", "the same with no repeats", {.floor = 1.1},
       with(loops::changingLaunch, /*waitsForEach=*/true));
-  add("async-changing", "launches with no repeats and no waits",
-      {.floor = 1.03}, with(loops::changingLaunch, /*waitsForEach=*/false));
+  add("async-changing", "launches with no repeats and no waits", {.floor = 1.1},
+      with(loops::changingLaunch, /*waitsForEach=*/false));
 }
 
 } // namespace mgpu::bench

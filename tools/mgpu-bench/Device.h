@@ -23,8 +23,14 @@ Device queryDevice();
 /// Counts every process on the device.
 size_t queryFreeBytes();
 
+/// Makes the primary context current, until clearContext.
+void enterContext();
+
 /// Leaves the thread with no current context, as in a compiled MLIR program.
 void clearContext();
+
+/// A CUstream that no runtime made. It enters the context.
+void *createDriverStream();
 
 } // namespace mgpu::bench
 

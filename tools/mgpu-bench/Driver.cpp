@@ -1,5 +1,4 @@
 #include "Driver.h"
-#include "Device.h"
 #include "Library.h"
 
 #include <stdexcept>
@@ -50,6 +49,13 @@ void enterContext() {
 void clearContext() {
   MGPU_CU(cuInit, /*flags=*/0);
   MGPU_CU(cuCtxSetCurrent, nullptr);
+}
+
+void *createDriverStream() {
+  enterContext();
+  CUstream stream = nullptr;
+  MGPU_CU(cuStreamCreate, &stream, CU_STREAM_NON_BLOCKING);
+  return stream;
 }
 
 Device queryDevice() {

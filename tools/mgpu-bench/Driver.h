@@ -3,6 +3,8 @@
 #ifndef MGPU_BENCH_DRIVER_H
 #define MGPU_BENCH_DRIVER_H
 
+#include "Device.h"
+
 #include <cuda.h>
 
 /// Calls a driver function, and throws if it fails. Each call site looks its
@@ -21,9 +23,6 @@ namespace mgpu::bench {
 void *findDriverFunction(const char *name);
 void *getDriverFunction(const char *name);
 [[noreturn]] void throwDriverError(const char *name, CUresult status);
-
-/// Makes the primary context current, until clearContext.
-void enterContext();
 
 } // namespace mgpu::bench
 

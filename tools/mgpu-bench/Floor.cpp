@@ -33,10 +33,7 @@ static CUfunction loadEmptyKernel() {
 }
 
 static CUstream createStream() {
-  enterContext();
-  CUstream stream = nullptr;
-  MGPU_CU(cuStreamCreate, &stream, CU_STREAM_NON_BLOCKING);
-  return stream;
+  return static_cast<CUstream>(createDriverStream());
 }
 
 static void launch(CUfunction function, CUstream stream) {

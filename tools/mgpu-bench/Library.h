@@ -5,6 +5,7 @@
 
 #include "mgpu/mgpu.h"
 
+#include <span>
 #include <string>
 
 /// A function of `runtime` that Runtime leaves out, since a peer may lack it.
@@ -36,6 +37,7 @@ struct Runtime {
 #define MGPU_ENTRY(name)                                                       \
   decltype(&::name) name = reinterpret_cast<decltype(name)>(library.get(#name))
   // NOLINTEND(bugprone-macro-parentheses)
+  MGPU_ENTRY(mgpuModuleLoad);
   MGPU_ENTRY(mgpuModuleLoadJIT);
   MGPU_ENTRY(mgpuModuleUnload);
   MGPU_ENTRY(mgpuModuleGetFunction);
@@ -53,12 +55,26 @@ struct Runtime {
   MGPU_ENTRY(mgpuTensorMapEncodeTiledMemref);
 #undef MGPU_ENTRY
 
-  /// Device memory; throws instead of returning null.
-  void *allocate(size_t bytes, MgpuStream stream) const {
-    void *block = mgpuMemAlloc(bytes, stream, /*hostShared=*/0);
+  /// Throws instead of returning null.
+  void *allocate(size_t bytes, MgpuStream stream,
+                 bool hostShared = false) const {
+    void *block = mgpuMemAlloc(bytes, stream, hostShared);
     if (!block)
       throwNullBlock(bytes);
     return block;
+  }
+
+  void copyAndWait(void *to, const void *from, size_t bytes,
+                   MgpuStream stream) const {
+    mgpuMemcpy(to, from, bytes, stream);
+    mgpuStreamSynchronize(stream);
+  }
+
+  void launch(MgpuFunction function, MgpuStream stream,
+              std::span<void *> params, intptr_t blocks = 1,
+              intptr_t threads = 1) const {
+    mgpuLaunchKernel(function, blocks, 1, 1, threads, 1, 1, /*sharedBytes=*/0,
+                     stream, params.data(), /*extra=*/nullptr, params.size());
   }
 
 private:

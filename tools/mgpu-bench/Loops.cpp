@@ -4,11 +4,6 @@
 
 namespace mgpu::bench {
 
-template <typename Step>
-static Loop repeat(Step step) {
-  return {[step](size_t count) mutable { return timeSteps(count, step); }};
-}
-
 static MgpuModule load(const Runtime &runtime) {
   return runtime.mgpuModuleLoadJIT(emptyKernelPtx, jitOptLevel);
 }

@@ -15,7 +15,9 @@ static std::vector<Benchmark> selectBenchmarks(const Options &options) {
   addPatterns(benchmarks, options);
   addDeferredPatterns(benchmarks);
   addPrograms(benchmarks);
-  addMemoryUse(benchmarks);
+  addDropIn(benchmarks, options);
+  addModuleLoads(benchmarks);
+  addMemoryUse(benchmarks, options);
   // After the rows that count every process on the device.
   addMemRefs(benchmarks, options);
   addCpuDevice(benchmarks);
@@ -64,11 +66,11 @@ static int runBenchmarks(const std::vector<Benchmark> &benchmarks,
   for (const Benchmark &benchmark : benchmarks) {
     int rounds = options.quick ? 2 : benchmark.rounds;
     Run run{options, device, options.rounds ? options.rounds : rounds};
-    setenv("MGPU_BACKEND", benchmark.backend.c_str(), /*overwrite=*/1);
+    setenv("MGPU_BACKEND", nameBackend(benchmark.backend), /*overwrite=*/1);
     setenv("MGPU_SYNC", "strict", /*overwrite=*/1);
     setenv("MGPU_TRACE", "off", /*overwrite=*/1);
     try {
-      if (benchmark.backend != "cpu" && !whyNoGpu.empty())
+      if (benchmark.backend == Backend::Cuda && !whyNoGpu.empty())
         throw Skip{"no usable NVIDIA GPU: " + whyNoGpu};
       report.addResult(benchmark, benchmark.measure(run));
     } catch (const Skip &skip) {
@@ -87,7 +89,7 @@ int main(int argc, char **argv) try {
   if (!options.list)
     return runBenchmarks(benchmarks, options);
   for (const Benchmark &benchmark : benchmarks)
-    std::printf("%-26s%s\n", benchmark.name.c_str(),
+    std::printf("%-*s%s\n", nameWidth, benchmark.name.c_str(),
                 benchmark.description.c_str());
   return 0;
 } catch (const std::exception &error) {

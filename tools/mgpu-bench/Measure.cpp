@@ -25,6 +25,14 @@ Samples interleave(const PerSide<std::function<double()>> &samplers,
   return samples;
 }
 
+std::vector<double> getValues(const Samples &samples, Side side) {
+  std::vector<double> values;
+  for (const Round &round : samples)
+    if (std::optional<double> value = round[side])
+      values.push_back(*value);
+  return values;
+}
+
 double quantile(std::vector<double> values, double fraction) {
   std::sort(values.begin(), values.end());
   double position = fraction * (values.size() - 1);
@@ -65,7 +73,7 @@ double timeOnThreads(int threadCount, size_t count,
   return seconds * count / (share * threadCount);
 }
 
-static std::function<double()> makeSampler(const Loop &loop,
+static std::function<double()> makeSampler(const Loop &loop, size_t steps,
                                            double sampleSeconds, bool hasGpu) {
   auto run = [hasGpu, run = loop.run](size_t count) {
     if (hasGpu)
@@ -76,21 +84,28 @@ static std::function<double()> makeSampler(const Loop &loop,
   auto estimate = [&](size_t count) {
     return std::min(run(count), run(count));
   };
-  size_t count = 1;
-  double seconds = estimate(count);
-  while (seconds < sampleSeconds / 4)
-    seconds = estimate(count *= 2);
-  count = std::ceil(count * sampleSeconds / seconds);
+  size_t count = steps;
+  if (count) {
+    run(count);
+  } else {
+    double seconds = estimate(count = 1);
+    while (seconds < sampleSeconds / 4)
+      seconds = estimate(count *= 2);
+    count = std::ceil(count * sampleSeconds / seconds);
+  }
   return [run, count] { return run(count) * 1e6 / count; };
 }
 
-Samples timeLoops(const PerSide<Loop> &loops, const Run &run) {
+Samples timeLoops(const PerSide<Loop> &loops, const Run &run, size_t steps) {
   const Options &options = run.options;
+  if (options.quick)
+    steps = std::min<size_t>(steps, 3);
   PerSide<std::function<double()>> samplers;
   for (Side side : {Mgpu, Floor, Peer})
     if (loops[side].run)
-      samplers[side] = makeSampler(loops[side], options.quick ? 1e-4 : 6e-3,
-                                   run.device.cudaVersion != 0);
+      samplers[side] =
+          makeSampler(loops[side], steps, options.quick ? 1e-4 : 6e-3,
+                      run.device.cudaVersion != 0);
   Samples samples = interleave(samplers, run.rounds);
   const PerSide<std::string> names = {options.library, "the floor",
                                       options.peer};

@@ -25,6 +25,8 @@ using Samples = std::vector<Round>;
 Samples interleave(const PerSide<std::function<double()>> &samplers,
                    int rounds);
 
+std::vector<double> getValues(const Samples &samples, Side side);
+
 /// `values` must not be empty.
 double quantile(std::vector<double> values, double fraction);
 inline double median(const std::vector<double> &values) {
@@ -62,6 +64,13 @@ struct Loop {
   /// If present, says whether the steps gave the right result.
   std::function<bool()> check;
 };
+
+template <typename Step>
+Loop repeat(Step step) {
+  return {[step = std::move(step)](size_t count) mutable {
+    return timeSteps(count, step);
+  }};
+}
 
 } // namespace mgpu::bench
 

@@ -195,18 +195,18 @@ Samples timeShape(const Shape &shape, const PyTorch *peer, const Run &run) {
 
 void addMemRefs(std::vector<Benchmark> &benchmarks, const Options &options) {
   // The simulated driver, which --quick is for, runs no kernels.
-  std::string device = options.quick ? "cpu" : "cuda";
+  Backend backend = options.quick ? Backend::Cpu : Backend::Cuda;
   // It takes seconds to start, so the rows share it.
   auto peer = std::make_shared<std::optional<PyTorch>>();
   for (const NamedShape &row : listShapes(options.quick)) {
     auto measure = [=, shape = row.shape](const Run &run) {
       if (!*peer && !run.options.python.empty())
-        peer->emplace(run.options, device);
+        peer->emplace(run.options, backend);
       return collectInChild<Round>(
           [&] { return timeShape(shape, *peer ? &**peer : nullptr, run); });
     };
     benchmarks.push_back({"memref/" + row.name, row.description, "us",
-                          /*rounds=*/12, row.targets, measure, device});
+                          /*rounds=*/12, row.targets, measure, backend});
   }
 }
 

@@ -6,6 +6,8 @@ namespace mgpu::bench {
 
 Device queryDevice() { return {}; }
 size_t queryFreeBytes() { return 0; }
+void enterContext() {}
 void clearContext() {}
+void *createDriverStream() { return nullptr; }
 
 } // namespace mgpu::bench

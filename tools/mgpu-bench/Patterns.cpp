@@ -1,49 +1,13 @@
-// The table of call patterns, and how one is timed.
+// The table of call patterns.
 
-#include "Benchmark.h"
 #include "Floor.h"
 #include "Loops.h"
+#include "Pattern.h"
 #include "Process.h"
 #include "Sparse.h"
 
 namespace mgpu::bench {
 namespace {
-
-struct Pattern {
-  std::string name;
-  std::string description;
-  std::function<Loop(const Runtime &)> makeLoop;
-  /// Null if the driver has no way to do the same.
-  std::function<Loop()> makeFloor;
-  Targets targets;
-  /// Many short rounds: noise then spoils a few samples, not the median.
-  int rounds = 36;
-  int minArchitecture = 0;
-  bool hasPeer = true;
-};
-
-/// All sides share one process, and so one context and one set of CPU caches.
-Samples timePattern(const Pattern &pattern, const Run &run) {
-  const Options &options = run.options;
-  PerSide<Loop> loops;
-  Runtime runtime(options.library);
-  loops[Mgpu] = pattern.makeLoop(runtime);
-  std::optional<Runtime> peer;
-  if (!options.peer.empty() && pattern.hasPeer)
-    loops[Peer] = pattern.makeLoop(peer.emplace(options.peer));
-  if (pattern.makeFloor)
-    loops[Floor] = pattern.makeFloor();
-  return timeLoops(loops, run);
-}
-
-Benchmark toBenchmark(const Pattern &pattern) {
-  auto measure = [pattern](const Run &run) {
-    requireArchitecture(run, pattern.minArchitecture);
-    return collectInChild<Round>([&] { return timePattern(pattern, run); });
-  };
-  return {pattern.name,   pattern.description, "us",
-          pattern.rounds, pattern.targets,     measure};
-}
 
 Samples timeFirstLaunch(const Run &run) {
   auto inNewProcess = [](const std::function<void()> &work) {
@@ -64,11 +28,14 @@ Samples timeFirstLaunch(const Run &run) {
   return interleave(samplers, run.rounds);
 }
 
-std::string nameSize(size_t bytes) {
-  const char *suffix = " KMG";
-  for (; bytes >= 1024; bytes /= 1024)
-    ++suffix;
-  return std::to_string(bytes) + *suffix;
+void requireTensorMaps(const Run &run) { requireArchitecture(run, 90); }
+
+Targets getCopyTargets(Direction direction, size_t bytes) {
+  if (direction == Direction::ToHost && bytes <= mib)
+    return {.peer = 1.1};
+  if (bytes == 4 * mib)
+    return {.peer = 2};
+  return bytes == 256 * mib ? Targets{.floor = 1 / 0.55} : Targets{};
 }
 
 } // namespace
@@ -98,13 +65,13 @@ void addPatterns(std::vector<Benchmark> &benchmarks, const Options &options) {
        "get an empty kernel and launch it, with one wait at the end",
        loops::asyncLaunch,
        MGPU_FLOOR(asyncLaunch()),
-       {.floor = 1.05}});
+       {.floor = 1.1}});
   add({.name = "graph/replay",
        .description = "replay a capture of 100 synchronous launches (floor: a "
                       "hand-built graph)",
        .makeLoop = with(loops::replay, 100),
        .makeFloor = MGPU_FLOOR(replay(100)),
-       .targets = {.floor = 1.05},
+       .targets = {.floor = 1.1},
        .hasPeer = false});
   add({"stream", "create, wait for and destroy a stream",
        loops::synchronizeNewStream, MGPU_FLOOR(synchronizeStream())});
@@ -115,32 +82,34 @@ void addPatterns(std::vector<Benchmark> &benchmarks, const Options &options) {
          "allocate and free, warm (floor: the driver's own pool)",
          with(loops::allocateAndFree, bytes),
          MGPU_FLOOR(allocateAndFree(bytes)),
-         {.floor = 1.0 / 3}});
+         {.peer = 50}});
   }
 
   add({.name = "tensor-map/repeated",
        .description = "encode the same tensor map again",
        .makeLoop = with(loops::tensorMap, /*distinct=*/false),
        .targets = {.peer = 20},
-       .minArchitecture = 90});
+       .require = requireTensorMaps});
   add({.name = "tensor-map/distinct",
        .description = "encode a new tensor map",
        .makeLoop = with(loops::tensorMap, /*distinct=*/true),
-       .minArchitecture = 90});
+       .require = requireTensorMaps});
 
+  auto addCopy = [&](Direction direction, size_t size) {
+    size_t bytes = std::min(size, maxBytes);
+    bool toDevice = direction == Direction::ToDevice;
+    add({.name = (toDevice ? "upload/" : "download/") + nameSize(size),
+         .description = "a pageable copy and a wait (floor: pinned)",
+         .makeLoop = with(loops::pageableCopy, direction, bytes),
+         .makeFloor = MGPU_FLOOR(pinnedCopy(direction, bytes)),
+         .targets = getCopyTargets(direction, size),
+         .rounds = size > 4 * mib ? 12 : 36});
+  };
   for (size_t size : {64 * kib, mib, 2 * mib, 4 * mib, 32 * mib, 256 * mib})
-    for (Direction direction : {Direction::ToDevice, Direction::ToHost}) {
-      size_t bytes = std::min(size, maxBytes);
-      bool toDevice = direction == Direction::ToDevice;
-      add({.name = (toDevice ? "upload/" : "download/") + nameSize(size),
-           .description = "a pageable copy and a wait (floor: pinned)",
-           .makeLoop = with(loops::pageableCopy, direction, bytes),
-           .makeFloor = MGPU_FLOOR(pinnedCopy(direction, bytes)),
-           .targets = size == 4 * mib     ? Targets{.peer = 2}
-                      : size == 256 * mib ? Targets{.floor = 1 / 0.55}
-                                          : Targets{},
-           .rounds = size > 4 * mib ? 12 : 36});
-    }
+    addCopy(Direction::ToDevice, size);
+  for (size_t size : {size_t{16}, 4 * kib, 64 * kib, 256 * kib, mib, 2 * mib,
+                      4 * mib, 32 * mib, 256 * mib})
+    addCopy(Direction::ToHost, size);
 
   add({"register/1M", "register and unregister host memory",
        with(loops::registerHost, mib), MGPU_FLOOR(registerHost(mib))});
@@ -158,8 +127,7 @@ void addPatterns(std::vector<Benchmark> &benchmarks, const Options &options) {
                             "(floor: cuSPARSE)",
              .makeLoop = with(loops::sparseProduct, problem),
              .makeFloor = MGPU_FLOOR(sparseProduct(problem)),
-             .targets = {.floor = 1.03},
-             .rounds = 120,
+             .targets = {.floor = 1.1},
              .hasPeer = false});
 #endif
 

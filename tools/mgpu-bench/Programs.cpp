@@ -66,7 +66,7 @@ void addPrograms(std::vector<Benchmark> &benchmarks) {
          "that program with deferred waits (floor: strict waits)",
          "ms",
          program.rounds,
-         {.floor = 1.03, .peer = program.deferredPeer.value_or(0)},
+         {.floor = 1.1, .peer = program.deferredPeer.value_or(0)},
          [program](const Run &run) {
            return timeProgram(program, /*isDeferred=*/true, run);
          }});

@@ -5,9 +5,10 @@
 
 namespace mgpu::bench {
 
-PyTorch::PyTorch(const Options &options, const std::string &device)
-    : ask(startConversation(
-          {options.python, options.dataDir / "pytorch_peer.py", device})) {}
+PyTorch::PyTorch(const Options &options, Backend backend)
+    : ask(startConversation({options.python,
+                             options.dataDir / "pytorch_peer.py",
+                             nameBackend(backend)})) {}
 
 static void writeJson(std::ostream &out, const Sizes &numbers) {
   for (char before = '['; int64_t number : numbers)

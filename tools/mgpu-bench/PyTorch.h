@@ -11,7 +11,7 @@ namespace mgpu::bench {
 /// Forks of the process that made it may use it, one at a time.
 class PyTorch {
 public:
-  PyTorch(const Options &options, const std::string &device);
+  PyTorch(const Options &options, Backend backend);
 
   /// It ends the loop that was made before.
   Loop makeLoop(const Shape &shape) const;

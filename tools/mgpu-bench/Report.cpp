@@ -15,14 +15,6 @@ static std::string formatNumber(double value) {
   return text;
 }
 
-static std::vector<double> getValues(const Samples &samples, Side side) {
-  std::vector<double> values;
-  for (const Round &round : samples)
-    if (std::optional<double> value = round[side])
-      values.push_back(*value);
-  return values;
-}
-
 static std::string formatSide(const Samples &samples, Side side) {
   std::vector<double> values = getValues(samples, side);
   if (values.empty())
@@ -46,10 +38,10 @@ static std::optional<double> getRatio(const Samples &samples, Side over,
 }
 
 static void printRow(const std::array<std::string, 8> &cells) {
-  std::printf("%-26s%-5s%-7s%-13s%-13s%-13s%-24s%s\n", cells[0].c_str(),
-              cells[1].c_str(), cells[2].c_str(), cells[3].c_str(),
-              cells[4].c_str(), cells[5].c_str(), cells[6].c_str(),
-              cells[7].c_str());
+  std::printf("%-*s%-5s%-7s%-13s%-13s%-13s%-24s%s\n", nameWidth,
+              cells[0].c_str(), cells[1].c_str(), cells[2].c_str(),
+              cells[3].c_str(), cells[4].c_str(), cells[5].c_str(),
+              cells[6].c_str(), cells[7].c_str());
 }
 
 Report::Report(const Options &options, const Device &device)
@@ -102,13 +94,15 @@ void Report::addResult(const Benchmark &benchmark, const Samples &samples) {
 
 void Report::addSkip(const Benchmark &benchmark, const std::string &reason) {
   ++skipped;
-  std::printf("%-26sskipped: %s\n", benchmark.name.c_str(), reason.c_str());
+  std::printf("%-*sskipped: %s\n", nameWidth, benchmark.name.c_str(),
+              reason.c_str());
 }
 
 void Report::addFailure(const Benchmark &benchmark,
                         const std::string &message) {
   ++failed;
-  std::printf("%-26sFAILED: %s\n", benchmark.name.c_str(), message.c_str());
+  std::printf("%-*sFAILED: %s\n", nameWidth, benchmark.name.c_str(),
+              message.c_str());
 }
 
 int Report::finish() const {

@@ -7,6 +7,8 @@
 
 namespace mgpu::bench {
 
+inline constexpr int nameWidth = 43;
+
 class Report {
 public:
   /// Prints the machine and the column titles.

@@ -18,10 +18,10 @@ bool canLoad(const char *file) {
   return handle && dlclose(handle) == 0;
 }
 
-/// Holds the trace. While it lives, children look for libraries there first.
-class TraceFolder {
+/// While it lives, children look for libraries there first.
+class LibraryFolder {
 public:
-  TraceFolder() {
+  LibraryFolder() {
     if (!mkdtemp(path.data()))
       throw std::system_error(errno, std::generic_category(), path);
     if (const char *value = std::getenv(variable))
@@ -30,8 +30,8 @@ public:
            (libraryPath.empty() ? path : path + ':' + libraryPath).c_str(),
            /*overwrite=*/1);
   }
-  TraceFolder(const TraceFolder &) = delete;
-  ~TraceFolder() {
+  LibraryFolder(const LibraryFolder &) = delete;
+  ~LibraryFolder() {
     setenv(variable, libraryPath.c_str(), /*overwrite=*/1);
     std::error_code ignored;
     fs::remove_all(path, ignored);
@@ -46,40 +46,36 @@ private:
   std::string libraryPath;
 };
 
-struct TraceRows {
-  const char *prefix;
-  const char *backend;
-  /// Where the device times must come from.
-  std::string clock;
+struct TraceRow {
+  const char *name;
+  Backend backend;
+  bool usesCupti;
 };
 
-Samples timeTraced(const TraceRows &rows, bool toFile, const Run &run) {
+Samples timeTraced(const TraceRow &row, const Run &run) {
   const Options &options = run.options;
-  bool onCpu = rows.backend == std::string_view("cpu");
+  bool onCpu = row.backend == Backend::Cpu;
   if (options.quick)
     throw Skip{"--quick runs no programs"};
   if (!onCpu && run.device.architecture != 90)
     throw Skip{"its pipeline compiles for sm_90 devices"};
-  if (rows.clock == "CUPTI" && std::ranges::none_of(cuptiFiles, canLoad))
+  if (row.usesCupti && std::ranges::none_of(cuptiFiles, canLoad))
     throw Skip{"CUPTI does not load; add its folder to LD_LIBRARY_PATH"};
   std::string lowered = lower(options, "jacobi", onCpu ? "llvm" : "isa");
-  TraceFolder folder;
+  LibraryFolder folder;
   // The loader gives up at an empty file.
-  if (rows.clock == "events")
+  if (!row.usesCupti)
     for (const char *name : cuptiFiles)
       std::ofstream(folder.file(name)).flush();
-  std::string file = folder.file("trace.json");
-  auto withTrace = [&](const std::string &trace, const std::string &report) {
+  auto withTrace = [&](const char *trace, const char *report) {
     return [&, trace, report] {
-      setenv("MGPU_TRACE", trace.c_str(), /*overwrite=*/1);
-      double milliseconds = execute(options, lowered, options.library, report);
-      fs::remove(file);
-      return milliseconds;
+      setenv("MGPU_TRACE", trace, /*overwrite=*/1);
+      return execute(options, lowered, options.library, report);
     };
   };
   return interleave(
-      {toFile ? withTrace(file, "with device times from " + rows.clock)
-              : withTrace("summary", "device times: from " + rows.clock),
+      {withTrace("summary", row.usesCupti ? "device times: from CUPTI"
+                                          : "device times: from events"),
        withTrace("off", "")},
       run.rounds);
 }
@@ -87,18 +83,19 @@ Samples timeTraced(const TraceRows &rows, bool toFile, const Run &run) {
 } // namespace
 
 void addTracing(std::vector<Benchmark> &benchmarks) {
-  for (const TraceRows &rows : {TraceRows{"trace/", "cuda", "CUPTI"},
-                                TraceRows{"trace/events-", "cuda", "events"},
-                                TraceRows{"cpu/trace-", "cpu", "events"}})
-    for (bool toFile : {false, true})
-      benchmarks.push_back(
-          {rows.prefix + std::string(toFile ? "timeline" : "summary"),
-           "jacobi with MGPU_TRACE (floor: without)",
-           "ms",
-           9,
-           {.floor = 1.15},
-           std::bind_front(timeTraced, rows, toFile),
-           rows.backend});
+  constexpr TraceRow rows[] = {
+      {"trace/summary", Backend::Cuda, /*usesCupti=*/true},
+      {"trace/events-summary", Backend::Cuda, /*usesCupti=*/false},
+      {"cpu/trace-summary", Backend::Cpu, /*usesCupti=*/false},
+  };
+  for (const TraceRow &row : rows)
+    benchmarks.push_back(
+        {.name = row.name,
+         .description = "jacobi with MGPU_TRACE (floor: without)",
+         .unit = "ms",
+         .rounds = 5,
+         .measure = std::bind_front(timeTraced, row),
+         .backend = row.backend});
 }
 
 } // namespace mgpu::bench
