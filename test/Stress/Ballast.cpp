@@ -6,7 +6,6 @@
 namespace mgpu::test {
 
 constexpr int64_t headroom = 256 << 20;
-/// From this size on, a block's slab has no room to spare.
 constexpr int64_t pieceBytes = 512 << 20;
 
 static std::mutex ballastMutex;
@@ -21,7 +20,7 @@ static void dropBallast() {
 static void waitOrGiveWay(int tries) {
   Ballast::waits.fetch_add(1, std::memory_order_relaxed);
   std::this_thread::sleep_for(std::chrono::milliseconds(1));
-  // The waiting threads' own blocks may keep every slab from the driver.
+  // The waiting threads' own blocks may be all that fills the device.
   if (tries == 200) {
     Ballast::reliefs.fetch_add(1, std::memory_order_relaxed);
     // This thread may be capturing, and its graph would keep the blocks.

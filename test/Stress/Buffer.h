@@ -14,7 +14,7 @@ using Bytes = std::string;
 
 class Buffer {
 public:
-  /// While any but the first two exist, the host waits at most barriers.
+  /// While any but the first two exist, no wait is deferred.
   enum Kind { OnDevice, Pageable, Pinned, Registered, Exportable, Managed };
 
   /// `device` is the thread's. If a kind that takes new memory from the driver

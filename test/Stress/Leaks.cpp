@@ -92,7 +92,7 @@ void Leaks::read() {
   readExact("parts of exports", live.virtualParts);
   readSettling("the driver's allocations", live.allocations, 2);
   readSettling("modules", live.modules, 8);
-  readSettling("streams", live.streams, 128);
+  readSettling("streams", live.streams, 256);
   readSettling("events", live.events, 256);
   readSettling("graphs", live.graphs, 32);
 }

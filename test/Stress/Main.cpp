@@ -25,6 +25,7 @@ constexpr const char *usage = R"(usage: mgpu-stress [OPTION...]
   --threads N    16
   --tight        run near the end of the devices' memory
   --brief        do not wait for the pools to settle, which finds slow leaks
+  --graphs       make about half of the steps capture and replay graphs
   --patience N   120; the seconds without a finished step that are a hang
   --skip PREFIX  leave out the steps with such a name, to narrow a failure down
 )";
@@ -36,13 +37,17 @@ struct Options {
         {"--seconds", &seconds},
         {"--threads", &threads},
         {"--patience", &patience}};
+    const std::map<std::string_view, bool *> switches = {
+        {"--tight", &isTight},
+        {"--brief", &isBrief},
+        {"--graphs", &favoursGraphs}};
     bool isValid = true;
     for (int i = 1; i < argc; ++i) {
       std::string_view flag = argv[i];
-      isTight |= flag == "--tight";
-      isBrief |= flag == "--brief";
-      if (flag == "--tight" || flag == "--brief")
+      if (switches.contains(flag)) {
+        *switches.at(flag) = true;
         continue;
+      }
       std::string_view value = ++i < argc ? argv[i] : "";
       if (flag == "--skip")
         skipped.push_back(value);
@@ -60,7 +65,7 @@ struct Options {
   }
 
   int seed = 1, seconds = 0, threads = 16, patience = 120;
-  bool isTight = false, isBrief = false;
+  bool isTight = false, isBrief = false, favoursGraphs = false;
   std::vector<std::string_view> skipped;
 };
 
@@ -89,6 +94,9 @@ Setting prepare(const Options &options) {
         CALL(mgpuMemAlloc)(1024, /*stream=*/nullptr, /*hostShared=*/0));
     if (setting.hasClusters)
       mapTensor(setting.tensors.back(), /*box=*/4);
+    // mgpu keeps so many destroyed ones, which would look like a slow leak.
+    for (int i = 0; i < 4096; ++i)
+      CALL(mgpuEventDestroy)(CALL(mgpuEventCreateTimed)());
   }
   return setting;
 }
@@ -104,16 +112,20 @@ public:
   }
 
   void deal(const Steps &steps) {
-    for (const Step &step : steps)
+    for (const Step &step : steps) {
+      std::string_view name = step.name;
+      int weight = options.favoursGraphs && name == "graph" ? 64 : 1;
       if (std::ranges::none_of(options.skipped, [&](std::string_view prefix) {
-            return std::string_view(step.name).starts_with(prefix);
+            return name.starts_with(prefix);
           }))
-        deck.insert(deck.end(), size_t(std::ceil(step.share * options.threads)),
+        deck.insert(deck.end(),
+                    size_t(std::ceil(step.share * weight * options.threads)),
                     step);
+    }
   }
 
-  /// Memory that the host can see turns the lazy barriers and deferred waits
-  /// off, so half of each round has none.
+  /// Memory that the host can see turns deferred waits off, so half of each
+  /// round has none.
   void runRound(const Setting &setting) {
     for (bool mayBeVisible : {true, false}) {
       std::shuffle(deck.begin(), deck.end(), random);

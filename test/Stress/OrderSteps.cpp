@@ -17,13 +17,16 @@ static void changeDevice(Worker &worker) {
   worker.moveTo(worker.random.upTo(worker.setting.devices - 1));
 }
 
-/// Holds more streams than the pool has, so that all workers share them.
+/// Leaves streams behind an event, as MLIR does, until mgpu shares them.
 static void hoardStreams(Worker &worker) {
   Buffer &buffer = worker.pick(Worker::Local);
   std::vector<MgpuStream> held;
-  while (held.size() < 70) {
+  while (held.size() < 300) {
     MgpuStream next = CALL(mgpuStreamCreate)();
-    CALL(mgpuStreamWaitEvent)(next, /*event=*/worker.stream);
+    MgpuEvent event = CALL(mgpuEventCreate)();
+    CALL(mgpuEventRecord)(event, worker.stream);
+    CALL(mgpuStreamWaitEvent)(next, event);
+    CALL(mgpuEventDestroy)(event);
     held.push_back(std::exchange(worker.stream, next));
     queueFill(worker, buffer)();
   }
@@ -110,6 +113,16 @@ static Effect queueAny(Worker &worker, Buffer &first, Buffer &second) {
              : queueCopy(worker, *to, *from);
 }
 
+static Effect copyThroughTemporary(Worker &worker, const Buffer &from,
+                                   Buffer &to) {
+  size_t size = std::min(from.size(), to.size()) / 2;
+  void *temporary = CALL(mgpuMemAlloc)(size, worker.stream, /*hostShared=*/0);
+  CALL(mgpuMemcpy)(temporary, from.data, size, worker.stream);
+  CALL(mgpuMemcpy)(to.data, temporary, size, worker.stream);
+  CALL(mgpuMemFree)(temporary, worker.stream);
+  return [=, &from, &to] { from.model.copy(to.model.data(), size); };
+}
+
 /// Inside, new streams and null need nothing to order them.
 static void workInScope(Worker &worker) {
   worker.leaveNullStream();
@@ -122,6 +135,9 @@ static void workInScope(Worker &worker) {
   for (int i = 0; i < 4; ++i) {
     worker.stream = worker.random.oneIn(2) ? CALL(mgpuStreamCreate)() : nullptr;
     queueAny(worker, first, second)();
+    // This free does not wait, so the block must not go to others too early.
+    if (worker.random.oneIn(2))
+      copyThroughTemporary(worker, first, second)();
     CALL(mgpuStreamDestroy)(worker.stream);
   }
   for (int i = 0; i < depth; ++i)
@@ -142,13 +158,7 @@ static std::vector<Effect> queueProgram(Worker &worker, Buffer &first,
     CALL(mgpuStreamDestroy)(worker.stream);
   }
   worker.stream = outer;
-  size_t size = std::min(first.size(), second.size()) / 2;
-  void *temporary = CALL(mgpuMemAlloc)(size, outer, /*hostShared=*/0);
-  CALL(mgpuMemcpy)(temporary, first.data, size, outer);
-  CALL(mgpuMemcpy)(second.data, temporary, size, outer);
-  CALL(mgpuMemFree)(temporary, outer);
-  effects.emplace_back(
-      [=, &first, &second] { first.model.copy(second.model.data(), size); });
+  effects.push_back(copyThroughTemporary(worker, first, second));
   return effects;
 }
 
@@ -168,7 +178,7 @@ static void replayGraph(Worker &worker) {
   if (!findsMemory(end))
     return;
   for (int64_t left = worker.random.upTo(3); left != 0; --left) {
-    // That pins it afresh, as the registration of a neighbour would.
+    // Registering the same bytes again pins them afresh.
     if (first.kind == Buffer::Registered && worker.random.oneIn(2)) {
       CALL(mgpuMemHostRegister)(first.data, first.size());
       CALL(mgpuMemHostUnregister)(first.data);

@@ -90,7 +90,7 @@ void Worker::retire(size_t kept) {
   for (; buffers.size() > kept; buffers.pop_front()) {
     Buffer &oldest = buffers.front();
     verify(oldest);
-    // Only the barrier keeps this from the memory's next owner.
+    // Only the free's wait keeps this from the memory's next owner.
     if (oldest.isOnHost() || oldest.device == device) {
       dawdle();
       CALL(mgpuMemset8)(oldest.data, 0xdd, oldest.size(), stream);
@@ -121,9 +121,9 @@ void Worker::leaveNullStream() {
     moveTo(device, /*mayBeNull=*/false);
 }
 
-void Worker::moveBehind(const std::function<void()> &barrier) {
+void Worker::moveBehind(const std::function<void()> &wait) {
   MgpuStream next = newStream(/*mayBeNull=*/true);
-  barrier();
+  wait();
   CALL(mgpuStreamDestroy)(std::exchange(stream, next));
 }
 

@@ -52,8 +52,8 @@ public:
 
   /// Goes on with a new stream, which is null only if it may be.
   void moveTo(int nextDevice, bool mayBeNull = true);
-  /// The same, after `barrier` alone has ordered the two.
-  void moveBehind(const std::function<void()> &barrier);
+  /// The same, after `wait` alone has ordered the two.
+  void moveBehind(const std::function<void()> &wait);
   void leaveNullStream();
   /// Sometimes holds the stream up, so that a missing wait shows on a GPU.
   void dawdle();
