@@ -2,7 +2,6 @@
 
 #include "Unit/Contract/MemoryHelpers.h"
 
-#include <atomic>
 #include <thread>
 
 using namespace mgpu::test;
@@ -19,13 +18,13 @@ void set(const char *name, const char *value) {
 } // namespace
 
 TEST(AllocationFailure, GivesNullAndLeavesTheAllocatorUsable) {
-  uint32_t *kept = deviceWords(64);
+  uint32_t *kept = deviceWords(128);
   run(kernel("fill"), kept, 3u, 64u);
   // The last two would wrap around if they were rounded up.
   for (size_t bytes : {tebibyte, SIZE_MAX / 2, SIZE_MAX - 100, SIZE_MAX})
     expectError([&] { EXPECT_EQ(allocate(bytes), nullptr); },
                 MGPU_ERROR_OUT_OF_MEMORY,
-                {"device 0", "asked for", "256 bytes in use"});
+                {"device 0", "asked for", "512 bytes in use"});
   run(kernel("fill"), deviceWords(64), 4u, 64u);
   EXPECT_EQ(download(kept, 64, nullptr), Words(64, 3));
 }
@@ -39,55 +38,49 @@ TEST(AllocationFailure, SaysWhatWasAskedAndIsInUseCachedAndFree) {
   REQUIRE_SIMULATOR();
   set("MGPU_SIM_MEMORY", "100M");
   foreignBlock(5 * mebibyte);
-  allocate(3 * mebibyte);
-  size_t slab = reservedBytes() / mebibyte - 5;
+  allocate(4 * mebibyte);
+  mgpuMemFree(allocate(2 * mebibyte), nullptr);
   expectError([] { allocate(200 * mebibyte); }, MGPU_ERROR_OUT_OF_MEMORY,
-              {"asked for 200 MiB", " 3 MiB in use",
-               " " + std::to_string(slab - 3) + " MiB cached",
-               " " + std::to_string(95 - slab) + " MiB free"});
+              {"asked for 200 MiB", " 4 MiB in use", " 0 bytes cached",
+               " 91 MiB free"});
 }
 
 TEST(AllocationFailure, TheCacheIsGivenBackFirstOnceItsWorkHasEnded) {
   REQUIRE_SIMULATOR();
   set("MGPU_SIM_MEMORY", "256M");
   MgpuStream stream = mgpuStreamCreate();
-  std::array blocks{allocate(page), allocate(100 * mebibyte)};
+  std::array blocks{allocate(page), allocate(20 * mebibyte)};
   for (void *block : blocks)
     fillLate(stream, block, 1, 64);
+  // In a scope the frees do not wait.
+  mgpuStreamPush(stream);
   for (void *block : blocks)
     mgpuMemFree(block, stream);
-  // This fits only without either slab. Work that lost its slab would fault.
+  // This fits only without either block. Work that lost its block would fault.
   EXPECT_NE(allocate(256 * mebibyte, stream), nullptr);
+  mgpuStreamPop();
   mgpuStreamSynchronize(stream);
 }
 
-TEST(AllocationFailure, TheRetryWaitsForASlabThatAnotherThreadIsGivingBack) {
+TEST(AllocationFailure, TheRetryWaitsForABlockThatAnotherThreadIsGivingBack) {
   REQUIRE_SIMULATOR();
   set("MGPU_SIM_MEMORY", "256M");
+  set("MGPU_POOL", "256M");
   MgpuStream stream = mgpuStreamCreate();
   MgpuFunction delay = kernel("delay");
-  ignoreErrors();
-  for (int round = 0; round < 8; ++round) {
-    mgpuMemFree(allocate(200 * mebibyte), stream);
-    uint64_t waits = simulator()->calls("cuStreamSynchronize");
-    std::atomic<bool> failed = false;
-    launch(stream, delay, 10'000u);
-    // It waits once before it trims, and once more with the slab in its hands.
-    std::jthread trimmer([&] {
-      EXPECT_EQ(allocate(tebibyte), nullptr);
-      failed = true;
-    });
-    auto awaitWaits = [&](uint64_t count) {
-      while (!failed && simulator()->calls("cuStreamSynchronize") < count)
-        std::this_thread::yield();
-    };
-    awaitWaits(waits + 1);
-    launch(stream, delay, 10'000u);
-    awaitWaits(waits + 2);
-    void *block = allocate(200 * mebibyte, stream);
-    ASSERT_NE(block, nullptr);
-    trimmer.join();
+  void *block = allocate(200 * mebibyte);
+  for (int round = 0; round < 4; ++round) {
     mgpuMemFree(block, stream);
+    uint64_t frees = simulator()->calls("cuMemFree");
+    launch(stream, delay, 5'000u);
+    std::jthread trimmer(mgpuMemTrim);
+    // A busy device keeps the trimmer in the driver, with the block.
+    while (simulator()->calls("cuMemFree") == frees) {
+      launch(stream, delay, 2'000u);
+      std::this_thread::sleep_for(std::chrono::milliseconds(1));
+    }
+    block = allocate(200 * mebibyte, stream);
+    ASSERT_NE(block, nullptr);
   }
 }
 
@@ -102,20 +95,13 @@ TEST(AllocationFailure, TheRetryWaitsForFreesThatOthersQueued) {
   EXPECT_NE(allocate(200 * mebibyte, stream), nullptr);
 }
 
-TEST(AllocationFailure, ADeviceTooSmallForAWholeSlabCanBeFilled) {
+TEST(AllocationFailure, ADeviceCanBeFilledToItsLastByte) {
   REQUIRE_SIMULATOR();
   set("MGPU_SIM_MEMORY", "10M");
   for (int i = 0; i < 10; ++i)
     ASSERT_NE(allocate(mebibyte), nullptr);
   expectError([] { allocate(1); }, MGPU_ERROR_OUT_OF_MEMORY,
               {"10 MiB in use", " 0 bytes cached", " 0 bytes free"});
-}
-
-TEST(AllocationFailure, SpaceInASlabOfLargerBlocksIsUsedBeforeGivingUp) {
-  REQUIRE_SIMULATOR();
-  set("MGPU_SIM_MEMORY", "4M");
-  allocate(3 * mebibyte);
-  EXPECT_NE(allocate(page), nullptr);
 }
 
 TEST(AllocationPool, ByDefaultFreedMemoryIsKept) {
@@ -153,8 +139,7 @@ TEST(AllocationPool, ABlockThatWentBackToTheDriverCannotBeUsed) {
   }
 }
 
-TEST(AllocationPool, OffLetsOthersFreeABlockAndGetItsAddress) {
-  set("MGPU_POOL", "off");
+static void letOthersFreeBlocks() {
   enterContext();
   MgpuStream stream = mgpuStreamCreate();
   for (bool oursNext : {false, true}) {
@@ -164,8 +149,18 @@ TEST(AllocationPool, OffLetsOthersFreeABlockAndGetItsAddress) {
     mgpuMemset32(block, 6, 200, stream);
     EXPECT_EQ(download(block, 200, stream), Words(200, 6));
     mgpuMemFree(block, stream);
+    mgpuMemTrim();
     EXPECT_FALSE(driverKnows(block));
   }
+}
+
+TEST(AllocationPool, OthersMayFreeABlockAndGetItsAddress) {
+  letOthersFreeBlocks();
+}
+
+TEST(AllocationPool, OffLetsOthersFreeABlockAndGetItsAddress) {
+  set("MGPU_POOL", "off");
+  letOthersFreeBlocks();
 }
 
 TEST(AllocationPool, OffStillRefusesOverrunsAndDoubleFrees) {
@@ -200,10 +195,9 @@ TEST(AllocationPool, MemoryWithinTheLimitIsStillCached) {
   EXPECT_EQ(simulator()->calls("cuMemAlloc"), 1u);
 }
 
-TEST(AllocationPool, AnEmptySlabGoesWhenOtherFreesPassTheLimit) {
+TEST(AllocationPool, ACachedBlockGoesWhenOtherFreesPassTheLimit) {
   REQUIRE_SIMULATOR();
   set("MGPU_POOL", "16M");
-  // Fills one slab, so that nothing is cached at first.
   std::array<void *, 16> blocks;
   for (void *&block : blocks)
     block = allocate(mebibyte);

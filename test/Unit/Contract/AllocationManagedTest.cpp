@@ -12,7 +12,7 @@ namespace {
 
 constexpr const char *prefetch = "cuMemPrefetchAsync";
 /// Too large to be pooled or prefetched.
-constexpr size_t largeWords = 5 * mebibyte / sizeof(uint32_t);
+constexpr size_t largeWords = 2 * mebibyte / sizeof(uint32_t) + 1;
 
 } // namespace
 
@@ -61,7 +61,8 @@ TEST(AllocationManaged, AReusedBlockIsSafeForTheHostAtOnce) {
 }
 
 TEST(AllocationManaged, SmallBlocksArePooledAndLargeOnesAreNot) {
-  uint32_t *small = sharedWords(64), *large = sharedWords(largeWords);
+  uint32_t *small = sharedWords(largeWords - 1),
+           *large = sharedWords(largeWords);
   mgpuMemFree(small, nullptr);
   mgpuMemFree(large, nullptr);
   EXPECT_TRUE(driverKnows(small));

@@ -36,15 +36,22 @@ TEST(Allocation, OnlyTheLowByteOfHostSharedIsRead) {
         << std::hex << flag;
 }
 
-TEST(Allocation, ManyBlocksShareOneSlab) {
-  REQUIRE_SIMULATOR();
-  for (int i = 0; i < 1000; ++i)
-    allocate(1000);
-  EXPECT_EQ(simulator()->calls("cuMemAlloc"), 1u);
-  EXPECT_EQ(simulator()->calls("cuMemAllocAsync"), 0u);
+TEST(Allocation, EachBlockIsOneAllocationOfTheDriver) {
+  for (auto [bytes, rounded] : {std::pair<size_t, size_t>{1, 512},
+                                {1000, 1024},
+                                {mebibyte, mebibyte},
+                                {mebibyte + 1, 2 * mebibyte},
+                                {5 * mebibyte, 6 * mebibyte}}) {
+    void *block = allocate(bytes);
+    EXPECT_EQ(
+        attributeOf<CUdeviceptr>(block, CU_POINTER_ATTRIBUTE_RANGE_START_ADDR),
+        devicePointer(block));
+    EXPECT_EQ(attributeOf<size_t>(block, CU_POINTER_ATTRIBUTE_RANGE_SIZE),
+              rounded);
+  }
 }
 
-TEST(Allocation, WarmAllocationsAndFreesLeaveTheDriverAlone) {
+TEST(Allocation, WarmOnesTakeNothingFromTheDriver) {
   REQUIRE_SIMULATOR();
   MgpuStream stream = mgpuStreamCreate();
   auto cycle = [&] {
@@ -52,9 +59,9 @@ TEST(Allocation, WarmAllocationsAndFreesLeaveTheDriverAlone) {
       mgpuMemFree(allocate(bytes, stream), stream);
   };
   cycle();
-  uint64_t calls = simulator()->calls(nullptr);
   cycle();
-  EXPECT_EQ(simulator()->calls(nullptr), calls);
+  EXPECT_EQ(simulator()->calls("cuMemAlloc"), 4u);
+  EXPECT_EQ(simulator()->calls("cuMemFree"), 0u);
 }
 
 TEST(Allocation, BlocksAreNotZeroed) {
@@ -64,14 +71,6 @@ TEST(Allocation, BlocksAreNotZeroed) {
   mgpuMemFree(block, stream);
   ASSERT_EQ(deviceWords(64, stream), block);
   EXPECT_EQ(download(block, 64, stream), Words(64, 7));
-}
-
-TEST(Allocation, FreedNeighboursAreMerged) {
-  std::array blocks{allocate(page), allocate(page), allocate(page)};
-  allocate(page); // Keeps the hole apart from the rest of the slab.
-  for (int i : {0, 2, 1})
-    mgpuMemFree(blocks[i], nullptr);
-  EXPECT_EQ(allocate(3 * page), std::ranges::min(blocks));
 }
 
 TEST(Allocation, ABlockBelongsToTheDeviceOfItsStream) {
@@ -89,30 +88,6 @@ TEST(Allocation, ABlockBelongsToTheDeviceOfItsStream) {
   mgpuMemFree(block, mgpuStreamCreate());
   EXPECT_EQ(deviceOf(allocate(page)), 0);
   EXPECT_EQ(allocate(page, onOne), block);
-}
-
-TEST(AllocationReuse, AFreedBlockIsReusedWhileItsLastKernelRuns) {
-  CUstream outside = foreignStream();
-  MgpuStream first = mgpuStreamCreate(), second = mgpuStreamCreate();
-  MgpuFunction fill = kernel("fill");
-  uint32_t *flag = deviceWords(1), *block = deviceWords(64, first);
-  run(fill, flag, 0u, 1u);
-
-  launch(first, kernel("wait_for"), flag);
-  launch(first, fill, block, 1u, 64u);
-  mgpuMemFree(block, second);
-  EXPECT_EQ(deviceWords(64, second), block);
-  launch(second, fill, block, 2u, 64u);
-  EXPECT_EQ(DRIVER(cuStreamQuery)(static_cast<CUstream>(first)),
-            CUDA_ERROR_NOT_READY);
-
-  // Through mgpu this would queue behind the kernel that it releases.
-  uint32_t one = 1;
-  ASSERT_CUDA(DRIVER(cuMemcpyAsync)(devicePointer(flag), devicePointer(&one),
-                                    sizeof one, outside));
-  mgpuStreamSynchronize(second);
-  mgpuDeviceSynchronize();
-  EXPECT_EQ(download(block, 64, second), Words(64, 2));
 }
 
 TEST(AllocationReuse, EarlierWorkStillReadsWhatTheFreedBlockHeld) {
@@ -133,7 +108,6 @@ TEST(AllocationReuse, ABlockIsReadyForWorkThatOthersQueue) {
   CUstream foreign = foreignStream();
   auto own = static_cast<CUstream>(mgpuStreamCreate());
   MgpuStream busy = mgpuStreamCreate();
-  // Asked for with a null stream, it is ready on every stream.
   for (auto [askedOn, usedOn] :
        {std::pair{own, own}, {foreign, foreign}, {nullptr, foreign}}) {
     uint32_t *block = deviceWords(64, busy);
@@ -156,15 +130,6 @@ TEST(AllocationMisuse, ADoubleFreeIsRefusedAndDamagesNothing) {
     EXPECT_NE(allocate(page, nullptr, managed),
               allocate(page, nullptr, managed));
   }
-}
-
-TEST(AllocationMisuse, ADoubleFreeIsSeenAfterTheBlockWasMerged) {
-  std::array blocks{allocate(page), allocate(page)};
-  for (void *block : blocks)
-    mgpuMemFree(block, nullptr);
-  for (void *block : blocks)
-    expectError([&] { mgpuMemFree(block, nullptr); },
-                MGPU_ERROR_INVALID_ARGUMENT, {"double free"});
 }
 
 TEST(AllocationMisuse, ADoubleFreeEndsTheProgramWithStatusOne) {

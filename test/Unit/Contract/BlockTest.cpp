@@ -53,12 +53,11 @@ TEST(PinnedBlock, ItsFreeWaitsForAKernelThatMayHaveAStoredPointerToIt) {
   EXPECT_EQ(*target, 4u);
 }
 
-TEST(PinnedBlock, AWarmPoolCallsNoDriver) {
+TEST(PinnedBlock, AWarmPoolPinsNothing) {
   REQUIRE_SIMULATOR();
-  mgpuMemFree(mgpuMemAllocHost(1000), nullptr);
-  uint64_t before = simulator()->calls(nullptr);
-  mgpuMemFree(mgpuMemAllocHost(100'000), nullptr);
-  EXPECT_EQ(simulator()->calls(nullptr), before);
+  for (int round = 0; round < 3; ++round)
+    mgpuMemFree(mgpuMemAllocHost(100'000), nullptr);
+  EXPECT_EQ(simulator()->calls("cuMemHostAlloc"), 1u);
 }
 
 class BlockOfKind : public testing::TestWithParam<int> {};
@@ -88,17 +87,17 @@ TEST_P(BlockOfKind, IsFoundFromAnyOfItsBytesUntilItIsFreed) {
 TEST_P(BlockOfKind, IsCountedAndTrimmed) {
   auto usage = [](int kind = GetParam()) { return *mgpuMemGetUsage(0, kind); };
   void *first = allocateKind(GetParam(), 2 * mebibyte);
-  void *second = allocateKind(GetParam(), 4 * mebibyte);
+  void *second = allocateKind(GetParam(), 2 * mebibyte);
   mgpuMemFree(second, nullptr);
   EXPECT_EQ(usage().inUseBytes, 2 * mebibyte);
-  EXPECT_EQ(usage().peakInUseBytes, 6 * mebibyte);
+  EXPECT_EQ(usage().peakInUseBytes, 4 * mebibyte);
   EXPECT_EQ(usage((GetParam() + 1) % 4).peakInUseBytes, 0u);
   mgpuMemFree(first, nullptr);
-  EXPECT_EQ(usage().cachedBytes >= 6 * mebibyte,
+  EXPECT_EQ(usage().cachedBytes >= 4 * mebibyte,
             GetParam() != MGPU_MEMORY_EXPORTABLE);
   mgpuMemTrim();
   EXPECT_EQ(usage().inUseBytes + usage().cachedBytes, 0u);
-  EXPECT_EQ(usage().peakInUseBytes, 6 * mebibyte);
+  EXPECT_EQ(usage().peakInUseBytes, 4 * mebibyte);
   if (simulator()) {
     EXPECT_EQ(reservedBytes(), 0u);
   }

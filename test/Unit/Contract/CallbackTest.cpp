@@ -22,26 +22,24 @@ void addCallback(MgpuStream stream, std::function<void()> body) {
 TEST(Priority, EachHasStreamsOfItsOwn) {
   std::set<MgpuStream> seen;
   for (int priority = 0; priority >= -5; --priority) {
-    MgpuStream stream = mgpuStreamCreateWithPriority(priority);
-    EXPECT_TRUE(seen.insert(stream).second);
-    mgpuStreamDestroy(stream);
+    MgpuStream streams[3];
+    for (MgpuStream &stream : streams) {
+      stream = mgpuStreamCreateWithPriority(priority);
+      EXPECT_TRUE(seen.insert(stream).second);
+    }
+    std::ranges::for_each(streams, mgpuStreamDestroy);
     EXPECT_EQ(mgpuStreamCreateWithPriority(priority == 0    ? INT32_MAX
                                            : priority == -5 ? INT32_MIN
                                                             : priority),
-              stream);
-    mgpuStreamDestroy(stream);
+              streams[0]);
   }
-  for (int i = 0; i < 100; ++i)
-    seen.insert(mgpuStreamCreateWithPriority(-1));
-  EXPECT_EQ(seen.size(), 5u + 16u);
 }
 
 using Urgent = OrderFixture;
 
-TEST_F(Urgent, TheStreamKeepsBarriersAndHasItsPriorityInTheDriver) {
+TEST_F(Urgent, TheStreamRunsWorkAndHasItsPriorityInTheDriver) {
   MgpuStream stream = mgpuStreamCreateWithPriority(-2);
-  writeLate(mgpuStreamCreate());
-  mgpuMemFree(deviceWords(1), nullptr);
+  writeLate(stream);
   EXPECT_EQ(seenOn(stream), latest);
   int priority = 0;
   EXPECT_CUDA(DRIVER(cuStreamGetPriority)(native(stream), &priority));
@@ -73,7 +71,7 @@ TEST(TimedEvents, OthersAreRefused) {
   refused(nullptr, "the end event is null");
   refused(mgpuEventCreate(), "mgpuEventCreateTimed");
   refused(mgpuStreamCreate(), "mgpuEventCreateTimed");
-  // More than rest before they could be reused.
+  // More than the untimed ones that rest before they are reused.
   for (int i = 0; i < 100; ++i) {
     MgpuEvent end = mgpuEventCreateTimed();
     refused(end, "never recorded");

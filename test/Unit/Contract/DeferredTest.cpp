@@ -69,6 +69,15 @@ TEST_F(Deferred, SoDoesAWaitForAnEvent) {
   EXPECT_EQ(seenOn(other), latest);
 }
 
+TEST_F(Deferred, AFreeIsOrderedBehindOutsideWork) {
+  for (StreamKind kind : streamKinds()) {
+    uint32_t *block = deviceWords(1);
+    writeLateDirectly(makeStream(kind));
+    mgpuMemFree(block, stream);
+    EXPECT_EQ(seenOn(mgpuStreamCreate()), latest) << kind;
+  }
+}
+
 TEST_F(Deferred, ADeviceWaitIsReal) {
   writeLate(stream);
   mgpuStreamSynchronize(stream);
@@ -286,12 +295,11 @@ TEST_F(Deferred, AGraphThatCannotBeBuiltCostsNoLaunch) {
 }
 
 TEST_F(Deferred, HeldBackLaunchesRunWithoutAFurtherCall) {
-  mgpuStreamDestroy(stream);
   addOften(150);
   auto isDone = [&] {
     if (onCpu())
-      return static_cast<mgpu::Queue *>(stream)->completed == 150;
-    EXPECT_CUDA(DRIVER(cuStreamSynchronize)(native(stream)));
+      return std::atomic_ref(*word) == latest;
+    EXPECT_CUDA(DRIVER(cuCtxSynchronize)());
     return seenNow() == latest;
   };
   for (int tries = 0; tries < 5000 && !isDone(); ++tries)

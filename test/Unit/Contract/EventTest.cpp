@@ -3,6 +3,7 @@
 #include "Unit/Contract/OrderFixture.h"
 
 #include <algorithm>
+#include <set>
 #include <thread>
 
 using namespace mgpu::test;
@@ -24,10 +25,12 @@ protected:
     return stream;
   }
 
-  /// Takes and records enough events that any destroyed earlier are reused.
-  static void churn(MgpuStream idle) {
-    for (int i = 0; i < 200; ++i)
-      mgpuEventDestroy(recordOn(idle));
+  /// Takes and records enough events that any destroyed earlier may be reused.
+  static std::vector<MgpuEvent> churn(MgpuStream idle, size_t count = 200) {
+    std::vector<MgpuEvent> events(count);
+    for (MgpuEvent &event : events)
+      mgpuEventDestroy(event = recordOn(idle));
+    return events;
   }
 };
 
@@ -94,13 +97,23 @@ TEST_F(Event, AQueuedWaitOutlivesDestroyAndReuse) {
 
 TEST_F(Event, ASecondUserOfADestroyedTokenStillWaitsForItsWork) {
   MgpuStream stream = mgpuStreamCreate(), idle = mgpuStreamCreate();
-  churn(idle);
+  holdAtGate(stream);
   writeLate(stream);
   MgpuEvent token = recordOn(stream);
   mgpuEventDestroy(token);
-  EXPECT_NE(recordOn(idle), token);
+  EXPECT_THAT(churn(idle), testing::Not(testing::Contains(token)));
+  openGate();
   mgpuEventSynchronize(token);
   EXPECT_EQ(seenNow(), latest);
+}
+
+TEST_F(Event, RestsBehind64OthersAndIsThenReused) {
+  MgpuStream idle = mgpuStreamCreate();
+  MgpuEvent event = recordOn(idle);
+  mgpuStreamSynchronize(idle);
+  mgpuEventDestroy(event);
+  EXPECT_THAT(churn(idle, 64), testing::Not(testing::Contains(event)));
+  EXPECT_THAT(churn(idle), testing::Contains(event));
 }
 
 TEST_F(Event, DestroyedTwiceIsHandedOutOnce) {
@@ -114,18 +127,32 @@ TEST_F(Event, DestroyedTwiceIsHandedOutOnce) {
   EXPECT_THAT(events, testing::Contains(event).Times(1));
 }
 
-TEST_F(Event, ABurstIsNotKeptForEver) {
+// A late second user of a token must never give the driver a dead handle.
+TEST_F(Event, IsNeverGivenBackToTheDriverAndBurstsDoNotAddUp) {
   REQUIRE_SIMULATOR();
-  std::vector<MgpuEvent> events(5000);
-  std::ranges::generate(events, mgpuEventCreate);
-  std::ranges::for_each(events, mgpuEventDestroy);
-  EXPECT_LE(simulator()->live(0).events, 1024u);
+  std::vector<MgpuEvent> events(2000);
+  for (int burst = 0; burst < 3; ++burst) {
+    std::ranges::generate(events, mgpuEventCreate);
+    std::ranges::for_each(events, mgpuEventDestroy);
+  }
+  EXPECT_EQ(simulator()->calls("cuEventDestroy"), 0u);
+  EXPECT_LE(simulator()->live(0).events, events.size() + 100);
 }
 
-TEST_F(Event, MadeElsewhereIsAcceptedAndNeverDestroyed) {
+TEST_F(Event, ATimedOneIsNeverReusedAndGoesToTheDriverMuchLater) {
+  REQUIRE_SIMULATOR();
+  std::set<MgpuEvent> seen;
+  for (uint64_t destroyed = 0; destroyed < 4200; ++destroyed) {
+    MgpuEvent event = mgpuEventCreateTimed();
+    ASSERT_TRUE(seen.insert(event).second);
+    mgpuEventDestroy(event);
+  }
+  EXPECT_EQ(simulator()->calls("cuEventDestroy"), 4200u - 4096);
+}
+
+TEST_F(Event, MadeElsewhereIsRecordedWaitedForAndDestroyed) {
   MgpuStream stream = mgpuStreamCreate(), waiter = mgpuStreamCreate();
-  CUevent event = nullptr;
-  ASSERT_CUDA(DRIVER(cuEventCreate)(&event, CU_EVENT_DEFAULT));
+  MgpuEvent event = foreignEvent();
   writeLate(stream);
   mgpuEventRecord(event, stream);
   mgpuStreamWaitEvent(waiter, event);
@@ -133,9 +160,38 @@ TEST_F(Event, MadeElsewhereIsAcceptedAndNeverDestroyed) {
 
   writeLate(stream);
   mgpuEventRecord(event, stream);
-  mgpuEventDestroy(event);
-  EXPECT_CUDA(DRIVER(cuEventSynchronize)(event));
+  mgpuEventSynchronize(event);
   EXPECT_EQ(seenNow(), latest);
+
+  mgpuEventDestroy(event);
+  if (simulator()) {
+    EXPECT_EQ(simulator()->calls("cuEventDestroy"), 1u);
+  }
+}
+
+TEST_F(Event, MadeElsewhereCoversNoOtherStream) {
+  MgpuStream held = mgpuStreamCreate(), other = mgpuStreamCreate();
+  MgpuEvent event = foreignEvent();
+  EXPECT_CUDA(
+      DRIVER(cuEventRecord)(static_cast<CUevent>(event), native(other)));
+  launchGate(held);
+  mgpuStreamWaitEvent(other, event);
+  mgpuEventSynchronize(event);
+  expectRunsBeside(other, held);
+}
+
+TEST_F(Event, AStreamInItsPlaceIsNotOfferedToTheDriverOnceItIsKnown) {
+  REQUIRE_SIMULATOR();
+  MgpuStream token = makeStream(StreamKind::Foreign);
+  MgpuStream waiter = mgpuStreamCreate();
+  writeLate(token);
+  uint64_t waits = simulator()->calls("cuStreamWaitEvent");
+  mgpuStreamWaitEvent(waiter, token);
+  mgpuEventDestroy(token);
+  EXPECT_EQ(seenNow(), latest);
+  EXPECT_EQ(simulator()->calls("cuStreamWaitEvent"), waits);
+  EXPECT_EQ(simulator()->calls("cuEventDestroy"), 0u);
+  EXPECT_EQ(simulator()->calls("cuStreamDestroy"), 0u);
 }
 
 TEST_F(Event, RecordRefusesNullAndAStream) {
@@ -184,7 +240,8 @@ TEST_F(Event, DestroyReturnsAStreamInItsPlaceToThePool) {
   MgpuStream token = mgpuStreamCreate();
   mgpuEventDestroy(token);
   EXPECT_NE(mgpuEventCreate(), token);
-  EXPECT_EQ(mgpuStreamCreate(), token);
+  endRestOfStreams();
+  EXPECT_THAT(takeStreams(8), testing::Contains(token));
 }
 
 class EventOnStream : public Event,

@@ -1,7 +1,7 @@
 // Capturing compiled code, and replaying it.
 
-#include "OrderFixture.h"
 #include "Support/View.h"
+#include "Unit/Contract/GraphFixture.h"
 
 #include <algorithm>
 #include <random>
@@ -11,60 +11,6 @@
 using namespace mgpu::test;
 
 namespace {
-
-template <typename Code>
-MgpuGraph capture(Code code) {
-  mgpuGraphBegin();
-  code();
-  return mgpuGraphEnd();
-}
-
-uint64_t bytesInUse() {
-  return mgpuMemGetUsage(0, MGPU_MEMORY_DEVICE)->inUseBytes;
-}
-
-class Graph : public OrderFixture {
-protected:
-  /// Adds 3 to the word through temporaries, with every kind of wait, a module
-  /// of its own as in MLIR 19, and a stream that it leaks.
-  void addThree() {
-    MgpuModule module = loadStateless();
-    MgpuFunction add = mgpuModuleGetFunction(module, "add");
-    MgpuStream first = mgpuStreamCreate(), second = mgpuStreamCreate();
-    MgpuEvent event = mgpuEventCreate();
-    uint32_t *temporary = deviceWords(1, first);
-    mgpuMemcpy(temporary, word, 4, first);
-    mgpuEventRecord(event, first);
-    mgpuStreamWaitEvent(second, event);
-    launch(second, add, temporary, 1u, 1u);
-    mgpuStreamSynchronize(second);
-    launch(first, add, temporary, 1u, 1u);
-    mgpuEventRecord(event, first);
-    mgpuEventSynchronize(event);
-    mgpuEventDestroy(event);
-    mgpuMemcpy(word, temporary, 4, second);
-    mgpuMemFree(temporary, second);
-    mgpuStreamDestroy(first);
-    mgpuStreamDestroy(second);
-    launch(mgpuStreamCreate(), add, word, 1u, 1u);
-    mgpuModuleUnload(module);
-  }
-
-  /// The call must fail in a capture, and the runtime still work afterwards.
-  template <typename Call>
-  void expectUncapturable(Call call, const char *cause) {
-    uint64_t before = bytesInUse();
-    mgpuGraphBegin();
-    addThree();
-    expectError(call, MGPU_ERROR_INVALID_ARGUMENT, {"captur", cause});
-    expectError([] { EXPECT_EQ(mgpuGraphEnd(), nullptr); },
-                MGPU_ERROR_INVALID_ARGUMENT, {"incomplete", cause});
-    EXPECT_EQ(bytesInUse(), before);
-    MgpuGraph graph = capture([&] { addThree(); });
-    EXPECT_EQ(seenOn(mgpuGraphLaunch(graph, nullptr)), latest += 3);
-    mgpuGraphDestroy(graph);
-  }
-};
 
 TEST_F(Graph, RunsNothingUntilItIsLaunchedAndThenKeepsEveryWait) {
   MgpuGraph graph = capture([&] {
@@ -127,7 +73,7 @@ TEST_F(Graph, KeepsWhatItUsesUntilItIsDestroyed) {
       addThree();
     run(mgpuModuleGetFunction(module, "bump"), input);
   });
-  EXPECT_EQ(bytesInUse(), before + 2 * uint64_t{256})
+  EXPECT_EQ(bytesInUse(), before + 2 * uint64_t{512})
       << "one temporary serves all";
   mgpuMemFree(input, nullptr);
   expectError([&] { mgpuMemFree(input, nullptr); }, MGPU_ERROR_INVALID_ARGUMENT,
@@ -291,6 +237,22 @@ TEST_F(Graph, ChecksItsCopiesOfRegisteredMemoryAsTheDriverWould) {
   EXPECT_CUDA(DRIVER(cuMemFree)(small));
 }
 
+// The driver pins such a range as read-only throughout.
+TEST_F(Graph, CannotCopyIntoARangeWithAnyReadOnlyPage) {
+  skipOnCpu("pinned memory");
+  constexpr size_t pageBytes = 4096;
+  auto *pages = static_cast<char *>(
+      mmap(nullptr, 2 * pageBytes, PROT_READ | PROT_WRITE,
+           MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0));
+  ASSERT_EQ(mprotect(pages + pageBytes, pageBytes, PROT_READ), 0);
+  mgpuMemHostRegister(pages, 2 * pageBytes);
+  mgpuGraphBegin();
+  expectError([&] { mgpuMemcpy(pages, word, 4, nullptr); },
+              MGPU_ERROR_INVALID_ARGUMENT, {"read-only"});
+  expectError(mgpuGraphEnd, MGPU_ERROR_INVALID_ARGUMENT, {"incomplete"});
+  mgpuMemHostUnregister(pages);
+}
+
 TEST_F(Graph, CannotCopyBetweenRegisteredMemoryAndAnotherDevice) {
   REQUIRE_SIMULATOR();
   uint32_t host = 0;
@@ -303,17 +265,6 @@ TEST_F(Graph, CannotCopyBetweenRegisteredMemoryAndAnotherDevice) {
   mgpuMemHostUnregister(&host);
 }
 
-TEST_F(Graph, CannotHoldTheWorkOfAsyncExecute) {
-  mgpuGraphBegin();
-  std::jthread([] {
-    pthread_setname_np(pthread_self(), "llvm-worker-0");
-    expectError(mgpuStreamCreate, MGPU_ERROR_INVALID_ARGUMENT,
-                {"async.execute"});
-  }).join();
-  expectError(mgpuGraphEnd, MGPU_ERROR_INVALID_ARGUMENT,
-              {"incomplete", "async.execute"});
-}
-
 TEST_F(Graph, CannotHoldWorkForAnotherDevice) {
   REQUIRE_TWO_DEVICES();
   expectUncapturable([] { mgpuSetDefaultDevice(1), mgpuStreamCreate(); },
@@ -324,20 +275,45 @@ TEST_F(Graph, CannotHoldWorkForAnotherDevice) {
               MGPU_ERROR_INVALID_ARGUMENT, {"is for device 0"});
 }
 
-TEST_F(Graph, RunsBehindTheWorkFromBeforeItsCapture) {
+TEST_F(Graph, AWaitInsideForWorkFromBeforeIsReal) {
   MgpuStream earlier = mgpuStreamCreate(), other = mgpuStreamCreate();
   writeLate(earlier);
   MgpuGraph graph = capture([&] {
     mgpuStreamSynchronize(earlier);
+    EXPECT_EQ(seenNow(), latest);
     launch(nullptr, kernel("add"), word, 1u, 1u);
   });
   EXPECT_EQ(seenOn(mgpuGraphLaunch(graph, other)), latest + 1);
 }
 
+TEST_F(Graph, AStreamThatIsMadeInsideIsAnOrdinaryOneAfterwards) {
+  MgpuStream kept = nullptr;
+  MgpuGraph graph = capture(
+      [&] { launch(kept = mgpuStreamCreate(), kernel("add"), word, 1u, 1u); });
+  EXPECT_THAT(takeStreams(20), testing::Not(testing::Contains(kept)));
+  MgpuGraph other = capture([&] {
+    addThree();
+    std::thread([&] {
+      writeLate(kept);
+      EXPECT_EQ(seenOn(kept), latest);
+    }).join();
+  });
+  mgpuGraphLaunch(other, mgpuGraphLaunch(graph, kept));
+  EXPECT_EQ(seenDirectlyOn(kept), latest + 4);
+}
+
+TEST_F(Graph, DoesNotKeepABlockThatIsOnlyLookedUp) {
+  uint64_t before = bytesInUse();
+  uint32_t *block = deviceWords(1);
+  capture([&] { EXPECT_EQ(mgpuMemFindBlock(block)->base, block); });
+  mgpuMemFree(block, nullptr);
+  EXPECT_EQ(bytesInUse(), before);
+}
+
 TEST_F(Graph, KeepsTheTensorOfAMapThatIsMadeInside) {
   skipOnCpu("tensor maps");
   uint64_t before = bytesInUse();
-  uint32_t *tensor = deviceWords(64);
+  uint32_t *tensor = deviceWords(128);
   const int64_t box = 8;
   MgpuGraph graph = capture([&] {
     EXPECT_NE(
@@ -348,20 +324,8 @@ TEST_F(Graph, KeepsTheTensorOfAMapThatIsMadeInside) {
   mgpuMemFree(tensor, nullptr);
   uint64_t held = bytesInUse();
   mgpuGraphDestroy(graph);
-  EXPECT_EQ(held - bytesInUse(), 256u);
+  EXPECT_EQ(held - bytesInUse(), 512u);
   EXPECT_GT(bytesInUse(), before) << "the map itself stays";
-}
-
-TEST_F(Graph, OtherThreadsCarryOnMeanwhile) {
-  MgpuGraph graph = capture([&] {
-    addThree();
-    std::jthread([&] {
-      writeLate(mgpuStreamCreate());
-      mgpuDeviceSynchronize();
-      EXPECT_EQ(seenOn(mgpuStreamCreate()), latest);
-    }).join();
-  });
-  EXPECT_EQ(seenOn(mgpuGraphLaunch(graph, nullptr)), latest + 3);
 }
 
 TEST_F(Graph, BadHandlesAndUnpairedCallsAreRefused) {
@@ -397,7 +361,7 @@ TEST_F(Graph, AFaultNamesItsKernels) {
 TEST_F(Graph, JoinsTheCallersCaptureAndHoldsMemoryForAsLongAsThatGraphLives) {
   CUstream stream = native(makeStream(StreamKind::Foreign));
   uint64_t before = bytesInUse();
-  // The strictest mode, which is PyTorch's, forbids a new slab.
+  // The strictest mode, which is PyTorch's, forbids an allocation.
   ASSERT_CUDA(
       DRIVER(cuStreamBeginCapture)(stream, CU_STREAM_CAPTURE_MODE_GLOBAL));
   EXPECT_CUDA(DRIVER(cuMemsetD32Async)(devicePointer(word), 50, 1, stream));

@@ -1,7 +1,8 @@
-// Pageable copies that are large enough to go through mgpu's pinned chunks.
+// Pageable copies that go through mgpu's pinned buffers.
 
 #include "Support/View.h"
 #include "Unit/Contract/MemoryHelpers.h"
+#include "Unit/Contract/OrderFixture.h"
 
 #include <cstring>
 #include <filesystem>
@@ -47,8 +48,8 @@ int coreCount(pid_t thread = 0) {
 
 TEST(LargeCopy, KeepsEveryByteAtAnySizeAndOffset) {
   std::mt19937_64 random(1);
-  for (size_t size : {2 * mebibyte - 1, 2 * mebibyte, 3 * mebibyte + 1,
-                      9 * mebibyte - 5, 45 * mebibyte + 4097})
+  for (size_t size : {size_t{1}, page + 1, 2 * mebibyte - 1, 2 * mebibyte,
+                      3 * mebibyte + 1, 9 * mebibyte - 5, 45 * mebibyte + 4097})
     EXPECT_TRUE(survivesRoundTrip(size, random() % 300, random())) << size;
 }
 
@@ -92,17 +93,46 @@ TEST(LargeCopy, WorksFromSeveralThreadsAtOnce) {
     });
 }
 
+using LargeCopyAtGate = OrderFixture;
+
+TEST_F(LargeCopyAtGate, AnUploadUnder4MiBDoesNotWaitForItsStream) {
+  MgpuStream stream = mgpuStreamCreate();
+  Bytes source = randomBytes(2 * mebibyte, 1), expected = source;
+  uint8_t *block = allocate(source.size(), stream);
+  launchGate(stream);
+  mgpuMemcpy(block, source.data(), source.size(), stream);
+  std::ranges::fill(source, 0);
+  EXPECT_TRUE(isBusy(stream));
+  openGate();
+  EXPECT_TRUE(downloadBytes(block, source.size(), stream) == expected);
+}
+
+TEST_F(LargeCopyAtGate, AStuckDownloadHoldsUpNoOtherThreadsCopies) {
+  if (!simulator() && !onCpu())
+    GTEST_SKIP() << "a GPU may queue both on one copy engine";
+  MgpuStream held = mgpuStreamCreate(), stream = mgpuStreamCreate();
+  Bytes source = randomBytes(5 * mebibyte, 1);
+  uint8_t *theirs = allocate(source.size()), *ours = allocate(source.size());
+  launchGate(held);
+  std::jthread stuck([&] { downloadBytes(theirs, source.size(), held); });
+  std::this_thread::sleep_for(std::chrono::milliseconds(20));
+  mgpuMemcpy(ours, source.data(), source.size(), stream);
+  Bytes back = downloadBytes(ours, source.size(), stream);
+  openGate();
+  EXPECT_TRUE(back == source);
+}
+
 TEST(LargeCopy, PinsMemoryOnlyOnceItIsNeededAndNeverMoreThan64MiB) {
   REQUIRE_SIMULATOR();
   if (coreCount() == 1)
     GTEST_SKIP() << "needs two cores";
   uint8_t *block = allocate(64 * mebibyte);
   uint64_t before = reservedBytes();
-  downloadBytes(block, mebibyte, nullptr);
-  EXPECT_EQ(reservedBytes(), before);
+  EXPECT_EQ(before, 64 * mebibyte);
+  downloadBytes(block, 16, nullptr);
+  EXPECT_GT(reservedBytes(), before);
   for (size_t size : {2, 64, 8, 48})
     downloadBytes(block, size * mebibyte, nullptr);
-  EXPECT_GT(reservedBytes(), before);
   EXPECT_LE(reservedBytes(), before + 64 * mebibyte);
 }
 
@@ -112,13 +142,11 @@ void keepThreadOnOneCore() {
   ASSERT_EQ(sched_setaffinity(0, sizeof one, &one), 0);
 }
 
-TEST(LargeCopy, IsLeftToTheDriverOnOneCore) {
-  REQUIRE_SIMULATOR();
+TEST(LargeCopy, WorksOnOneCore) {
   // A program's constructors call mgpu before it can choose its cores.
   mgpuDeviceSynchronize();
   keepThreadOnOneCore();
   EXPECT_TRUE(survivesRoundTrip(4 * mebibyte, 0, 3));
-  EXPECT_EQ(simulator()->calls("cuMemHostAlloc"), 0u);
 }
 
 TEST(LargeCopy, UsesTheCoresOfTheProcessAndNotOfItsCaller) {
@@ -138,7 +166,6 @@ TEST(LargeCopy, UsesTheCoresOfTheProcessAndNotOfItsCaller) {
       }
     EXPECT_GT(others, 0);
   }).join();
-  EXPECT_EQ(simulator()->calls("cuMemHostAlloc"), 1u);
 }
 
 TEST(LargeCopy, IsLeftToTheDriverIfNothingCanBePinned) {

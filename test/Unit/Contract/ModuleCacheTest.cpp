@@ -3,6 +3,7 @@
 #include "Support/Driver.h"
 #include "Support/RuntimeFixture.h"
 
+#include <chrono>
 #include <random>
 #include <thread>
 
@@ -40,7 +41,7 @@ TEST(ModuleCache, KeepsFewModulesWithGlobalsAndNoneWhenMemoryRunsOut) {
   EXPECT_EQ(simulator()->live(allDevices).modules, 0u);
 }
 
-TEST(ModuleCache, ALoadAndUnloadAroundARunningKernelDoNotWait) {
+TEST(ModuleCache, InAScopeALoadAndUnloadAroundARunningKernelDoNotWait) {
   MgpuStream stream = mgpuStreamCreate();
   uint32_t *flag = deviceWords(2), *data = flag + 1;
   mgpuMemset32(flag, 0, 2, stream);
@@ -52,9 +53,11 @@ TEST(ModuleCache, ALoadAndUnloadAroundARunningKernelDoNotWait) {
   ASSERT_CUDA(DRIVER(cuStreamCreate)(&outside, CU_STREAM_NON_BLOCKING));
 
   std::string_view image = statelessModule().cubinSm90;
+  mgpuStreamPush(stream);
   loadLaunchUnload(stream, image, "wait_for", flag);
   for (int i = 0; i < 10; ++i)
     loadLaunchUnload(stream, image, "add", data, 1u, 1u);
+  mgpuStreamPop();
   EXPECT_EQ(DRIVER(cuStreamQuery)(static_cast<CUstream>(stream)),
             CUDA_ERROR_NOT_READY);
 
@@ -70,12 +73,15 @@ TEST(ModuleCache, GlobalsStartAfreshWhileTheLastLoadsKernelIsStillQueued) {
   MgpuStream stream = mgpuStreamCreate();
   MgpuFunction delay = kernel("delay");
   uint32_t *out = deviceWords(4);
+  // Outside a scope, each unload would wait.
+  mgpuStreamPush(stream);
   for (int i = 0; i < 4; ++i) {
     MgpuModule module = load(bumpModule().cubinSm90);
     launch(stream, delay, 5'000u);
     launch(stream, mgpuModuleGetFunction(module, "bump"), out + i);
     mgpuModuleUnload(module);
   }
+  mgpuStreamPop();
   EXPECT_EQ(download(out, 4, stream), Words(4, 42));
 }
 
@@ -113,18 +119,50 @@ TEST(ModuleCache, ACachedModuleLoadsAtOnceOnADeviceThatIsNewToIt) {
   EXPECT_EQ(driverLoads(), 2u);
 }
 
-TEST(ModuleCache, IsBoundedAndDropsTheLeastRecentlyUsed) {
+// Dropping the oldest would miss every time.
+TEST(ModuleCache, IsBoundedAndStillServesALoopOverMoreThanItHolds) {
   REQUIRE_SIMULATOR();
+  constexpr uint32_t images = cacheLimit + 50;
   uint32_t *out = deviceWords(1);
   MgpuFunction kept = mgpuModuleGetFunction(loadAnswer(1), "answer");
-  for (uint32_t i = 0; i < cacheLimit + 50; ++i) {
-    mgpuModuleUnload(loadAnswer(2));
-    mgpuModuleUnload(loadAnswer(100 + i));
-  }
+  for (uint32_t i = 0; i < 2 * images; ++i)
+    mgpuModuleUnload(loadAnswer(100 + i % images));
   EXPECT_LE(simulator()->live(0).modules, cacheLimit + 1);
-  EXPECT_EQ(driverLoads(), cacheLimit + 52);
+  EXPECT_LT(driverLoads(), images + images / 4);
   run(kept, out);
   EXPECT_EQ(download(out, 1, /*stream=*/nullptr), Words{1});
+}
+
+TEST(ModuleCache, ALoadCostsNoMoreAmongThousands) {
+  using Clock = std::chrono::steady_clock;
+  // The images have one size. The best of several rounds ignores a busy host.
+  auto timeLoads = [number = 1'000'000u](int rounds) mutable {
+    Clock::duration best = Clock::duration::max();
+    for (; rounds != 0; --rounds) {
+      Clock::time_point start = Clock::now();
+      for (int i = 0; i < 50; ++i)
+        loadAnswer(++number);
+      best = std::min(best, Clock::now() - start);
+    }
+    return best.count();
+  };
+  auto amongFew = timeLoads(10);
+  timeLoads(100);
+  EXPECT_LT(timeLoads(10), 8 * amongFew);
+}
+
+TEST(ModuleCache, AnImageWithGlobalsThatReturnsLoadsOnlyTheKernelsAskedFor) {
+  REQUIRE_SIMULATOR();
+  constexpr uint64_t kernels = 200;
+  std::string image(bumpModule().ptx);
+  for (uint64_t i = 0; i < kernels; ++i)
+    image += ".visible .entry k" + std::to_string(i) + "() { ret; }\n";
+  uint32_t *out = deviceWords(1);
+  loadLaunchUnload(nullptr, image, "bump", out);
+  uint64_t before = simulator()->calls(nullptr);
+  loadLaunchUnload(nullptr, image, "bump", out);
+  EXPECT_LT(simulator()->calls(nullptr) - before, kernels);
+  EXPECT_EQ(download(out, 1, /*stream=*/nullptr), Words{42});
 }
 
 TEST(ModuleCache, HoldsAtMost256MiB) {

@@ -8,12 +8,13 @@
 #include "Support/Engine.h"
 #include "Support/RuntimeFixture.h"
 
+#include <algorithm>
 #include <atomic>
 
 namespace mgpu::test {
 
-/// As mgpuStreamCreate documents it.
-constexpr size_t streamCap = 64;
+/// From so many streams on, any that is idle may be shared.
+constexpr size_t sharingStreams = 1024;
 
 enum class StreamKind { Pooled, Foreign, Null };
 
@@ -86,11 +87,27 @@ protected:
     return stream;
   }
 
-  static std::vector<MgpuStream> takeWholePool() {
-    std::vector<MgpuStream> streams(streamCap);
-    for (MgpuStream &stream : streams)
-      stream = mgpuStreamCreate();
+  static MgpuEvent foreignEvent() {
+    CUevent event = nullptr;
+    EXPECT_CUDA(DRIVER(cuEventCreate)(&event, CU_EVENT_DISABLE_TIMING));
+    return event;
+  }
+
+  static std::vector<MgpuStream> takeStreams(size_t count) {
+    std::vector<MgpuStream> streams(count);
+    std::ranges::generate(streams, mgpuStreamCreate);
     return streams;
+  }
+
+  /// Lets the pool reuse the streams that have been destroyed so far.
+  static void endRestOfStreams() {
+    std::ranges::for_each(takeStreams(2), mgpuStreamDestroy);
+  }
+
+  static void waitDirectly(MgpuStream stream) {
+    if (onCpu())
+      return mgpuStreamSynchronize(stream);
+    EXPECT_CUDA(DRIVER(cuStreamSynchronize)(native(stream)));
   }
 
   static bool isBusy(MgpuStream stream) {
@@ -99,10 +116,13 @@ protected:
     return DRIVER(cuStreamQuery)(native(stream)) == CUDA_ERROR_NOT_READY;
   }
 
-  /// Queues a new value for the word, behind a slow kernel.
+  /// Queues a new value for the word.
+  void writeNow(MgpuStream stream) { launch(stream, fill, word, ++latest, 1u); }
+
+  /// The same, behind a slow kernel.
   void writeLate(MgpuStream stream) {
     launch(stream, delay, lateMicroseconds);
-    launch(stream, fill, word, ++latest, 1u);
+    writeNow(stream);
   }
 
   /// The same, unknown to mgpu.
@@ -136,10 +156,31 @@ protected:
   /// waits for the stream's later work by mistake fails the test.
   void holdAtGate(MgpuStream stream) const {
     if (onCpu())
-      return launch(stream, kernel("wait_for"), gate);
+      return launchGate(stream);
     launchDirectly(stream, ownWaitFor, gate);
   }
+  /// The same, through mgpu.
+  void launchGate(MgpuStream stream) const {
+    launch(stream, kernel("wait_for"), gate);
+  }
   void openGate() const { std::atomic_ref(*gate).store(1); }
+
+  /// Checks that a kernel on `stream` runs while `held` is at the gate.
+  void expectRunsBeside(MgpuStream stream, MgpuStream held) {
+    writeNow(stream);
+    mgpuStreamSynchronize(stream);
+    EXPECT_TRUE(isBusy(held));
+    openGate();
+    EXPECT_EQ(seenNow(), latest);
+  }
+
+  template <typename... Arguments>
+  static void launchDirectly(MgpuStream stream, CUfunction function,
+                             Arguments... arguments) {
+    void *params[] = {&arguments...};
+    EXPECT_CUDA(DRIVER(cuLaunchKernel)(function, 1, 1, 1, 1, 1, 1, 0,
+                                       native(stream), params, nullptr));
+  }
 
   static constexpr uint32_t lateMicroseconds = 20'000;
   MgpuFunction delay = nullptr, fill = nullptr;
@@ -157,14 +198,6 @@ private:
     ownWaitFor = ownKernel("wait_for");
     ASSERT_CUDA(DRIVER(cuMemHostAlloc)(reinterpret_cast<void **>(&gate), 4, 0));
     observer = makeStream(StreamKind::Foreign);
-  }
-
-  template <typename Argument>
-  static void launchDirectly(MgpuStream stream, CUfunction function,
-                             Argument argument) {
-    void *params[] = {&argument};
-    EXPECT_CUDA(DRIVER(cuLaunchKernel)(function, 1, 1, 1, 1, 1, 1, 0,
-                                       native(stream), params, nullptr));
   }
 
   void writeDirectly(MgpuStream stream) {

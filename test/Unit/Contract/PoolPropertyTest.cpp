@@ -1,4 +1,4 @@
-// Seeded random use of streams, events and barriers, against plain models.
+// Seeded random use of streams, events and frees, against plain models.
 
 #include "Unit/Contract/OrderFixture.h"
 
@@ -38,57 +38,35 @@ protected:
   std::mt19937 random{static_cast<uint32_t>(GetParam())};
 };
 
-TEST_P(PoolProperty, StreamsAreIdleElseNewElseUnheldElseOldest) {
-  struct State {
-    bool held, synchronized;
-    int lastUse;
-  };
-  std::map<MgpuStream, State> model;
-  int created = 0, shared = 0;
+TEST_P(PoolProperty, ANewStreamIsIdleUnheldAndRested) {
+  std::vector<MgpuStream> held, destroyed;
+  std::set<MgpuStream> ever;
   for (int step = 0; step < 3000; ++step) {
-    // Phases that fill the pool alternate with phases that empty it.
-    bool filling = step / 500 % 2 == 1;
-    if (!model.empty() && below(10) >= (filling ? 5 : 1)) {
-      auto &[stream, state] = anyOf(model);
-      uint32_t action = below(filling ? 3 : 5);
-      if (action >= 2) {
-        mgpuStreamDestroy(stream);
-        state.held = false;
-        continue;
-      }
-      if (action == 0)
-        launch(stream, kernel("empty"));
-      else
-        mgpuStreamSynchronize(stream);
-      state.synchronized = action == 1;
-      state.lastUse = created;
+    if (held.size() <= below(40)) {
+      MgpuStream stream = mgpuStreamCreate();
+      ASSERT_EQ(std::ranges::count(held, stream), 0) << "step " << step;
+      ASSERT_EQ(
+          std::count(destroyed.end() - std::min<size_t>(destroyed.size(), 2),
+                     destroyed.end(), stream),
+          0)
+          << "step " << step;
+      ASSERT_FALSE(isBusy(stream)) << "step " << step;
+      ever.insert(held.emplace_back(stream));
       continue;
     }
-
-    bool anyUnheld = false, anyIdle = false;
-    int oldest = created;
-    for (auto &[stream, state] : model) {
-      anyUnheld |= !state.held;
-      anyIdle |= !state.held && state.synchronized;
-      oldest = std::min(oldest, state.lastUse);
-    }
-    bool full = model.size() == streamCap;
-    MgpuStream stream = mgpuStreamCreate();
-    auto [at, isNew] = model.try_emplace(stream, State{false, true, 0});
-    State &state = at->second;
-    SCOPED_TRACE(step);
-    ASSERT_FALSE(isNew && (full || anyIdle)) << "the pool grew needlessly";
-    if (full && !anyUnheld) {
-      ASSERT_EQ(state.lastUse, oldest);
-      ++shared;
+    std::swap(anyOf(held), held.back());
+    uint32_t action = below(5);
+    if (action < 2) {
+      sometimesDelay(held.back());
+      launch(held.back(), kernel("empty"));
+    } else if (action == 2) {
+      mgpuStreamSynchronize(held.back());
     } else {
-      ASSERT_FALSE(state.held);
-      ASSERT_FALSE((anyIdle || !full) && isBusy(stream));
+      mgpuStreamDestroy(destroyed.emplace_back(held.back()));
+      held.pop_back();
     }
-    state.held = true;
-    state.lastUse = ++created;
   }
-  EXPECT_GT(shared, 0) << "the test never reached the cap";
+  EXPECT_LT(ever.size(), destroyed.size() / 2) << "too few were reused";
 }
 
 TEST_P(PoolProperty, EventsAreDistinctReusedAndCoverWhatTheyRecorded) {
@@ -151,11 +129,11 @@ protected:
   struct Buffer {
     uint32_t *data = nullptr;
     Words expected;
-    /// The stream that a new user must wait for, unless a barrier came between.
+    /// The stream that a new user must wait for, unless the host has since.
     std::optional<MgpuStream> user;
   };
 
-  void noteBarrier() {
+  void noteDeviceWait() {
     for (Buffer &buffer : buffers)
       buffer.user.reset();
   }
@@ -183,10 +161,9 @@ protected:
   void reallocate(Buffer &buffer, MgpuStream stream) {
     if (buffer.data) {
       mgpuMemFree(buffer.data, anyOf(streams));
-      noteBarrier();
+      noteDeviceWait();
     }
     buffer.expected.assign(count, random());
-    // Managed memory makes barriers wait, so most programs go without it.
     if (GetParam() % 4 == 3 && below(8) == 0) {
       buffer.data = sharedWords(count);
       std::ranges::copy(buffer.expected, buffer.data);
@@ -207,10 +184,10 @@ protected:
 
   void addWithOwnModule(Buffer &buffer, MgpuStream stream) {
     MgpuModule module = loadStateless();
-    noteBarrier();
+    noteDeviceWait();
     add(buffer, stream, mgpuModuleGetFunction(module, "add"));
     mgpuModuleUnload(module);
-    noteBarrier();
+    noteDeviceWait();
   }
 
   void copy(Buffer &to, Buffer &from, MgpuStream stream) {
@@ -230,7 +207,6 @@ protected:
     uint32_t at = below(count), value = buffer.expected[at] = random();
     use(buffer, stream);
     mgpuMemcpy(buffer.data + at, &value, sizeof value, stream);
-    buffer.user.reset();
   }
 
   void check(Buffer &buffer, MgpuStream stream) {

@@ -3,6 +3,8 @@
 #include "Unit/Contract/MemoryHelpers.h"
 
 #include <algorithm>
+#include <atomic>
+#include <latch>
 #include <numeric>
 #include <random>
 #include <sys/mman.h>
@@ -127,6 +129,67 @@ TEST_F(Registration, AnAddressThatReturnsOnNewPagesIsPinnedAfresh) {
       EXPECT_GT(simulator()->calls("cuMemHostRegister"), pins);
     }
   }
+}
+
+TEST_F(Registration, ANeighbourOnThePageIsLeftPinnedAndNothingWaits) {
+  MgpuFunction waitFor = kernel("wait_for");
+  add(0, 16);
+  launch(stream, waitFor, words);
+  add(32, 16);
+  expectUsable(32, 16);
+  std::atomic_ref(*words).store(1);
+  mgpuStreamSynchronize(stream);
+  remove(32);
+  if (simulator()) {
+    EXPECT_EQ(simulator()->calls("cuMemHostRegister"), 2u);
+  }
+}
+
+// The driver keeps a page's old mapping for as long as any range on it lives.
+TEST_F(Registration, ANeighbourIsPinnedAfreshOnceItsPageHasBeenReplaced) {
+  add(0, 16);
+  ASSERT_EQ(mapPages(words), words);
+  add(32, 16);
+  expectUsable(32, 16);
+  if (simulator()) {
+    EXPECT_EQ(simulator()->calls("cuMemHostUnregister"), 1u);
+  }
+}
+
+TEST_F(Registration, IsNotStarvedByThreadsThatLoopOnDownloads) {
+  constexpr int mostRounds = 2000;
+  MgpuFunction delay = kernel("delay");
+  std::atomic<bool> done = false;
+  std::latch started(3);
+  auto loop = [&, block = deviceWords(1)] {
+    MgpuStream own = mgpuStreamCreate();
+    started.count_down();
+    for (int round = 0; round < mostRounds && !done; ++round) {
+      launch(own, delay, 2'000u);
+      download(block, 1, own);
+    }
+    EXPECT_TRUE(done);
+  };
+  std::jthread threads[] = {std::jthread(loop), std::jthread(loop),
+                            std::jthread(loop)};
+  started.wait();
+  for (int i = 0; i < 10; ++i) {
+    add(0, 16);
+    remove(0);
+  }
+  done = true;
+}
+
+TEST_F(Registration, DoesNotWaitForAnotherThreadsDownload) {
+  uint32_t *gate = words + pageWords, *block = deviceWords(1);
+  MgpuFunction waitFor = kernel("wait_for");
+  add(pageWords, 1);
+  launch(stream, waitFor, gate);
+  std::jthread downloader([&] { download(block, 1, stream); });
+  std::this_thread::sleep_for(std::chrono::milliseconds(20));
+  add(0, 16);
+  expectUsable(0, 16);
+  std::atomic_ref(*gate).store(1);
 }
 
 TEST_F(Registration, AnOldRangeWhosePagesAreGoneDoesNotStopANewOne) {

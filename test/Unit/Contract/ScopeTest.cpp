@@ -51,6 +51,65 @@ TEST_P(PushedStream, DoesNotMakeTheHostWait) {
   EXPECT_EQ(seenDirectlyOn(stream), latest);
 }
 
+TEST_P(PushedStream, FreesLoadsAndUnloadsDoNotMakeTheHostWait) {
+  MgpuStream stream = makeStream(GetParam());
+  holdAtGate(stream);
+  mgpuStreamPush(stream);
+  MgpuModule module = loadStateless();
+  uint32_t *block = deviceWords(1);
+  launch(nullptr, mgpuModuleGetFunction(module, "fill"), block, ++latest, 1u);
+  mgpuMemcpy(word, block, 4, nullptr);
+  mgpuMemFree(block, nullptr);
+  mgpuModuleUnload(module);
+  EXPECT_EQ(deviceWords(1), block);
+  mgpuMemset32(block, 0, 1, nullptr);
+  mgpuStreamPop();
+  openGate();
+  EXPECT_EQ(seenDirectlyOn(stream), latest);
+}
+
+TEST_P(PushedStream, AFreedBlockGoesElsewhereOnlyOnceAllWorkHasEnded) {
+  MgpuStream stream = makeStream(GetParam());
+  MgpuStream busy = mgpuStreamCreate(), other = mgpuStreamCreate();
+  uint32_t *block = deviceWords(1);
+  launchGate(busy);
+  launch(busy, fill, block, 1u, 1u);
+  mgpuStreamPush(stream);
+  mgpuMemFree(block, nullptr);
+  mgpuStreamPop();
+  EXPECT_NE(deviceWords(1, other), block);
+  openGate();
+  mgpuDeviceSynchronize();
+  EXPECT_EQ(deviceWords(1, other), block);
+}
+
+TEST_P(PushedStream, AFreedBlockGoesElsewhereOnlyBehindTheCallersWork) {
+  MgpuStream stream = makeStream(GetParam()), other = mgpuStreamCreate();
+  uint32_t *block = deviceWords(1);
+  holdAtGate(stream);
+  mgpuStreamPush(stream);
+  mgpuMemFree(block, nullptr);
+  mgpuStreamPop();
+  EXPECT_NE(deviceWords(1, other), block);
+  mgpuStreamPush(other);
+  EXPECT_NE(deviceWords(1), block);
+  mgpuStreamPop();
+}
+
+TEST_P(PushedStream, TheHostDoesNotGetAFreedBlockThatIsStillInUse) {
+  MgpuStream stream = makeStream(GetParam());
+  mgpuStreamPush(stream);
+  uint32_t *block = sharedWords(1);
+  launch(nullptr, delay, lateMicroseconds);
+  launch(nullptr, fill, block, 1u, 1u);
+  mgpuMemFree(block, nullptr);
+  uint32_t *next = sharedWords(1);
+  *next = 2;
+  mgpuStreamPop();
+  mgpuDeviceSynchronize();
+  EXPECT_EQ(*next, 2u);
+}
+
 TEST_P(PushedStream, OrdersTheThreadsOfAsyncExecuteAndNoOthers) {
   MgpuStream stream = makeStream(GetParam());
   writeLateDirectly(stream);

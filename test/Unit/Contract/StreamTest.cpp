@@ -3,7 +3,6 @@
 #include "Support/View.h"
 #include "Unit/Contract/OrderFixture.h"
 
-#include <set>
 #include <thread>
 
 using namespace mgpu::test;
@@ -34,20 +33,6 @@ TEST_F(Stream, DoesNotWaitForOtherStreamsNorForNull) {
   EXPECT_TRUE(isBusy(nullptr));
 }
 
-TEST_F(Stream, SynchronousLaunchesReuseOneStream) {
-  std::set<MgpuStream> used;
-  for (int i = 0; i < 100; ++i) {
-    MgpuFunction add = kernel("add");
-    MgpuStream stream = mgpuStreamCreate();
-    launch(stream, add, word, 1u, 1u);
-    mgpuStreamSynchronize(stream);
-    mgpuStreamDestroy(stream);
-    ASSERT_EQ(seenNow(), ++latest);
-    used.insert(stream);
-  }
-  EXPECT_EQ(used.size(), 1u);
-}
-
 TEST_F(Stream, DestroyNeitherWaitsForWorkNorDropsIt) {
   MgpuStream stream = nullptr;
   // Like an async.execute region, on a thread that has no context.
@@ -63,16 +48,6 @@ TEST_F(Stream, DestroyNeitherWaitsForWorkNorDropsIt) {
   EXPECT_EQ(seenNow(), latest);
 }
 
-TEST_F(Stream, DestroyedTwiceIsHandedOutOnce) {
-  MgpuStream stream = mgpuStreamCreate();
-  writeLate(stream);
-  for (int user = 0; user < 2; ++user) {
-    mgpuStreamSynchronize(stream);
-    mgpuStreamDestroy(stream);
-  }
-  EXPECT_THAT(takeWholePool(), testing::Contains(stream).Times(1));
-}
-
 TEST_F(Stream, StillWorksAfterDestroy) {
   MgpuStream stream = mgpuStreamCreate();
   mgpuStreamSynchronize(stream);
@@ -82,85 +57,30 @@ TEST_F(Stream, StillWorksAfterDestroy) {
   EXPECT_EQ(seenNow(), latest);
 }
 
-TEST_F(Stream, IdleIsPreferredToBusy) {
-  MgpuStream before = mgpuStreamCreate(), idle = mgpuStreamCreate(),
-             after = mgpuStreamCreate();
-  for (MgpuStream busy : {before, after}) {
-    holdAtGate(busy);
-    launch(busy, kernel("empty"));
-  }
-  for (MgpuStream stream : {before, idle, after})
-    mgpuStreamDestroy(stream);
-  EXPECT_EQ(mgpuStreamCreate(), idle);
-  EXPECT_THAT(mgpuStreamCreate(),
-              testing::Not(testing::AnyOf(before, idle, after)));
-}
-
-TEST_F(Stream, IsReusedOnceItsWorkEndsUnwatched) {
-  MgpuStream stream = mgpuStreamCreate();
-  writeLate(stream);
-  mgpuStreamDestroy(stream);
-  EXPECT_CUDA(DRIVER(cuCtxSynchronize)());
-  EXPECT_EQ(mgpuStreamCreate(), stream);
-}
-
-TEST_F(Stream, AtTheCapIdleComesFirstThenUnheldThenShared) {
-  std::vector<MgpuStream> all = takeWholePool();
-  MgpuStream busy = all[10], finished = all[20];
-  launch(finished, kernel("empty"));
-  EXPECT_CUDA(DRIVER(cuStreamSynchronize)(native(finished)));
-  holdAtGate(busy);
-  launch(busy, kernel("empty"));
-  mgpuStreamDestroy(busy);
-  mgpuStreamDestroy(finished);
-  for (MgpuStream expected : {finished, busy, all[0]})
-    EXPECT_EQ(mgpuStreamCreate(), expected);
-}
-
-TEST_F(Stream, PastTheCapTheLeastRecentlyUsedIsShared) {
-  std::vector<MgpuStream> all = takeWholePool();
-  EXPECT_EQ(std::set(all.begin(), all.end()).size(), streamCap);
-  launch(all[0], kernel("empty"));
-  mgpuMemset32(word, 0, 1, all[2]);
-  for (size_t expected : {1, 3, 4})
-    EXPECT_EQ(mgpuStreamCreate(), all[expected]);
-}
-
-TEST_F(Stream, JoinedStreamsThatAreNeverDestroyedStayWithinTheCap) {
-  std::set<MgpuStream> used;
-  MgpuStream previous = mgpuStreamCreate();
-  writeLate(previous);
-  for (int step = 0; step < 300; ++step, ++latest) {
-    MgpuStream next = mgpuStreamCreate();
-    MgpuEvent event = mgpuEventCreate();
-    mgpuEventRecord(event, previous);
-    mgpuStreamWaitEvent(next, event);
-    mgpuEventDestroy(event);
-    launch(next, kernel("add"), word, 1u, 1u);
-    used.insert(previous = next);
-  }
-  EXPECT_EQ(seenOn(previous), latest);
-  EXPECT_EQ(used.size(), streamCap);
-}
-
-TEST_F(Stream, EachDeviceHasItsOwnPool) {
+TEST_F(Stream, MadeElsewhereIsDestroyedAndNotPooled) {
   REQUIRE_SIMULATOR();
-  for (MgpuStream stream : takeWholePool())
-    mgpuStreamDestroy(stream);
-  mgpuSetDefaultDevice(1);
-  for (MgpuStream stream : takeWholePool())
-    mgpuStreamDestroy(stream);
-  EXPECT_EQ(simulator()->live(1).streams, streamCap);
-  EXPECT_EQ(simulator()->calls("cuStreamDestroy"), 0u);
-}
-
-TEST_F(Stream, MadeElsewhereIsNeitherDestroyedNorPooled) {
   MgpuStream foreign = makeStream(StreamKind::Foreign);
+  writeLate(foreign);
+  uint64_t before = simulator()->live(0).streams;
   mgpuStreamDestroy(foreign);
   mgpuStreamDestroy(nullptr);
-  EXPECT_CUDA(DRIVER(cuStreamQuery)(native(foreign)));
-  EXPECT_THAT(takeWholePool(),
+  EXPECT_EQ(simulator()->live(0).streams, before - 1);
+  endRestOfStreams();
+  EXPECT_THAT(takeStreams(8),
               testing::Each(testing::Not(testing::AnyOf(foreign, nullptr))));
+  mgpuDeviceSynchronize();
+  EXPECT_EQ(seenNow(), latest);
+}
+
+// Compiled code gets such a stream from mgpuStreamCreate, and may keep it.
+TEST_F(Stream, MadeElsewhereIsNotDestroyedOnceItHasBeenPushed) {
+  MgpuStream foreign = makeStream(StreamKind::Foreign);
+  mgpuStreamPush(foreign);
+  mgpuStreamDestroy(foreign);
+  mgpuStreamPop();
+  mgpuStreamDestroy(foreign);
+  writeLateDirectly(foreign);
+  EXPECT_EQ(seenDirectlyOn(foreign), latest);
 }
 
 TEST_F(Stream, MadeElsewhereIsNeverTouchedAfterTheCall) {
@@ -210,47 +130,41 @@ protected:
 };
 
 TEST_F(StreamCapture, ACapturingStreamIsNeverShared) {
-  MgpuStream oldest = takeWholePool()[0];
-  begin(oldest);
-  for (size_t i = 0; i < 2 * streamCap; ++i)
-    EXPECT_NE(mgpuStreamCreate(), oldest);
-  end(oldest);
+  MgpuStream captured = takeStreams(sharingStreams)[200];
+  begin(captured);
+  EXPECT_THAT(takeStreams(2 * sharingStreams),
+              testing::Not(testing::Contains(captured)));
+  end(captured);
 }
 
 TEST_F(StreamCapture, NorOnceItsOtherHolderHasDestroyedIt) {
-  MgpuStream shared = takeWholePool()[0];
-  ASSERT_EQ(mgpuStreamCreate(), shared);
+  std::vector<MgpuStream> all = takeStreams(sharingStreams);
+  MgpuStream shared = mgpuStreamCreate();
+  ASSERT_THAT(all, testing::Contains(shared));
   mgpuStreamDestroy(shared);
   begin(shared);
-  EXPECT_NE(mgpuStreamCreate(), shared);
+  endRestOfStreams();
+  EXPECT_THAT(takeStreams(2 * sharingStreams),
+              testing::Not(testing::Contains(shared)));
   end(shared);
 }
 
-TEST_F(StreamCapture, CreateFailsOnlyWhileAllAreCapturing) {
-  std::vector<MgpuStream> all = takeWholePool();
-  for (MgpuStream stream : all)
+TEST_F(StreamCapture, RecordsWorkAndSurvivesAFreeOnItsStream) {
+  MgpuStream other = mgpuStreamCreate();
+  for (StreamKind kind : {StreamKind::Foreign, StreamKind::Pooled}) {
+    MgpuStream stream = makeStream(kind);
+    writeLate(other);
     begin(stream);
-  expectError([] { EXPECT_EQ(mgpuStreamCreate(), nullptr); },
-              MGPU_ERROR_UNAVAILABLE, {"64", "capturing"});
-  MgpuStream last = all.back();
-  all.pop_back();
-  end(last);
-  EXPECT_EQ(mgpuStreamCreate(), last);
-  for (MgpuStream stream : all)
-    end(stream);
-}
-
-TEST_F(StreamCapture, WorkOnAForeignCaptureIsRecordedAndNotRun) {
-  MgpuStream foreign = makeStream(StreamKind::Foreign);
-  MgpuStream ours = mgpuStreamCreate();
-  writeLate(ours);
-  begin(foreign);
-  mgpuMemFree(deviceWords(1, ours), ours);
-  launch(foreign, fill, word, latest + 1, 1u);
-  mgpuMemFree(deviceWords(1, foreign), foreign);
-  end(foreign);
-  mgpuDeviceSynchronize();
-  EXPECT_EQ(seenNow(), latest);
+    launch(stream, kernel("add"), word, 5u, 1u);
+    mgpuMemFree(deviceWords(1, stream), stream);
+    CUgraph graph = nullptr;
+    CUgraphExec executable = nullptr;
+    ASSERT_CUDA(DRIVER(cuStreamEndCapture)(native(stream), &graph));
+    EXPECT_EQ(seenNow(), latest) << kind;
+    ASSERT_CUDA(DRIVER(cuGraphInstantiateWithFlags)(&executable, graph, 0));
+    EXPECT_CUDA(DRIVER(cuGraphLaunch)(executable, native(stream)));
+    EXPECT_EQ(seenOn(stream), latest += 5) << kind;
+  }
 }
 
 TEST_F(StreamCapture, TakesAStridedCopyButNoBatchOrPageableMemory) {
@@ -262,8 +176,7 @@ TEST_F(StreamCapture, TakesAStridedCopyButNoBatchOrPageableMemory) {
   for (StreamKind kind : {StreamKind::Foreign, StreamKind::Pooled}) {
     MgpuStream stream = makeStream(kind);
     begin(stream);
-    if (kind == StreamKind::Foreign)
-      mgpuMemRefCopy(1, evens, 1, odds, 4, stream);
+    mgpuMemRefCopy(1, evens, 1, odds, 4, stream);
     expectError([&] { mgpuMemRefCopyBatch(1, 1, evens, odds, 4, stream); },
                 MGPU_ERROR_INVALID_ARGUMENT, {"capturing", "a batch"});
     expectError(

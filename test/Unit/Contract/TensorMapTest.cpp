@@ -173,7 +173,8 @@ TEST(TensorMapCache, ARepeatedMapHasOneAddressAndUsesNothingUp) {
   EXPECT_EQ(devicePointer(map) % 64, 0u);
   auto usage = [] {
     return simulator() ? std::pair(simulator()->live(allDevices),
-                                   simulator()->calls("cuMemcpyAsync"))
+                                   simulator()->calls("cuMemcpyAsync") +
+                                       simulator()->calls("cuMemcpyHtoDAsync"))
                        : std::pair(LiveObjects{}, uint64_t{0});
   };
   auto before = usage();
@@ -207,7 +208,7 @@ TEST(TensorMapCache, AMapIsReadyForALaunchOnAnyStream) {
   MgpuFunction copy = kernel("copy"), delay = kernel("delay");
   uint32_t *seen = deviceWords(mapWords);
   for (int64_t i = 0; i < 16; ++i) {
-    // The upload may borrow this stream, and then it comes late.
+    // An upload that borrowed this stream would come late.
     MgpuStream stream = mgpuStreamCreate(), busy = mgpuStreamCreate();
     launch(busy, delay, 1'000u);
     mgpuStreamDestroy(busy);
@@ -215,6 +216,14 @@ TEST(TensorMapCache, AMapIsReadyForALaunchOnAnyStream) {
     launch(stream, copy, seen, onDevice(tiling), uint32_t{mapWords});
     EXPECT_EQ(download(seen, mapWords, stream), byDriver(tiling));
   }
+}
+
+TEST(TensorMapCache, AMapIsInPlaceOnReturn) {
+  REQUIRE_SIMULATOR();
+  // The simulator's memory is the host's, and its work is late.
+  auto *map = static_cast<const uint32_t *>(onDevice({}));
+  Words found(map, map + mapWords);
+  EXPECT_EQ(found, byDriver({}));
 }
 
 TEST(TensorMapCache, ThreadsShareAMapAndAllFindItReady) {

@@ -102,7 +102,7 @@ void useManagedMemory(uint32_t value) {
 }
 
 void useRegisteredMemory(uint32_t value) {
-  // One page for all, so that each registration disturbs its neighbours.
+  // One page for all, so that each registration has neighbours.
   alignas(4096) static uint32_t page[threadCount][count];
   uint32_t *data = page[value % threadCount];
   std::fill_n(data, count, value);
@@ -174,7 +174,6 @@ TEST(ManyThreads, MakeEveryKindOfCallOnTwoDevices) {
   runEverything(/*devices=*/2);
 }
 
-// With no memory that the host can see, barriers stay lazy.
 TEST(ManyThreads, ReuseBlocksThatOthersFreedBehindRunningWork) {
   onAllThreads([](uint32_t id) {
     for (uint32_t i = 0; i < 100; ++i)
@@ -182,7 +181,7 @@ TEST(ManyThreads, ReuseBlocksThatOthersFreedBehindRunningWork) {
   });
 }
 
-TEST(ManyThreads, RunBehindEachOthersBarriers) {
+TEST(ManyThreads, RunBehindEachOthersFrees) {
   constexpr uint32_t rounds = 64;
   uint32_t *data = deviceWords(threadCount);
   run(kernel("fill"), data, 0u, threadCount);
@@ -219,7 +218,7 @@ TEST(ManyThreads, QueueOnOneStream) {
   EXPECT_EQ(download(sum, 1, mgpuStreamCreate()), Words{rounds * threadCount});
 }
 
-TEST(ManyThreads, NeverGetTheSameHandleBelowTheCap) {
+TEST(ManyThreads, NeverHoldTheSameHandle) {
   std::mutex mutex;
   std::set<void *> held;
   onAllThreads([&](uint32_t) {
@@ -241,11 +240,12 @@ TEST(ManyThreads, NeverGetTheSameHandleBelowTheCap) {
   });
 }
 
-TEST(ManyThreads, ShareStreamsPastTheCap) {
+TEST(ManyThreads, ShareStreamsOnceVeryManyAreHeld) {
   onAllThreads([](uint32_t id) {
     for (uint32_t i = 0; i < 40; ++i) {
       // Never destroyed, as in a program that joins streams.
-      mgpuStreamCreate();
+      for (int leaked = 0; leaked < 5; ++leaked)
+        mgpuStreamCreate();
       pipeline(i * threadCount + id);
     }
   });

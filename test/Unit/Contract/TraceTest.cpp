@@ -117,32 +117,6 @@ TEST(Trace, ReadingTimesSpoilsNoCapture) {
       " 2 [0-9. ]+ empty\n");
 }
 
-TEST(Trace, UsesNoSecondStreamBesideOtherWork) {
-  REQUIRE_SIMULATOR();
-  if (onHip())
-    GTEST_SKIP() << "HIP never uses one";
-  expectSummary(
-      [] {
-        MgpuFunction empty = kernel("empty"), waitFor = kernel("wait_for");
-        auto *flag = static_cast<uint32_t *>(mgpuMemAllocHost(4));
-        *flag = 0;
-        MgpuStream stream = mgpuStreamCreate();
-        auto usesSecondStream = [&] {
-          uint64_t before = simulator()->calls("cuStreamWaitEvent");
-          launch(stream, empty);
-          mgpuStreamSynchronize(stream);
-          return simulator()->calls("cuStreamWaitEvent") != before;
-        };
-        bool whenAlone = usesSecondStream();
-        launch(/*stream=*/nullptr, waitFor, flag);
-        bool besideWork = usesSecondStream();
-        std::atomic_ref<uint32_t>(*flag).store(1);
-        if (!whenAlone || besideWork)
-          std::exit(2);
-      },
-      " 2 [0-9. ]+ empty\n");
-}
-
 TEST(Trace, WorkRunsEvenIfItCannotBeTimed) {
   REQUIRE_SIMULATOR();
   expectSummary(

@@ -156,7 +156,10 @@ TEST_P(Concurrency, AModuleUnloadedWhileAnEvictionWaitsOutlivesItsKernel) {
   std::this_thread::sleep_for(std::chrono::milliseconds(100));
   launch(later, delay, 100'000u);
   launch(later, counter, out);
+  // In a scope the unload does not wait.
+  mgpuStreamPush(later);
   mgpuModuleUnload(inUse);
+  mgpuStreamPop();
   bump(gate);
   evictsSpent.join();
   EXPECT_EQ(download(out, 1, later), Words{42});

@@ -42,14 +42,19 @@ TEST(MemRefOrder, EachReadsWhatASlowKernelWroteBeforeIt) {
 TEST(MemRefOrder, APageableSourceIsFreeAtOnceAndOtherStreamsSeeIt) {
   Buffer to(Kind::Device, evens, 4);
   MgpuStream other = mgpuStreamCreate();
-  twice([&](uint32_t value) {
-    Words source(count / 2, value);
-    launch(stream(), kernel("delay"), uint32_t{20'000});
-    mgpuMemRefCopy(1, to.descriptor(), 1, Descriptors(source.data(), packed), 4,
-                   stream());
-    std::ranges::fill(source, 0);
-    EXPECT_EQ(download(to.base() + 8, 1, other), Words{value});
-  });
+  // Behind a kernel, an upload has no order with other streams.
+  for (bool behindKernel : {true, false})
+    twice([&](uint32_t value) {
+      Words source(count / 2, value += 2 * behindKernel);
+      mgpuStreamSynchronize(stream());
+      if (behindKernel)
+        launch(stream(), kernel("delay"), uint32_t{20'000});
+      mgpuMemRefCopy(1, to.descriptor(), 1, Descriptors(source.data(), packed),
+                     4, stream());
+      std::ranges::fill(source, 0);
+      EXPECT_EQ(download(to.base() + 8, 1, behindKernel ? stream() : other),
+                Words{value});
+    });
 }
 
 TEST(MemRefOrder, AFreeWaitsForWorkThatTheHostCanSee) {

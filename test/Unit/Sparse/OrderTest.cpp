@@ -65,17 +65,17 @@ TEST_F(Order, TheNullStreamIsAStreamLikeAnyOther) {
   expectOrderOn(nullptr);
 }
 
-TEST_F(Order, AProductWaitsForABarrierOnAnotherStream) {
+TEST_F(Order, AFreeOrdersAProductBehindAnotherStream) {
   warmUp();
   MgpuStream writer = mgpuStreamCreate();
   for (const Case &given : everyKind) {
     Problem problem(given, stream);
     problem.prepare(stream);
-    Array barrier;
-    barrier.assignGarbage(4, stream);
+    Array freed;
+    freed.assignGarbage(4, stream);
     LateInput input(problem.b.values, stream);
     input.arrive(writer);
-    barrier.reset();
+    freed.reset();
     problem.issue(stream);
     problem.check(stream);
   }
