@@ -123,12 +123,10 @@ static void printCommands(const Options &options, const Target &target,
       llvm::errs() << linkLine(options, object, resultType) << "\n";
     return;
   }
-  std::vector<std::string> run = {"MGPU_BACKEND=" + target.backend,
-                                  "mlir-runner-22",
-                                  "-O3",
-                                  "-e",
-                                  options.entry,
-                                  "--entry-point-result=" + resultType};
+  std::string backend = std::string("MGPU_BACKEND=") + nameOf(target.backend);
+  std::vector<std::string> run = {
+      backend, "mlir-runner-22", "-O3",
+      "-e",    options.entry,    "--entry-point-result=" + resultType};
   if (!options.sync.empty())
     run.insert(run.begin(), "MGPU_SYNC=" + options.sync);
   for (const std::string &library : libraries)
@@ -183,7 +181,7 @@ static int runProgram(const Options &options) {
   if (options.objectOnly)
     writeObject(*module, options.output);
   else
-    linkExecutable(*module, options, target.backend);
+    linkExecutable(*module, options, nameOf(target.backend));
   return 0;
 }
 

@@ -76,8 +76,8 @@ static bool suitsSparseLibraries(ModuleOp module, const Target &target) {
       return true;
     Type element = cast<TensorType>(type).getElementType();
     bool isWide = element.isF32() || element.isF64();
-    if (target.backend != "cuda")
-      return isWide && !target.isAmd();
+    if (target.sparseProducts != SparseProducts::AsCusparse)
+      return isWide && target.sparseProducts == SparseProducts::AnyIndices;
     auto bits = [](unsigned width) { return width == 0 ? 64 : width; };
     bool isStructured =
         llvm::any_of(encoding.getLvlTypes(), sparse_tensor::isNOutOfMLT);
@@ -100,7 +100,7 @@ static std::string kernelPasses(const Target &target,
       "convert-nvvm-to-llvm,nvvm-attach-target{chip=" + target.chip +
       " features=" + target.features + "}";
   std::string convert = "convert-gpu-to-nvvm" + redux;
-  if (target.isAmd()) {
+  if (target.usesRocdl) {
     // From gfx1010 on, a wave has 32 lanes. Every ROCm 6 loads this ABI.
     bool isWide = StringRef(target.chip).starts_with("gfx9");
     attach = "rocdl-attach-target{chip=" + target.chip +
@@ -125,7 +125,7 @@ Lowering loweringPasses(ModuleOp module, const Target &target) {
     // It lowers the program's own gpu operations too.
     if (transforms::needsLegalizing(module, /*hasRedux=*/false))
       passes = "gpu-kernel-outlining,convert-vector-to-scf,mgpu-legalize" +
-               std::string(target.isAmd() ? "{rocdl=true}," : ",");
+               std::string(target.usesRocdl ? "{rocdl=true}," : ",");
     passes += "sparsifier{enable-runtime-library=false" +
               (suitsSparseLibraries(module, target) ? libraries : "") + "},";
   }
@@ -133,8 +133,9 @@ Lowering loweringPasses(ModuleOp module, const Target &target) {
   if (usesDialect(module, "nvgpu"))
     passes += "convert-nvgpu-to-nvvm,";
   passes += "gpu-kernel-outlining,convert-vector-to-scf,";
-  if (target.isAmd() || transforms::needsLegalizing(module, target.hasRedux))
-    passes += "mgpu-legalize" + (target.isAmd() ? "{rocdl=true}" : redux) + ",";
+  if (target.usesRocdl || transforms::needsLegalizing(module, target.hasRedux))
+    passes +=
+        "mgpu-legalize" + (target.usesRocdl ? "{rocdl=true}" : redux) + ",";
   passes +=
       "expand-strided-metadata,lower-affine," + kernelPasses(target, redux);
   // Tokens must be pointers before async.execute becomes a coroutine, and that
@@ -148,7 +149,7 @@ Lowering loweringPasses(ModuleOp module, const Target &target) {
       "convert-scf-to-cf,convert-vector-to-llvm,canonicalize,cse,gpu-to-llvm,"
       "gpu-module-to-binary{format=" +
       target.format +
-      (target.isAmd() ? " toolkit=\"" + target.rocm + "\"" : "") +
+      (target.usesRocdl ? " toolkit=\"" + target.rocm + "\"" : "") +
       "},"
       "convert-math-to-llvm,convert-math-to-libm,convert-to-llvm,"
       "canonicalize,cse,reconcile-unrealized-casts";

@@ -11,6 +11,18 @@
 
 namespace mgpu::run {
 
+const char *nameOf(Backend backend) {
+  constexpr const char *names[] = {"cuda", "hip", "cpu"};
+  return names[static_cast<int>(backend)];
+}
+
+static Backend parseBackend(const std::string &name) {
+  for (Backend backend : {Backend::Cuda, Backend::Hip, Backend::Cpu})
+    if (name == nameOf(backend))
+      return backend;
+  throw std::runtime_error("cannot compile for the back end '" + name + "'");
+}
+
 /// LLVM 22 goes up to PTX 9.0, which came with CUDA 13.0.
 static int newestPtx(int driverVersion) {
   constexpr int inCuda12[] = {80, 81, 82, 83, 84, 85, 85, 86, 87, 88};
@@ -69,44 +81,58 @@ static std::string findRocm() {
       "was built without them, build it again)");
 }
 
+static Target nvidiaTarget(const std::string &chip, int architecture,
+                           int driverVersion) {
+  return {.backend = Backend::Cuda,
+          .chip = chip,
+          .features = "+ptx" + std::to_string(newestPtx(driverVersion)),
+          .format = "isa",
+          .hasRedux = architecture >= 80,
+          .sparseProducts = SparseProducts::AsCusparse};
+}
+
+static Target amdTarget(const std::string &chip) {
+  return {.backend = Backend::Hip,
+          .chip = chip,
+          .format = "bin",
+          .usesRocdl = true,
+          .rocm = findRocm()};
+}
+
+/// The CPU device refuses what it lacks kernel by kernel, so all may compile.
+static Target cpuTarget() {
+  Target target = nvidiaTarget(newestChip(90), 90, 13000);
+  target.backend = Backend::Cpu;
+  target.format = "llvm";
+  target.sparseProducts = SparseProducts::AnyIndices;
+  return target;
+}
+
 Target chooseTarget(const MgpuDeviceInfo &device) {
-  if (llvm::StringRef(device.backend) == "hip")
-    return {.backend = "hip",
-            .chip = device.architecture,
-            .format = "bin",
-            .hasRedux = false,
-            .rocm = findRocm()};
-  // The CPU device refuses what it lacks kernel by kernel, so all may compile.
-  bool isCpu = llvm::StringRef(device.backend) == "cpu";
+  Backend backend = parseBackend(device.backend);
+  if (backend == Backend::Cpu)
+    return cpuTarget();
+  if (backend == Backend::Hip)
+    return amdTarget(device.architecture);
   int architecture = 90;
   if (llvm::StringRef name = device.architecture; name.consume_front("sm_"))
     name.getAsInteger(10, architecture);
-  return {.backend = device.backend,
-          .chip = newestChip(architecture),
-          .features = "+ptx" + std::to_string(newestPtx(
-                                   isCpu ? 13000 : device.driverVersion)),
-          .format = isCpu ? "llvm" : "isa",
-          .hasRedux = architecture >= 80};
+  return nvidiaTarget(newestChip(architecture), architecture,
+                      device.driverVersion);
 }
 
 Target chooseTarget(const std::string &chip) {
   if (chip == "cpu")
-    return chooseTarget(
-        MgpuDeviceInfo{.backend = "cpu", .architecture = "cpu"});
+    return cpuTarget();
   if (chip.starts_with("gfx") && isChip(chip, /*isAmd=*/true))
-    return chooseTarget(
-        MgpuDeviceInfo{.backend = "hip", .architecture = chip.c_str()});
+    return amdTarget(chip);
   if (!chip.starts_with("sm_") || !isChip(chip))
     throw std::runtime_error("there is no chip '" + chip +
                              "'; give cpu, an NVIDIA chip such as sm_90, or an "
                              "AMD chip such as gfx90a");
   int architecture = std::stoi(chip.substr(3));
-  int driverVersion = oldestDriver(architecture, chip.ends_with('f'));
-  return {.backend = "cuda",
-          .chip = chip,
-          .features = "+ptx" + std::to_string(newestPtx(driverVersion)),
-          .format = "isa",
-          .hasRedux = architecture >= 80};
+  return nvidiaTarget(chip, architecture,
+                      oldestDriver(architecture, chip.ends_with('f')));
 }
 
 std::string findToolkit() {

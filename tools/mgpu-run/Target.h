@@ -9,16 +9,31 @@
 
 namespace mgpu::run {
 
-struct Target {
-  bool isAmd() const { return backend == "hip"; }
+enum class Backend { Cuda, Hip, Cpu };
 
-  std::string backend;
+/// As MGPU_BACKEND names it.
+const char *nameOf(Backend backend);
+
+/// The sparse products that a device's libraries compute.
+enum class SparseProducts {
+  None,
+  /// Of f32 or f64, with any indices.
+  AnyIndices,
+  /// Of f32 or f64, with indices of one width, 32 or 64 bits; and 2:4 products.
+  AsCusparse,
+};
+
+struct Target {
+  Backend backend;
   /// As cubin-chip, cubin-features and cubin-format take them.
   std::string chip;
   std::string features;
   std::string format;
-  bool hasRedux;
-  /// For an AMD GPU: the folder with its linker and device libraries.
+  bool hasRedux = false;
+  SparseProducts sparseProducts = SparseProducts::None;
+  /// Whether kernels lower to ROCDL rather than to NVVM.
+  bool usesRocdl = false;
+  /// With ROCDL: the folder with its linker and device libraries.
   std::string rocm;
 };
 
