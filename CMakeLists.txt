@@ -5,9 +5,13 @@ project(mgpu VERSION 0.1.0 LANGUAGES C CXX
 option(MGPU_BUILD_TOOLS "Build the command-line tools" ${PROJECT_IS_TOP_LEVEL})
 option(MGPU_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(MGPU_INSTALL "Add rules for cmake --install" ${PROJECT_IS_TOP_LEVEL})
-option(MGPU_UNITY "Compile each target as one file: faster to build and run" ON)
+option(MGPU_UNITY "Compile a target's files together, which is faster" ON)
+option(MGPU_INCREMENTAL "Compile the library in small parts, so that an edit rebuilds sooner"
+       ${PROJECT_IS_TOP_LEVEL})
 option(MGPU_WERROR "Treat warnings as errors" OFF)
 set(MGPU_SANITIZE "" CACHE STRING "Sanitizers, as -fsanitize takes them")
+set(MGPU_PREBUILT "" CACHE PATH
+    "Another build of these sources, whose kernels and CPU compiler are not compiled again")
 set(MGPU_AMD_CHIPS gfx90a gfx942 gfx1100 CACHE STRING
     "The AMD GPUs that the kernels of memref operations are compiled for")
 
@@ -16,6 +20,11 @@ include(cmake/Dependencies.cmake)
 include(cmake/Folders.cmake)
 
 add_subdirectory(lib)
+if(NOT MGPU_INCREMENTAL)
+  set_target_properties(mgpu-internals PROPERTIES
+    UNITY_BUILD_BATCH_SIZE 0
+    DISABLE_PRECOMPILE_HEADERS ON)
+endif()
 if(MGPU_BUILD_TOOLS)
   add_subdirectory(tools)
 elseif(TARGET mgpu-mlir AND NOT PROJECT_IS_TOP_LEVEL)

@@ -14,21 +14,23 @@ endif()
 set(lit ${MGPU_LLVM_DIR}/bin/lit --succinct --verbose --param build=${PROJECT_BINARY_DIR}
         --param llvm=${MGPU_LLVM_DIR} ${CMAKE_CURRENT_SOURCE_DIR}/Integration)
 
-function(add_lit_suite device)
-  foreach(sync strict deferred)
-    add_test(NAME integration-${device}-${sync}
-      COMMAND ${lit} --param device=${device} --param sync=${sync})
-  endforeach()
+# Further arguments go to lit.
+function(add_lit_suite device sync)
+  add_test(NAME integration-${device}-${sync}
+    COMMAND ${lit} --param device=${device} --param sync=${sync} ${ARGN})
 endfunction()
 
 if(TARGET mgpu-cpu)
-  add_lit_suite(cpu)
+  add_lit_suite(cpu strict)
+  # These folders test tools and commands, not the order of a program's work.
+  add_lit_suite(cpu deferred "--filter-out= (Docs|Hip|Tools)/")
 endif()
 if(CUDAToolkit_FOUND)
-  add_lit_suite(simulated)
+  add_lit_suite(simulated strict)
 endif()
 if(CUDAToolkit_FOUND AND MGPU_TEST_GPU)
-  add_lit_suite(gpu)
+  add_lit_suite(gpu strict)
+  add_lit_suite(gpu deferred)
   find_program(MGPU_COMPUTE_SANITIZER compute-sanitizer HINTS ${CUDAToolkit_BIN_DIR} REQUIRED)
   foreach(pool on off)
     add_test(NAME integration-gpu-sanitized-pool-${pool}

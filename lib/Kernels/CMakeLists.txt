@@ -8,15 +8,13 @@ set(sources AlignedTranspose.h Arguments.h Copy.h Entry.cpp Reduce.h Transpose.h
 set(flags @${CMAKE_CURRENT_SOURCE_DIR}/compile_flags.txt
           -I${PROJECT_SOURCE_DIR}/lib $<$<BOOL:${MGPU_WERROR}>:-Werror>)
 
-set(MGPU_KERNELS_FROM "" CACHE PATH
-    "lib/Kernels of another build of these sources; the images in it are copied, not compiled")
-
 # The images depend on no compiler setting, so builds can share them.
 function(mgpu_add_image image)
-  if(MGPU_KERNELS_FROM AND EXISTS ${MGPU_KERNELS_FROM}/${image})
+  set(prebuilt ${MGPU_PREBUILT}/lib/Kernels/${image})
+  if(MGPU_PREBUILT AND EXISTS ${prebuilt})
     add_custom_command(OUTPUT ${image}
-      COMMAND ${CMAKE_COMMAND} -E copy ${MGPU_KERNELS_FROM}/${image} ${image}
-      DEPENDS ${MGPU_KERNELS_FROM}/${image}
+      COMMAND ${CMAKE_COMMAND} -E copy ${prebuilt} ${image}
+      DEPENDS ${prebuilt}
       VERBATIM)
   else()
     add_custom_command(OUTPUT ${image} ${ARGN} COMMAND_EXPAND_LISTS VERBATIM)

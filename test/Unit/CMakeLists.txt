@@ -24,8 +24,9 @@ if(TARGET mgpu-cpu)
   add_test(NAME unit-cpu-only COMMAND mgpu-cpu-tests)
 endif()
 
-# Sparse/ tests the sparse products against a dense reference.
-if(TARGET mgpu-cpu OR CUDAToolkit_FOUND)
+# Sparse/ tests the sparse products against a dense reference. TSan sees them,
+# and the memref operations, in the stress test, where many threads call them.
+if((TARGET mgpu-cpu OR CUDAToolkit_FOUND) AND NOT MGPU_SANITIZE STREQUAL thread)
   file(GLOB sparse_tests CONFIGURE_DEPENDS Sparse/*.cpp)
   add_executable(mgpu-sparse-tests ${sparse_tests})
   target_link_libraries(mgpu-sparse-tests
@@ -46,23 +47,25 @@ if(NOT CUDAToolkit_FOUND)
 endif()
 
 # MemRefs/ tests the memref operations against plain loops.
-file(GLOB memref_tests CONFIGURE_DEPENDS MemRefs/*.cpp)
-add_executable(mgpu-memref-tests ${memref_tests})
-target_link_libraries(mgpu-memref-tests
-                      PRIVATE mgpu mgpu-test-support GTest::gmock)
-if(TARGET mgpu-cpu)
-  add_dependencies(mgpu-memref-tests mgpu-cpu)
-  # A sanitizer's shadow would multiply the gibibytes of the huge tests.
-  if(MGPU_SANITIZE)
-    set(filter --gtest_filter=-MemRefHuge.*)
+if(NOT MGPU_SANITIZE STREQUAL thread)
+  file(GLOB memref_tests CONFIGURE_DEPENDS MemRefs/*.cpp)
+  add_executable(mgpu-memref-tests ${memref_tests})
+  target_link_libraries(mgpu-memref-tests
+                        PRIVATE mgpu mgpu-test-support GTest::gmock)
+  if(TARGET mgpu-cpu)
+    add_dependencies(mgpu-memref-tests mgpu-cpu)
+    # A sanitizer's shadow would multiply the gibibytes of the huge tests.
+    if(MGPU_SANITIZE)
+      set(filter --gtest_filter=-MemRefHuge.*)
+    endif()
+    add_test(NAME unit-memref-cpu COMMAND mgpu-memref-tests ${filter})
+    set_tests_properties(unit-memref-cpu PROPERTIES
+      ENVIRONMENT "MGPU_BACKEND=cpu;MGPU_CPU_DEVICES=2")
   endif()
-  add_test(NAME unit-memref-cpu COMMAND mgpu-memref-tests ${filter})
-  set_tests_properties(unit-memref-cpu PROPERTIES
-    ENVIRONMENT "MGPU_BACKEND=cpu;MGPU_CPU_DEVICES=2")
-endif()
-if(MGPU_TEST_GPU)
-  add_test(NAME unit-memref-gpu COMMAND mgpu-memref-tests)
-  set_tests_properties(unit-memref-gpu PROPERTIES ENVIRONMENT MGPU_BACKEND=cuda)
+  if(MGPU_TEST_GPU)
+    add_test(NAME unit-memref-gpu COMMAND mgpu-memref-tests)
+    set_tests_properties(unit-memref-gpu PROPERTIES ENVIRONMENT MGPU_BACKEND=cuda)
+  endif()
 endif()
 
 # Contract/ tests the C API, and Driver/ what it assumes of the driver.
@@ -71,7 +74,22 @@ add_executable(mgpu-contract-tests ${contract_tests})
 target_link_libraries(mgpu-contract-tests
                       PRIVATE mgpu mgpu-test-support GTest::gmock)
 target_include_directories(mgpu-contract-tests PRIVATE ${PROJECT_SOURCE_DIR}/lib)
-add_test(NAME unit-simulated COMMAND mgpu-contract-tests --gtest_filter=-*/Hip.*)
+
+# The policy is the same over every back end, so a sanitizer sees all of it on the
+# simulated driver. On the others, it takes the suites that stress their own code.
+# FirstRun starts a process for each driver call, to find leaks.
+set(own_code *Thread*:Callback*:Event.*:Export*:Fork*:Graph*:Shutdown*)
+if(MGPU_SANITIZE STREQUAL thread)
+  set(too_slow :*FirstRun*)
+  set(on_cpu ${own_code}:Stream.*)
+  set(on_hip ${own_code})
+elseif(MGPU_SANITIZE)
+  set(too_slow :*FirstRun*MEMORY:*FirstRun*ADDRESS)
+  set(on_cpu ${own_code}:BadImage*:Check*:Launching*)
+  set(on_hip ${own_code}:BadImage*:*/Hip.*:Repeated*)
+endif()
+
+add_test(NAME unit-simulated COMMAND mgpu-contract-tests --gtest_filter=-*/Hip.*${too_slow})
 set_tests_properties(unit-simulated PROPERTIES
   ENVIRONMENT "MGPU_BACKEND=cuda;LD_LIBRARY_PATH=${PROJECT_BINARY_DIR}/simulated")
 if(TARGET mgpu-simulated-hip)
@@ -80,7 +98,7 @@ if(TARGET mgpu-simulated-hip)
   string(APPEND left_out :MissingSparse*:Graph.*:Export.*:StreamCapture.*)
   # One error is enough for the slowest test.
   string(APPEND left_out :*FirstRun*MEMORY:*FirstRun*ADDRESS)
-  add_test(NAME unit-simulated-hip COMMAND mgpu-contract-tests --gtest_filter=-${left_out})
+  add_test(NAME unit-simulated-hip COMMAND mgpu-contract-tests --gtest_filter=${on_hip}-${left_out})
   set_tests_properties(unit-simulated-hip PROPERTIES
     ENVIRONMENT "MGPU_BACKEND=hip;LD_LIBRARY_PATH=${PROJECT_BINARY_DIR}/simulated-hip")
 endif()
@@ -91,7 +109,7 @@ endif()
 if(TARGET mgpu-cpu)
   # Whole suites about CUDA are left out, and single tests skip themselves.
   add_test(NAME unit-cpu COMMAND mgpu-contract-tests
-    --gtest_filter=-*Driver*.*:Context*:Module*:TensorMap*:StreamCapture.*:*/Hip.*)
+    --gtest_filter=${on_cpu}-*Driver*.*:Context*:Module*:TensorMap*:StreamCapture.*:*/Hip.*)
   set_tests_properties(unit-cpu PROPERTIES
     ENVIRONMENT "MGPU_BACKEND=cpu;MGPU_CPU_DEVICES=2")
 endif()

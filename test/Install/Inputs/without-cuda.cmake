@@ -4,7 +4,7 @@ set(CMAKE_CXX_COMPILER $ENV{LLVM}/bin/clang++)
 set(CMAKE_DISABLE_FIND_PACKAGE_CUDAToolkit ON)
 set(MGPU_WERROR ON CACHE BOOL "")
 set(MGPU_LLVM_DIR $ENV{LLVM} CACHE PATH "")
-set(MGPU_KERNELS_FROM $ENV{KERNELS} CACHE PATH "")
+set(MGPU_PREBUILT $ENV{PREBUILT} CACHE PATH "")
 
 # A parent's choices, which would break mgpu if it took them.
 set(CMAKE_CXX_VISIBILITY_PRESET hidden)

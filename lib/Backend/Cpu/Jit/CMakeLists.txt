@@ -10,3 +10,9 @@ add_library(mgpu-cpu MODULE
 target_include_directories(mgpu-cpu PRIVATE ${PROJECT_SOURCE_DIR}/lib)
 target_link_libraries(mgpu-cpu PRIVATE mgpu-llvm ${CMAKE_DL_LIBS})
 set_target_properties(mgpu-cpu PROPERTIES CXX_VISIBILITY_PRESET hidden)
+
+# Most of its work is done inside LLVM, which no sanitizer sees.
+set(prebuilt ${MGPU_PREBUILT}/lib/Backend/Cpu/Jit/CMakeFiles/mgpu-cpu.dir/Unity/unity_0_cxx.cxx.o)
+if(MGPU_PREBUILT AND EXISTS ${prebuilt})
+  set_target_properties(mgpu-cpu PROPERTIES SOURCES ${prebuilt} LINKER_LANGUAGE CXX)
+endif()
