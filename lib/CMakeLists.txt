@@ -33,57 +33,68 @@ add_library(mgpu-internals OBJECT
   ExecutionEngine/Sparse.cpp
   ExecutionEngine/Stream.cpp
   ExecutionEngine/TensorMap.cpp
-  Runtime/Allocator.cpp
-  Runtime/AllocatorHolds.cpp
-  Runtime/AllocatorQueries.cpp
-  Runtime/AllocatorSlabs.cpp
-  Runtime/BadIndices.cpp
-  Runtime/Callbacks.cpp
-  Runtime/Capture.cpp
-  Runtime/Checker.cpp
-  Runtime/Devices.cpp
-  Runtime/ErrorReport.cpp
-  Runtime/EventPool.cpp
-  Runtime/Graphs.cpp
-  Runtime/Heap.cpp
-  Runtime/HostRegistry.cpp
-  Runtime/HostView.cpp
-  Runtime/LaunchLimits.cpp
-  Runtime/Launcher.cpp
-  Runtime/Matrices.cpp
-  Runtime/MemRef.cpp
-  Runtime/MemRefs/Batches.cpp
-  Runtime/MemRefs/Executor.cpp
-  Runtime/MemRefs/Layout.cpp
-  Runtime/MemRefs/Operands.cpp
-  Runtime/MemRefs/Operations.cpp
-  Runtime/MemRefs/Overlap.cpp
-  Runtime/MemRefs/OwnKernels.cpp
-  Runtime/MemRefs/Planner.cpp
-  Runtime/Module.cpp
-  Runtime/Modules.cpp
-  Runtime/Queries.cpp
-  Runtime/Replayer.cpp
+  Runtime/Code/BuiltInKernels.cpp
+  Runtime/Code/Module.cpp
+  Runtime/Code/Modules.cpp
+  Runtime/Core/Devices.cpp
+  Runtime/Core/ErrorReport.cpp
+  Runtime/Core/Settings.cpp
+  Runtime/Graphs/CaptureQueue.cpp
+  Runtime/Graphs/DeferredQueue.cpp
+  Runtime/Graphs/Graphs.cpp
+  Runtime/Graphs/Queues.cpp
+  Runtime/Graphs/Replayer.cpp
+  Runtime/Graphs/Visibility.cpp
+  Runtime/Graphs/WorkerQueue.cpp
+  Runtime/Memory/Allocator.cpp
+  Runtime/Memory/AllocatorQueries.cpp
+  Runtime/Memory/BlockCache.cpp
+  Runtime/Memory/Guards.cpp
+  Runtime/Memory/HostView.cpp
+  Runtime/Memory/Pins.cpp
+  Runtime/Memory/Sharing.cpp
+  Runtime/Memory/Staging.cpp
+  Runtime/Observe/EventClock.cpp
+  Runtime/Observe/Summary.cpp
+  Runtime/Observe/Timeline.cpp
+  Runtime/Observe/Trace.cpp
+  Runtime/Observe/Tracer.cpp
+  Runtime/Ops/BadIndices.cpp
+  Runtime/Ops/Blocks.cpp
+  Runtime/Ops/Callbacks.cpp
+  Runtime/Ops/LaunchLimits.cpp
+  Runtime/Ops/Launcher.cpp
+  Runtime/Ops/Matrices.cpp
+  Runtime/Ops/MemRef.cpp
+  Runtime/Ops/MemRefs/Batches.cpp
+  Runtime/Ops/MemRefs/Executor.cpp
+  Runtime/Ops/MemRefs/Launch.cpp
+  Runtime/Ops/MemRefs/Layout.cpp
+  Runtime/Ops/MemRefs/Operands.cpp
+  Runtime/Ops/MemRefs/Operations.cpp
+  Runtime/Ops/MemRefs/Overlap.cpp
+  Runtime/Ops/MemRefs/Planner.cpp
+  Runtime/Ops/Queries.cpp
+  Runtime/Ops/Reporter.cpp
+  Runtime/Ops/Resources.cpp
+  Runtime/Ops/SparseProducts.cpp
+  Runtime/Ops/TensorMaps.cpp
+  Runtime/Ops/Tokens.cpp
+  Runtime/Ops/Transfers.cpp
+  Runtime/Order/DirectQueue.cpp
+  Runtime/Order/EventPool.cpp
+  Runtime/Order/Fence.cpp
+  Runtime/Order/Operation.cpp
+  Runtime/Order/ScopeQueue.cpp
+  Runtime/Order/StreamPool.cpp
+  Runtime/Order/StreamTable.cpp
+  Runtime/Order/Timeline.cpp
+  Runtime/Order/Uploads.cpp
   Runtime/Runtime.cpp
-  Runtime/Scheduler.cpp
-  Runtime/Scopes.cpp
-  Runtime/Settings.cpp
-  Runtime/SparseProducts.cpp
-  Runtime/Staging.cpp
-  Runtime/StreamPool.cpp
-  Runtime/Streams.cpp
-  Runtime/Temporaries.cpp
-  Runtime/TensorMaps.cpp
-  Runtime/Trace/EventClock.cpp
-  Runtime/Trace/Summary.cpp
-  Runtime/Trace/Timeline.cpp
-  Runtime/Trace/Tracer.cpp
-  Runtime/Transfers.cpp
   Support/Address.cpp
   Support/Caches.cpp
-  Support/Engine.cpp
-  Support/HostClock.cpp
   Support/Text.cpp
+  Support/ThreadPool.cpp
   Support/Threads.cpp)
 target_include_directories(mgpu-internals PUBLIC ${CMAKE_CURRENT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/include)
 target_link_libraries(mgpu-internals
@@ -133,7 +144,14 @@ set_target_properties(mgpu PROPERTIES LINK_DEPENDS ${exports})
 set_target_properties(mgpu-internals PROPERTIES
   CXX_VISIBILITY_PRESET hidden
   VISIBILITY_INLINES_HIDDEN ON)
-target_compile_options(mgpu-internals PRIVATE -fno-plt)
+target_compile_options(mgpu-internals PRIVATE -fno-plt $<$<CONFIG:Release>:-O2>
+                       $<$<CXX_COMPILER_ID:Clang>:-Wthread-safety>)
+# Small batches, and headers that are read once, make an edit quick to rebuild.
+set_target_properties(mgpu-internals PROPERTIES UNITY_BUILD_BATCH_SIZE 6)
+target_precompile_headers(mgpu-internals PRIVATE
+  <absl/container/btree_map.h> <absl/container/inlined_vector.h> <absl/functional/function_ref.h>
+  <algorithm> <condition_variable> <deque> <functional> <list> <map> <random> <set>
+  <shared_mutex> <sstream> <thread> <unordered_map> <unordered_set> <variant>)
 foreach(vendor cuda rocm)
   add_custom_command(TARGET mgpu POST_BUILD
     COMMAND ${CMAKE_COMMAND} -E create_symlink $<TARGET_FILE_NAME:mgpu>

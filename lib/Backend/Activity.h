@@ -4,7 +4,7 @@
 #define MGPU_BACKEND_ACTIVITY_H
 
 #include "Backend/Memory.h"
-#include "Support/HostClock.h"
+#include "Support/Clock.h"
 
 #include <functional>
 #include <memory>
@@ -36,7 +36,7 @@ struct Activity {
   int device = 0;
   /// Tells the device's streams apart.
   uint64_t stream = 0;
-  /// As HostClock gives them. Both are 0 if the times are not known.
+  /// On the host's steady clock. Both are 0 if the times are not known.
   int64_t start = 0, end = 0;
 
   bool isTimed() const { return end != 0; }

@@ -18,9 +18,11 @@
 
 namespace mgpu::backend {
 
+enum class CodeFormat { Ptx, AmdCodeObject, Bitcode };
+
 struct DeviceInfo {
   int ordinal = 0;
-  /// As MGPU_BACKEND names it.
+  /// As MGPU_BACKEND names it. Only for people to read.
   std::string backend;
   std::string name;
   std::string architecture;
@@ -41,6 +43,10 @@ struct DeviceInfo {
   int64_t maxSharedBytes = 0;
   /// 0 if the device has no clusters.
   int64_t maxClusterBlocks = 0;
+
+  CodeFormat codeFormat = CodeFormat::Ptx;
+  /// Its memory is the host's.
+  bool usesHostMemory = false;
 };
 
 class Device {
@@ -49,10 +55,11 @@ public:
 
   virtual Queues &queues() = 0;
   virtual Memory &memory() = 0;
+  /// Fails, saying why, if the device has none.
+  virtual Sparse &sparse() = 0;
   /// These are null if the device has none.
   virtual Graphs *graphs() { return nullptr; }
   virtual Sharing *sharing() { return nullptr; }
-  virtual Sparse *sparse() { return nullptr; }
   virtual StructuredSparse *structuredSparse() { return nullptr; }
   virtual TensorMapEncoder *tensorMaps() { return nullptr; }
   /// Covers every device of the back end. Fails if the vendor has such a feed,
@@ -76,6 +83,10 @@ public:
   virtual bool canAccessPeer(int ordinal, int peer) = 0;
   /// The first call that may touch that device.
   virtual std::unique_ptr<Device> open(int ordinal) = 0;
+  /// False if only mgpu can use the devices, so that no other code has streams,
+  /// events, memory or work on them.
+  virtual bool isOpenToOthers() const { return true; }
+
   /// The device of a stream made elsewhere; none for a default stream.
   virtual std::optional<int> deviceOf(Stream stream) = 0;
   /// The device that the caller has made current behind mgpu's back, if any.

@@ -37,7 +37,7 @@ std::string_view elfName(std::string_view image, size_t table, size_t offset) {
   return text.substr(0, text.find('\0'));
 }
 
-MGPU_ASIDE size_t declaredSize(std::string_view image) {
+size_t declaredSize(std::string_view image) {
   size_t end = 0;
   auto cover = [&](uint64_t offset, uint64_t size) {
     end = std::max(end, offset + slice(image, offset, size).size());

@@ -45,6 +45,7 @@ struct Fill {
 class Memory {
 public:
   enum class Side { Host, Device };
+  enum class Access { ReadWrite, ReadOnly };
 
   virtual ~Memory() = default;
 
@@ -57,7 +58,7 @@ public:
 
   /// Makes host memory, which may be read-only, usable by every device. Ranges
   /// must not overlap. Fails with InvalidArgument if the range is not mapped.
-  virtual void pin(Range range) = 0;
+  virtual Access pin(Range range) = 0;
   /// Waits for the device.
   virtual void unpin(Range range) = 0;
 

@@ -1,6 +1,8 @@
 #include "mgpu/Blocks.h"
 
 #include "ExecutionEngine/ScopedContext.h"
+#include "Runtime/Memory/Sharing.h"
+#include "Runtime/Ops/Blocks.h"
 
 using namespace mgpu;
 
@@ -17,26 +19,30 @@ const MgpuMemoryUsage *mgpuMemGetUsage(int32_t device, int32_t kind) {
 
 void mgpuMemTrim() {
   ScopedContext(__func__, ScopedContext::Teardown).run([](Runtime &runtime) {
-    runtime.trimCaches();
+    runtime.trim();
   });
 }
 
 void *mgpuMemAllocExportable(uint64_t sizeBytes) {
   return ScopedContext(__func__).run([&](Runtime &runtime) {
-    return runtime.allocator.allocate(sizeBytes, Heap::Exportable);
+    return allocateBlock(runtime, BlockKind::Exportable, sizeBytes);
   });
 }
 
 int32_t mgpuMemExport(const void *block) {
   return ScopedContext(__func__)
       .run([&](Runtime &runtime) {
-        return std::optional(runtime.allocator.exportBlock(addressOf(block)));
+        return std::optional(
+            exportBlock(runtime.devices, runtime.allocator, addressOf(block)));
       })
       .value_or(-1);
 }
 
 void *mgpuMemImport(int32_t descriptor, uint64_t sizeBytes) {
   return ScopedContext(__func__).run([&](Runtime &runtime) {
-    return runtime.allocator.import(descriptor, sizeBytes);
+    return pointerTo(runtime.acquire([&] {
+      return importBlock(runtime.devices.current(), runtime.allocator,
+                         descriptor, sizeBytes);
+    }));
   });
 }

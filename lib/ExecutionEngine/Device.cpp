@@ -26,12 +26,12 @@ void mgpuDeviceWarmUp(int32_t device) {
 
 void mgpuDeviceSynchronize() {
   ScopedContext(__func__, ScopedContext::Wait).run([](Runtime &runtime) {
-    runtime.synchronize({&runtime.devices.current()});
+    runtime.synchronize(bitOf(runtime.devices.current()));
   });
 }
 
 void mgpuDeviceSynchronizeAll() {
   ScopedContext(__func__, ScopedContext::Wait).run([](Runtime &runtime) {
-    runtime.synchronize(runtime.devices.opened());
+    runtime.synchronize(allDevices);
   });
 }

@@ -1,6 +1,6 @@
 #include "mgpu/Error.h"
 
-#include "Runtime/ErrorReport.h"
+#include "Runtime/Core/ErrorReport.h"
 
 void mgpuSetErrorHandler(MgpuErrorHandler handler, void *userData) {
   mgpu::setErrorHandler(handler, userData);

@@ -5,18 +5,22 @@
 using namespace mgpu;
 
 void mgpuGraphBegin() {
-  ScopedContext(__func__).run([](Runtime &runtime) { runtime.graphs.begin(); });
+  ScopedContext(__func__).run([](Runtime &runtime) {
+    runtime.acquire([&] { runtime.queues.beginCapture(); });
+  });
 }
 
 MgpuGraph mgpuGraphEnd() {
   return ScopedContext(__func__).run([](Runtime &runtime) {
-    return static_cast<MgpuGraph>(runtime.graphs.end());
+    // The driver looks the graph's memory up again.
+    Pins::Use pins = runtime.pins.use();
+    return static_cast<MgpuGraph>(runtime.queues.endCapture());
   });
 }
 
 MgpuStream mgpuGraphLaunch(MgpuGraph graph, MgpuStream stream) {
   ScopedContext(__func__).run(
-      [&](Runtime &runtime) { runtime.graphs.launch(graph, stream); });
+      [&](Runtime &runtime) { runtime.launcher.launchGraph(graph, stream); });
   return stream;
 }
 

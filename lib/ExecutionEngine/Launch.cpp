@@ -4,11 +4,10 @@
 
 using namespace mgpu;
 
-MGPU_HOT void mgpuLaunchKernel(MgpuFunction function, intptr_t gridX,
-                               intptr_t gridY, intptr_t gridZ, intptr_t blockX,
-                               intptr_t blockY, intptr_t blockZ,
-                               int32_t sharedBytes, MgpuStream stream,
-                               void **params, void **extra, size_t paramCount) {
+void mgpuLaunchKernel(MgpuFunction function, intptr_t gridX, intptr_t gridY,
+                      intptr_t gridZ, intptr_t blockX, intptr_t blockY,
+                      intptr_t blockZ, int32_t sharedBytes, MgpuStream stream,
+                      void **params, void **extra, size_t paramCount) {
   ScopedContext(__func__).run([&](Runtime &runtime) {
     runtime.launcher.launch(function,
                             {.grid = {gridX, gridY, gridZ},

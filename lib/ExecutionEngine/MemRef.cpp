@@ -3,7 +3,7 @@
 #include "ExecutionEngine/ScopedContext.h"
 
 using namespace mgpu;
-using memrefs::Operation;
+using memrefs::Action;
 
 static MgpuStream perform(const char *entryPoint, const memrefs::Call &call) {
   ScopedContext(entryPoint).run([&](Runtime &runtime) {
@@ -16,7 +16,7 @@ MgpuStream mgpuMemRefCopy(int64_t destinationRank,
                           const MgpuMemRef *destination, int64_t sourceRank,
                           const MgpuMemRef *source, int64_t elementBytes,
                           MgpuStream stream) {
-  return perform(__func__, {.kind = Operation::Copy,
+  return perform(__func__, {.kind = Action::Copy,
                             .destination = {destinationRank, destination},
                             .source = {sourceRank, source},
                             .elementBytes = elementBytes,
@@ -37,7 +37,7 @@ MgpuStream mgpuMemRefCopyBatch(int64_t count, int64_t rank,
 MgpuStream mgpuMemRefFill(int64_t rank, const MgpuMemRef *destination,
                           const void *pattern, int64_t elementBytes,
                           MgpuStream stream) {
-  return perform(__func__, {.kind = Operation::Fill,
+  return perform(__func__, {.kind = Action::Fill,
                             .destination = {rank, destination},
                             .elementBytes = elementBytes,
                             .pattern = pattern,
@@ -49,7 +49,7 @@ MgpuStream mgpuMemRefGather(int64_t destinationRank,
                             const MgpuMemRef *source, int64_t indicesRank,
                             const MgpuMemRef *indices, int64_t elementBytes,
                             int64_t indexBytes, MgpuStream stream) {
-  return perform(__func__, {.kind = Operation::Copy,
+  return perform(__func__, {.kind = Action::Copy,
                             .indexed = kernels::Source,
                             .destination = {destinationRank, destination},
                             .source = {sourceRank, source},
@@ -64,7 +64,7 @@ MgpuStream mgpuMemRefScatter(int64_t destinationRank,
                              const MgpuMemRef *source, int64_t indicesRank,
                              const MgpuMemRef *indices, int64_t elementBytes,
                              int64_t indexBytes, MgpuStream stream) {
-  return perform(__func__, {.kind = Operation::Copy,
+  return perform(__func__, {.kind = Action::Copy,
                             .indexed = kernels::Destination,
                             .destination = {destinationRank, destination},
                             .source = {sourceRank, source},
@@ -78,7 +78,7 @@ MgpuStream mgpuMemRefReduce(int64_t destinationRank,
                             const MgpuMemRef *destination, int64_t sourceRank,
                             const MgpuMemRef *source, int32_t type,
                             int32_t reduction, MgpuStream stream) {
-  return perform(__func__, {.kind = Operation::Reduce,
+  return perform(__func__, {.kind = Action::Reduce,
                             .destination = {destinationRank, destination},
                             .source = {sourceRank, source},
                             .type = type,
@@ -90,7 +90,7 @@ MgpuStream mgpuMemRefScatterReduce(
     int64_t destinationRank, const MgpuMemRef *destination, int64_t sourceRank,
     const MgpuMemRef *source, int64_t indicesRank, const MgpuMemRef *indices,
     int32_t type, int32_t reduction, int64_t indexBytes, MgpuStream stream) {
-  return perform(__func__, {.kind = Operation::Reduce,
+  return perform(__func__, {.kind = Action::Reduce,
                             .indexed = kernels::Destination,
                             .destination = {destinationRank, destination},
                             .source = {sourceRank, source},

@@ -1,30 +1,32 @@
 #include "mgpu/Memory.h"
 
 #include "ExecutionEngine/ScopedContext.h"
+#include "Runtime/Ops/Blocks.h"
 
 using namespace mgpu;
 
 void *mgpuMemAlloc(uint64_t sizeBytes, MgpuStream stream, uint32_t hostShared) {
   return ScopedContext(__func__).run([&](Runtime &runtime) {
-    return runtime.allocator.allocate(sizeBytes, stream,
-                                      /*managed=*/hostShared & 0xff);
+    return allocateBlock(
+        runtime, hostShared & 0xff ? BlockKind::Managed : BlockKind::Device,
+        sizeBytes, stream);
   });
 }
 
 void *mgpuMemAllocHost(uint64_t sizeBytes) {
   return ScopedContext(__func__).run([&](Runtime &runtime) {
-    return runtime.allocator.allocate(sizeBytes, Heap::Pinned);
+    return allocateBlock(runtime, BlockKind::Pinned, sizeBytes);
   });
 }
 
 void mgpuMemFree(void *pointer, MgpuStream stream) {
   ScopedContext(__func__, ScopedContext::Teardown).run([&](Runtime &runtime) {
-    runtime.allocator.free(pointer, stream);
+    freeBlock(runtime, pointer, stream);
   });
 }
 
-MGPU_HOT void mgpuMemcpy(void *destination, const void *source,
-                         size_t sizeBytes, MgpuStream stream) {
+void mgpuMemcpy(void *destination, const void *source, size_t sizeBytes,
+                MgpuStream stream) {
   ScopedContext(__func__).run([&](Runtime &runtime) {
     runtime.transfers.copy(destination, source, sizeBytes, stream);
   });
@@ -56,15 +58,30 @@ void mgpuMemset32(void *destination, uint32_t value, size_t count,
   fill<uint32_t>(__func__, destination, value, count, stream);
 }
 
+static void registerRange(Runtime &runtime, Address begin, size_t bytes) {
+  // The code would go on to read results that no kernel has written.
+  runtime.queues.current().requireRunning(
+      "a registration; register the memory before the capture");
+  runtime.acquire([&] { runtime.pins.add(begin, bytes); });
+}
+
+static void unregisterRange(Runtime &runtime, Address begin,
+                            std::optional<size_t> bytes) {
+  runtime.queues.current().requireRunning(
+      "the end of a registration that its replays may need; unregister after "
+      "the last of them");
+  runtime.pins.remove(begin, bytes);
+}
+
 void mgpuMemHostRegister(void *pointer, uint64_t sizeBytes) {
   ScopedContext(__func__).run([&](Runtime &runtime) {
-    runtime.hostRegistry.add(addressOf(pointer), sizeBytes);
+    registerRange(runtime, addressOf(pointer), sizeBytes);
   });
 }
 
 void mgpuMemHostUnregister(void *pointer) {
   ScopedContext(__func__, ScopedContext::Teardown).run([&](Runtime &runtime) {
-    runtime.hostRegistry.remove(addressOf(pointer), /*bytes=*/std::nullopt);
+    unregisterRange(runtime, addressOf(pointer), /*bytes=*/std::nullopt);
   });
 }
 
@@ -72,7 +89,7 @@ void mgpuMemHostRegisterMemRef(int64_t rank, const MgpuMemRef *memref,
                                int64_t elementBytes) {
   ScopedContext(__func__).run([&](Runtime &runtime) {
     Range span = MemRef(rank, memref, elementBytes).span();
-    runtime.hostRegistry.add(span.begin, span.size());
+    registerRange(runtime, span.begin, span.size());
   });
 }
 
@@ -80,7 +97,7 @@ void mgpuMemHostUnregisterMemRef(int64_t rank, const MgpuMemRef *memref,
                                  int64_t elementBytes) {
   ScopedContext(__func__, ScopedContext::Teardown).run([&](Runtime &runtime) {
     Range span = MemRef(rank, memref, elementBytes).span();
-    runtime.hostRegistry.remove(span.begin, span.size());
+    unregisterRange(runtime, span.begin, span.size());
   });
 }
 

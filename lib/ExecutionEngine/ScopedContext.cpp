@@ -1,7 +1,5 @@
 #include "ExecutionEngine/ScopedContext.h"
 
-#include "Runtime/ErrorReport.h"
-
 namespace mgpu {
 
 bool ScopedContext::isSilent(Failure failure) const {
@@ -11,25 +9,24 @@ bool ScopedContext::isSilent(Failure failure) const {
   case Failure::Forked:
     return purpose == Teardown;
   case Failure::KernelFault:
-    return purpose == Teardown && Runtime::get().hasFaulted();
+    return purpose == Teardown && Runtime::get().reporter.hasFaulted();
   default:
     return false;
   }
 }
 
-MGPU_ASIDE void ScopedContext::reportCurrentException() const noexcept {
+void ScopedContext::reportCurrentException() const noexcept {
   try {
     try {
       throw;
     } catch (const Error &error) {
       if (!isSilent(error.failure))
-        reportError(entryPoint, error.failure,
-                    Runtime::get().explain(error).c_str());
+        Runtime::get().reporter.report(entryPoint, error);
     }
   } catch (const std::bad_alloc &) {
-    reportError(entryPoint, Failure::OutOfMemory, "out of host memory");
+    Reporter::report(entryPoint, Failure::OutOfMemory, "out of host memory");
   } catch (const std::exception &error) {
-    reportError(entryPoint, Failure::Driver, error.what());
+    Reporter::report(entryPoint, Failure::Driver, error.what());
   }
 }
 

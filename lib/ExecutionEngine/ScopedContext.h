@@ -5,6 +5,8 @@
 
 #include "Runtime/Runtime.h"
 
+#include <absl/cleanup/cleanup.h>
+
 namespace mgpu {
 
 /// Inside the scope, the right device's context is made current when a driver
@@ -29,9 +31,11 @@ public:
   auto run(Call call) const noexcept {
     using Result = std::invoke_result_t<Call, Runtime &>;
     try {
-      Restorer restorer{Runtime::get()};
+      Runtime &runtime = Runtime::get();
+      runtime.enterCall();
+      absl::Cleanup leave = [&] { runtime.leaveCall(); };
       trace::Span span(trace::HostSpan::Call, entryPoint);
-      return restorer.runtime.run(call);
+      return call(runtime);
     } catch (...) {
       reportCurrentException();
       return Result();
@@ -39,12 +43,6 @@ public:
   }
 
 private:
-  struct Restorer {
-    ~Restorer() { runtime.devices.restoreThread(); }
-
-    Runtime &runtime;
-  };
-
   void reportCurrentException() const noexcept;
   bool isSilent(Failure failure) const;
 

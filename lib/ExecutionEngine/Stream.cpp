@@ -4,32 +4,32 @@
 
 using namespace mgpu;
 
-MGPU_HOT MgpuStream mgpuStreamCreate() {
+MgpuStream mgpuStreamCreate() {
   return ScopedContext(__func__).run([](Runtime &runtime) {
-    return runtime.streams.createStream(/*priority=*/0);
+    return runtime.tokens.createStream(/*priority=*/0);
   });
 }
 
 MgpuStream mgpuStreamCreateWithPriority(int32_t priority) {
   return ScopedContext(__func__).run(
-      [&](Runtime &runtime) { return runtime.streams.createStream(priority); });
+      [&](Runtime &runtime) { return runtime.tokens.createStream(priority); });
 }
 
-MGPU_HOT void mgpuStreamDestroy(MgpuStream stream) {
+void mgpuStreamDestroy(MgpuStream stream) {
   ScopedContext(__func__, ScopedContext::Teardown).run([&](Runtime &runtime) {
-    runtime.streams.destroy(stream);
+    runtime.tokens.destroyStream(stream);
   });
 }
 
-MGPU_HOT void mgpuStreamSynchronize(MgpuStream stream) {
+void mgpuStreamSynchronize(MgpuStream stream) {
   ScopedContext(__func__, ScopedContext::Wait).run([&](Runtime &runtime) {
-    runtime.streams.synchronizeStream(stream);
+    runtime.tokens.synchronizeStream(stream);
   });
 }
 
 void mgpuStreamWaitEvent(MgpuStream stream, MgpuEvent event) {
   ScopedContext(__func__, ScopedContext::Wait).run([&](Runtime &runtime) {
-    runtime.streams.wait(stream, event);
+    runtime.tokens.wait(stream, event);
   });
 }
 
@@ -43,47 +43,47 @@ MgpuStream mgpuStreamAddCallback(MgpuCallback callback, void *userData,
 
 void mgpuStreamPush(MgpuStream stream) {
   ScopedContext(__func__).run(
-      [&](Runtime &runtime) { runtime.graphs.push(stream); });
+      [&](Runtime &runtime) { runtime.queues.push(stream); });
 }
 
 void mgpuStreamPop() {
   ScopedContext(__func__, ScopedContext::Wait).run([](Runtime &runtime) {
-    runtime.graphs.pop();
+    runtime.queues.pop();
   });
 }
 
 MgpuEvent mgpuEventCreate() {
   return ScopedContext(__func__).run([](Runtime &runtime) {
-    return runtime.streams.createEvent(/*isTimed=*/false);
+    return runtime.tokens.createEvent(/*isTimed=*/false);
   });
 }
 
 MgpuEvent mgpuEventCreateTimed() {
   return ScopedContext(__func__).run([](Runtime &runtime) {
-    return runtime.streams.createEvent(/*isTimed=*/true);
+    return runtime.tokens.createEvent(/*isTimed=*/true);
   });
 }
 
 double mgpuEventElapsedSeconds(MgpuEvent start, MgpuEvent end) {
   return ScopedContext(__func__).run([&](Runtime &runtime) {
-    return runtime.streams.secondsBetween(start, end);
+    return runtime.tokens.secondsBetween(start, end);
   });
 }
 
 void mgpuEventDestroy(MgpuEvent event) {
   ScopedContext(__func__, ScopedContext::Teardown).run([&](Runtime &runtime) {
-    runtime.streams.destroy(event);
+    runtime.tokens.destroyEvent(event);
   });
 }
 
 void mgpuEventSynchronize(MgpuEvent event) {
   ScopedContext(__func__, ScopedContext::Wait).run([&](Runtime &runtime) {
-    runtime.streams.synchronizeEvent(event);
+    runtime.tokens.synchronizeEvent(event);
   });
 }
 
 void mgpuEventRecord(MgpuEvent event, MgpuStream stream) {
   ScopedContext(__func__, ScopedContext::Wait).run([&](Runtime &runtime) {
-    runtime.streams.record(event, stream);
+    runtime.tokens.record(event, stream);
   });
 }

@@ -1,6 +1,6 @@
 #include "Runtime/Runtime.h"
 
-#include "Runtime/ErrorReport.h"
+#include "Runtime/Core/ErrorReport.h"
 
 #include <cstdio>
 #include <cstdlib>
@@ -8,140 +8,166 @@
 
 namespace mgpu {
 
-MGPU_ASIDE Runtime *Runtime::create() { return new Runtime(Settings::get()); }
+using Clock = std::chrono::steady_clock;
 
-Runtime::Runtime(const Settings &settings)
-    : settings(settings),
-      devices(settings, [this](Device &device) { prepare(device); }) {
+/// A kernel that nobody waited for may never end.
+static constexpr std::chrono::seconds longestWaitAtExit{5};
+/// A callback may be waiting for the thread that unloads.
+static constexpr std::chrono::seconds longestWaitAtUnload{1};
+
+Runtime::Runtime(const Settings &settings) : Resources(settings) {
   try {
     if (problem.empty())
-      startTrace();
+      trace::start(settings, devices);
   } catch (const Error &error) {
     problem = error.what();
   }
-  usable = problem.empty();
+  if (!problem.empty())
+    state = BadSettings;
   // Not get(), whose guard another thread may hold when the process forks.
   static Runtime *self = this;
   pthread_atfork(nullptr, nullptr, [] { self->afterFork(); });
 }
 
-void Runtime::startTrace() {
-  if (!trace::activeTracer && (!settings.trace.empty() || settings.marksRanges))
-    trace::activeTracer = &tracers.emplace_back(settings, devices);
-}
-
-void Runtime::finishTrace() {
-  if (trace::Tracer *tracer = trace::activeTracer) {
-    std::fflush(stdout);
-    tracer->finish(faulted ? "" : allocator.describeLeaks());
-  }
-}
-
-[[gnu::destructor]] static void afterDestructors() {
-  if (trace::activeTracer)
-    Runtime::get().finishTrace();
-}
-
-void Runtime::prepare(Device &device) {
-  // A forked child begins a trace of its own only now: most just go on to exec.
-  startTrace();
-  if (trace::Tracer *tracer = trace::activeTracer)
-    tracer->attach(device);
-  // Registered after the handlers of the driver and the profiler, so that it
-  // runs before them.
-  [[maybe_unused]] static int registered = std::atexit([] { get().atExit(); });
-  modules.attach(device);
-}
-
-MGPU_ASIDE void Runtime::refuseAllCalls() const {
-  if (!problem.empty())
+void Runtime::refuseCall() const {
+  if (state == BadSettings)
     fail(Failure::InvalidSetting, problem);
+  if (state == Abandoned)
+    fail(Failure::DriverGone, "the process is exiting with work still running");
   fail(Failure::Forked,
        "this process was forked from one that was using mgpu, and a GPU driver "
        "does not survive a fork; fork before the first use, or exec after it "
        "(in Python, use the 'spawn' start method)");
 }
 
-MGPU_ASIDE void Runtime::trimCaches() {
-  std::lock_guard lock(trimMutex);
-  graphs.collect();
-  modules.trim();
-  temporaries.trim();
-  allocator.trim();
+void Runtime::prepareDevices() noexcept {
+  DeviceSet opened = devices.opened();
+  devices.forEach(opened, [&](Device &device) {
+    try {
+      // A forked child begins a trace of its own only now: most go on to exec.
+      static Mutex startMutex;
+      Lock lock(startMutex);
+      trace::start(settings, devices);
+      lock.unlock();
+      trace::attach(device);
+    } catch (const Error &error) {
+      std::fprintf(stderr, "mgpu: %s\n", error.what());
+    }
+    modules.attach(device);
+  });
+  // Registered after the handlers of the driver, the profiler and the CPU
+  // device's compiler, so that it runs before them.
+  [[maybe_unused]] static int registered = std::atexit([] { get().atExit(); });
+  prepared |= opened;
+}
+
+void *Runtime::loadModule(std::string_view image, std::optional<int> optLevel) {
+  queues.current().barrier({allDevices});
+  return modules.load(image, optLevel);
+}
+
+void Runtime::unloadModule(const void *handle) {
+  requireNonNull(handle, "the module");
+  queues.current().barrier({allDevices});
+  modules.unload(handle);
+  // A JIT unloads its modules just before it frees the code of the callbacks.
+  if (modules.loadCount() == builtInKernels.moduleCount())
+    callbacks.finish(allDevices, Clock::now() + longestWaitAtUnload);
 }
 
 void Runtime::warmUp(int device) {
   for (int ordinal : devices.select(device)) {
     Device &opened = devices.get(ordinal);
-    streams.borrow(opened, [](const Target &) {});
-    ownKernels.warmUp(opened);
+    acquire([&] {
+      BorrowedStream first(streams.pool, opened);
+      builtInKernels.warmUp(opened);
+    });
   }
 }
 
-void Runtime::synchronize(const std::vector<Device *> &chosen) {
-  if (Capture *capture = scopes.capture())
-    return capture->barrier();
+void Runtime::synchronize(DeviceSet chosen) {
   // After an error too, the caller may free what a callback uses.
   std::exception_ptr first;
-  for (Device *device : chosen) {
+  devices.forEach(chosen, [&](Device &device) {
     try {
-      streams.synchronize(*device);
+      if (!queues.current().synchronize(bitOf(device)))
+        return;
+      badIndices.report();
     } catch (const Error &) {
       first = first ? first : std::current_exception();
     }
     devices.restoreThread();
-    callbacks.finish(*device);
-  }
+    callbacks.finish(bitOf(device));
+  });
   if (first)
     std::rethrow_exception(first);
 }
 
-void Runtime::reportFromCallbacks(const Error &error) {
-  if (error.failure != Failure::DriverGone)
-    reportError("mgpuStreamAddCallback", error.failure, explain(error).c_str());
-}
-
 void Runtime::afterFork() {
   resetErrorReportsAfterFork();
-  // Its locks and its file are the parent's.
   trace::activeTracer = nullptr;
-  usable = usable && !devices.touchedDriver() && modules.isUnlocked();
+  if (state != BadSettings &&
+      (devices.touchedDriver() || !modules.isUnlocked()))
+    state = Forked;
+}
+
+/// False if some work is still running when the time is up.
+bool Runtime::drainForExit() {
+  usualQueue->prepareForExit();
+  Clock::time_point deadline = Clock::now() + longestWaitAtExit;
+  for (Stream *stream : streams.table.unfinished()) {
+    // Any stream made elsewhere but null may be gone.
+    bool mayAsk = stream->isOwn || !stream->handle;
+    if (mayAsk && stream->isCapturing())
+      continue;
+    std::optional<Fence> fence = mayAsk
+                                     ? Fence::record(*stream)
+                                     : usualQueue->fenceDevice(stream->device);
+    for (; fence && !fence->isFinished();
+         std::this_thread::sleep_for(std::chrono::microseconds(50)))
+      if (Clock::now() > deadline)
+        return false;
+    // Only a wait makes the driver pass on what kernels have printed.
+    mayAsk ? stream->finish() : usualQueue->finish(bitOf(stream->device));
+  }
+  callbacks.finish(allDevices, deadline);
+  return true;
 }
 
 /// Work that nobody waited for may still print, or fault.
 void Runtime::atExit() {
-  if (!usable)
+  if (state != Usable)
     return;
-  // Their code and data may be gone by now.
-  callbacks.stop();
-  // Nobody would wait for later work.
-  scheduler.stopDeferring();
-  trace::Tracer *tracer = trace::activeTracer;
   try {
-    if (!faulted) {
-      scheduler.drain();
+    if (reporter.hasFaulted()) {
+      callbacks.finish(allDevices, Clock::now() + longestWaitAtUnload);
+    } else if (drainForExit()) {
       badIndices.report();
-      // They would pass for leaks.
-      if (tracer)
-        temporaries.trim();
-      if (allocator.checker)
-        Checker::report(allocator.checker->inspectAll());
+      if (allocator.guards)
+        Guards::report(allocator.guards->inspectAll());
+    } else {
+      state = Abandoned;
+      std::fprintf(
+          stderr,
+          "mgpu: exiting with work that nobody waited for still running\n");
     }
   } catch (const Error &error) {
-    reportErrorAtExit(error.failure, explain(error).c_str());
+    reporter.reportAtExit(error);
   }
+  // Their code and data may be gone from now on.
+  callbacks.stop();
   devices.restoreThread();
-  if (tracer)
-    tracer->stopClocks();
+  trace::stopClocks();
 }
 
-std::string Runtime::explain(const Error &error) {
-  scopes.spoilCapture(error.what());
-  if (error.failure != Failure::KernelFault)
-    return error.what();
-  faulted = true;
-  return concat("a kernel faulted: ", error.what(), "; ",
-                launcher.describeSuspects());
+void Runtime::finishTrace() {
+  std::fflush(stdout);
+  trace::finish(reporter.hasFaulted() ? "" : allocator.describeLeaks());
+}
+
+[[gnu::destructor]] static void afterDestructors() {
+  if (trace::isOn())
+    Runtime::get().finishTrace();
 }
 
 } // namespace mgpu

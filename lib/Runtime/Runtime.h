@@ -1,120 +1,77 @@
 // The process's one runtime: its parts, and its life from the first call to
-// exit or fork.
+// exit or fork. Thread safe.
 
 #ifndef MGPU_RUNTIME_RUNTIME_H
 #define MGPU_RUNTIME_RUNTIME_H
 
-#include "Runtime/Callbacks.h"
-#include "Runtime/Graphs.h"
-#include "Runtime/Launcher.h"
-#include "Runtime/MemRefs/Batches.h"
-#include "Runtime/MemRefs/Operations.h"
-#include "Runtime/Queries.h"
-#include "Runtime/SparseProducts.h"
-#include "Runtime/Trace/Tracer.h"
+#include "Runtime/Ops/Callbacks.h"
+#include "Runtime/Ops/Launcher.h"
+#include "Runtime/Ops/MemRefs/Batches.h"
+#include "Runtime/Ops/MemRefs/Operations.h"
+#include "Runtime/Ops/Queries.h"
+#include "Runtime/Ops/SparseProducts.h"
+#include "Runtime/Ops/Tokens.h"
 
 namespace mgpu {
 
-class Runtime {
+class Runtime : public Resources {
 public:
   /// Never destroyed, since calls arrive after static destructors have run.
   /// Touches no driver.
   static Runtime &get() {
-    static Runtime *runtime = create();
+    static auto *runtime = new Runtime(Settings::get());
     return *runtime;
   }
 
-  /// Runs `call`, once more after a trim if it is out of memory.
-  template <typename Call>
-  decltype(auto) run(Call &call) {
-    if (!usable)
-      refuseAllCalls();
-    for (bool first = true;; first = false) {
-      try {
-        return call(*this);
-      } catch (const Error &error) {
-        if (!first || error.failure != Failure::OutOfMemory)
-          throw;
-        // Even if it finds nothing: another thread's trim may have come first.
-        trimCaches();
-      }
-    }
+  /// These come before and after each call. The second loads the modules on a
+  /// device that the call has opened.
+  void enterCall() const {
+    if (state != Usable)
+      refuseCall();
+  }
+  void leaveCall() noexcept {
+    if (devices.opened() != prepared)
+      prepareDevices();
+    devices.restoreThread();
   }
 
-  /// Gives cached memory and modules back.
-  void trimCaches();
+  void *loadModule(std::string_view image, std::optional<int> optLevel);
+  void unloadModule(const void *handle);
   void warmUp(int device);
   /// Waits for the devices' work and callbacks.
-  void synchronize(const std::vector<Device *> &chosen);
+  void synchronize(DeviceSet chosen);
 
-  /// The message for an error, with the suspects if it is a kernel fault. It
-  /// spoils the thread's capture.
-  std::string explain(const Error &error);
-  /// True once a kernel fault has been explained.
-  bool hasFaulted() const { return faulted; }
   /// Comes after the program's own destructors, which may free blocks.
   void finishTrace();
 
-  const Settings &settings;
-  Devices devices;
-  Scopes scopes{devices};
-  Scheduler scheduler{settings, devices, scopes};
-  BadIndices badIndices;
-  Streams streams{devices, scopes, scheduler, badIndices};
-  Allocator allocator{settings, devices, scopes, scheduler, streams};
-  HostRegistry hostRegistry{devices, scopes, scheduler};
-  Modules modules{devices, scheduler};
-  TensorMaps tensorMaps{settings, devices, scheduler, streams, allocator};
-  Launcher launcher{settings,  devices,      scopes,  scheduler, streams,
-                    allocator, hostRegistry, modules, tensorMaps};
-  Temporaries temporaries{allocator};
-  memrefs::OwnKernels ownKernels{modules, launcher};
-  Transfers transfers{devices,   scheduler,    streams,
-                      allocator, hostRegistry, ownKernels};
-  memrefs::Executor executor{scheduler, allocator, transfers, temporaries,
-                             ownKernels};
-  memrefs::Operations memRefOperations{
-      {devices, allocator, hostRegistry, transfers},
-      streams,
-      badIndices,
-      executor};
-  memrefs::Batches batches{{devices, allocator, hostRegistry, transfers},
-                           scheduler,
-                           streams,
-                           temporaries,
-                           ownKernels,
-                           executor};
-  Callbacks callbacks{devices, scheduler, streams, [this](const Error &error) {
-                        reportFromCallbacks(error);
-                      }};
-  Graphs graphs{devices,   scopes,       scheduler, streams,
-                allocator, hostRegistry, modules};
-  Queries queries{devices, allocator, hostRegistry};
+  Reporter reporter{*this};
+  Tokens tokens{*this};
+  Callbacks callbacks{*this, reporter};
+  TensorMaps tensorMaps{*this};
+  Launcher launcher{*this, tensorMaps};
+  Transfers transfers{*this};
+  memrefs::Executor executor{*this, transfers};
+  memrefs::Operations memRefOperations{*this, transfers, executor};
+  memrefs::Batches batches{*this, transfers, executor};
+  Queries queries{*this};
   Matrices matrices{allocator};
-  SparseProducts sparse{devices,      scheduler, streams, allocator,
-                        hostRegistry, transfers, matrices};
+  SparseProducts sparse{*this, transfers, matrices};
 
 private:
-  explicit Runtime(const Settings &settings);
-  /// g++ inlines a constructor whatever its hint says.
-  static Runtime *create();
+  enum State { Usable, BadSettings, Forked, Abandoned };
 
-  [[noreturn]] void refuseAllCalls() const;
-  void reportFromCallbacks(const Error &error);
-  void prepare(Device &device);
-  void startTrace();
+  explicit Runtime(const Settings &settings);
+
+  [[noreturn]] void refuseCall() const;
+  void prepareDevices() noexcept;
+  bool drainForExit();
   void afterFork();
   void atExit();
 
-  /// More than one only in a forked child.
-  std::list<trace::Tracer> tracers;
+  std::atomic<State> state = Usable;
   /// Why no call can be served, if the settings are to blame.
   std::string problem = settings.problem;
-  /// Written only while the process has one thread.
-  bool usable = false;
-  std::atomic<bool> faulted = false;
-  /// So that a trim ends only once what another has taken up is given back.
-  std::mutex trimMutex;
+  std::atomic<DeviceSet> prepared = 0;
 };
 
 } // namespace mgpu

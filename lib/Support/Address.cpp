@@ -22,7 +22,7 @@ bool isReadOnly(Address address) {
          madvise(page, 1, forReading) == 0;
 }
 
-[[gnu::noinline]] bool isMapped(Address address) {
+bool isMapped(Address address) {
   return msync(pointerTo(roundDown(address, pageSize())), 1, MS_ASYNC) == 0 ||
          errno != ENOMEM;
 }

@@ -21,8 +21,8 @@ enum class Failure {
   DriverGone,
   Forked,
   OutOfMemory,
-  /// The call has had effects that must not be repeated.
-  OutOfMemoryMidway,
+  /// The driver does not take a handle for what it was given as.
+  InvalidHandle,
   InvalidImage,
   KernelFault,
   Driver,
@@ -37,8 +37,7 @@ public:
 };
 
 template <typename... Parts>
-[[noreturn, gnu::cold, gnu::noinline]] void fail(Failure failure,
-                                                 const Parts &...parts) {
+[[noreturn]] void fail(Failure failure, const Parts &...parts) {
   throw Error(failure, concat(parts...));
 }
 
@@ -55,7 +54,7 @@ inline void requireNonNull(const void *pointer, const char *what) {
 /// Runs `action`, and names what it was working on if it fails. A kernel fault
 /// is left as it is: it has nothing to do with the call that notices it.
 template <typename Action, typename Describe>
-decltype(auto) naming(Action action, Describe describe) {
+decltype(auto) withContext(Action action, Describe describe) {
   try {
     return action();
   } catch (const Error &error) {
@@ -76,22 +75,9 @@ bool attempt(Action action) {
   }
 }
 
-/// For an action with effects that a second try, after running out of memory,
-/// would repeat.
+/// Runs clean-up whose failure nobody is left to hear of. It gets a second try.
 template <typename Action>
-void withoutRetry(Action action) {
-  try {
-    action();
-  } catch (const Error &error) {
-    if (error.failure == Failure::OutOfMemory)
-      fail(Failure::OutOfMemoryMidway, error.what());
-    throw;
-  }
-}
-
-/// For clean-up whose failure nobody is left to hear of: it gets a second try.
-template <typename Action>
-void insist(Action action) {
+void cleanUp(Action action) {
   if (!attempt(action))
     attempt(action);
 }

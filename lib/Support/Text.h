@@ -3,8 +3,6 @@
 #ifndef MGPU_SUPPORT_TEXT_H
 #define MGPU_SUPPORT_TEXT_H
 
-#include "Support/Hints.h"
-
 #include <cstdint>
 #include <locale>
 #include <sstream>
@@ -13,7 +11,7 @@
 namespace mgpu {
 
 template <typename... Parts>
-[[gnu::cold]] MGPU_ASIDE std::string concat(const Parts &...parts) {
+std::string concat(const Parts &...parts) {
   std::ostringstream text;
   text.imbue(std::locale::classic());
   (text << ... << parts);
@@ -21,8 +19,7 @@ template <typename... Parts>
 }
 
 template <typename Range>
-[[gnu::cold]] MGPU_ASIDE std::string join(const Range &items,
-                                          const char *separator = ", ") {
+std::string join(const Range &items, const char *separator = ", ") {
   std::string text;
   for (const auto &item : items)
     text += concat(text.empty() ? "" : separator, item);

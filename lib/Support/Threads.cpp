@@ -1,11 +1,17 @@
 #include "Support/Threads.h"
 
 #include <csignal>
+#include <filesystem>
+#include <fstream>
 #include <pthread.h>
 #include <string_view>
 #include <unistd.h>
 
 namespace mgpu {
+
+static constexpr const char *ownName = "mgpu";
+/// As llvm::ThreadPool names its threads.
+static constexpr const char *workerPrefix = "llvm-worker-";
 
 cpu_set_t allowedCores() {
   cpu_set_t own{}, ofMain{};
@@ -29,16 +35,26 @@ bool startThread(void *(*run)(void *), void *argument) {
   cpu_set_t allowed = allowedCores();
   pthread_setaffinity_np(thread, sizeof allowed, &allowed);
   // Or else it would pass for whatever kind of thread started it.
-  pthread_setname_np(thread, "mgpu");
+  pthread_setname_np(thread, ownName);
   pthread_detach(thread);
   return true;
 }
 
 bool isAsyncWorker() {
-  // That is what llvm::ThreadPool calls its threads.
   char name[16] = {};
   pthread_getname_np(pthread_self(), name, sizeof name);
-  return std::string_view(name).starts_with("llvm-worker-");
+  return std::string_view(name).starts_with(workerPrefix);
+}
+
+int countProgramThreads() {
+  int count = 0;
+  std::error_code ignored;
+  for (const auto &task :
+       std::filesystem::directory_iterator("/proc/self/task", ignored))
+    if (std::string name; std::ifstream(task.path() / "comm") >> name)
+      count += name != ownName && !name.starts_with(workerPrefix) &&
+               !name.starts_with("cuda");
+  return count;
 }
 
 } // namespace mgpu

@@ -18,6 +18,10 @@ bool startThread(void *(*run)(void *), void *argument);
 /// True on a thread of the pool on which MLIR runs async.execute.
 bool isAsyncWorker();
 
+/// How many threads the process has, apart from such workers and the threads
+/// that mgpu and the CUDA driver have started.
+int countProgramThreads();
+
 } // namespace mgpu
 
 #endif

@@ -22,7 +22,7 @@ function(add_fuzzer name)
 endfunction()
 
 add_fuzzer(settings RUNS 10000 LENGTH 256 SOURCES SettingsFuzzer.cpp
-           PARSERS Runtime/Settings.cpp SEEDS ${CMAKE_CURRENT_SOURCE_DIR}/settings.seed)
+           PARSERS Runtime/Core/Settings.cpp SEEDS ${CMAKE_CURRENT_SOURCE_DIR}/settings.seed)
 
 set(built ${PROJECT_BINARY_DIR}/test/Support)
 file(GLOB images ${CMAKE_CURRENT_SOURCE_DIR}/../Support/Kernels/*.ptx)

@@ -2,7 +2,7 @@
 // for, so a new setting needs no change here.
 
 #include "Fuzz/Property.h"
-#include "Runtime/Settings.h"
+#include "Runtime/Core/Settings.h"
 
 #include <map>
 #include <optional>

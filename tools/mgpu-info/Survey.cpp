@@ -158,7 +158,7 @@ Json surveyBackend(const BackendRow &row) {
 /// Asks the runtime's own policy, so that the answer is what a program gets.
 Json surveySelection() {
   // Like the runtime's, it never closes its back end.
-  static Devices devices(Settings::get(), /*prepare=*/nullptr);
+  static Devices devices(Settings::get());
   int ordinal = devices.select(MGPU_THREAD_DEVICE).front();
   return {{"backend", devices.platform().inspect(ordinal).backend},
           {"device", ordinal}};

@@ -6,7 +6,7 @@
 
 #include "Backend/Cpu/Abi.h"
 #include "Support/Address.h"
-#include "Support/Engine.h"
+#include "Support/ThreadPool.h"
 
 namespace mgpu::backend::cpu {
 

@@ -1,4 +1,4 @@
-#include "Backend/Cpu/Parts.h"
+#include "Backend/Cpu/Device.h"
 #include "Support/Undo.h"
 
 namespace mgpu::backend::cpu {
@@ -38,7 +38,7 @@ public:
       context.submit(stream, {.awaited = latest});
     for (const Task &task : *tasks)
       context.submit(stream, task);
-    latest = context.host.engine.mark(context.queueOf(stream));
+    latest = context.host.pool.mark(context.queueOf(stream));
   }
 
 private:
@@ -60,7 +60,7 @@ public:
   }
 
   std::unique_ptr<Graph> chain(std::span<const Step> steps) override {
-    Queue unused{context.fault};
+    TaskQueue unused{context.fault};
     auto *stream = reinterpret_cast<Stream>(&unused);
     beginCapture(stream);
     Undo end([&] { context.endCapture(stream); });

@@ -1,6 +1,6 @@
 #include "Backend/Cpu/BlockRunner.h"
+#include "Backend/Cpu/Device.h"
 #include "Backend/Cpu/Guard.h"
-#include "Backend/Cpu/Parts.h"
 
 namespace mgpu::backend::cpu {
 namespace {
@@ -43,16 +43,16 @@ public:
     Block shape{.dynamicSharedBytes = uint32_t(launch.sharedBytes)};
     std::ranges::copy(launch.grid, shape.gridSize.begin());
     std::ranges::copy(launch.block, shape.size.begin());
-    context.submit(
-        stream, {.partCount = uint64_t(volume(launch.grid)),
-                 .order = launch.cooperative ? Task::Together
-                          : code.polls       ? Task::Ascending
-                                             : Task::Any,
-                 .run = [this, shape, arguments = pack(launch)](Parts &blocks) {
-                   Block block = shape;
-                   block.arguments = arguments.data();
-                   runBlocks(block, blocks);
-                 }});
+    context.submit(stream, {.chunkCount = uint64_t(volume(launch.grid)),
+                            .order = launch.cooperative ? Task::Together
+                                     : code.polls       ? Task::Ascending
+                                                        : Task::Any,
+                            .run = [this, shape,
+                                    arguments = pack(launch)](Chunks &blocks) {
+                              Block block = shape;
+                              block.arguments = arguments.data();
+                              runBlocks(block, blocks);
+                            }});
   }
 
 private:
@@ -76,14 +76,14 @@ private:
     return lines;
   }
 
-  void runBlocks(Block &block, Parts &blocks) const {
+  void runBlocks(Block &block, Chunks &blocks) const {
     Scratch shared(program.dynamicSharedOffset + block.dynamicSharedBytes,
                    sharedAlignment);
     block.shared = shared.data;
     std::optional<BlockRunner> runner;
     if (code.startThread)
       runner.emplace(code, block, context.fault, [this, &blocks] {
-        context.host.engine.addThread(blocks.queue);
+        context.host.pool.addThread(blocks.queue);
       });
     auto runRange = [&](uint64_t begin, uint64_t end) {
       auto [width, height, depth] = block.gridSize;

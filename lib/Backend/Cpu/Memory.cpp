@@ -1,13 +1,14 @@
-#include "Backend/Cpu/Parts.h"
+#include "Backend/Cpu/Device.h"
 
 #include <algorithm>
 #include <sys/mman.h>
+#include <utility>
 
 namespace mgpu::backend::cpu {
 namespace {
 
-/// Threads share a copy or a fill in parts of this size.
-constexpr size_t partBytes = 256 * size_t{1024};
+/// Threads share a copy or a fill in chunks of this size.
+constexpr size_t chunkBytes = 256 * size_t{1024};
 /// A longer upload waits for its stream rather than being set aside.
 constexpr size_t longestSnapshot = 4 * mebibyte;
 /// So does any upload while this much is set aside.
@@ -25,21 +26,22 @@ struct Snapshot {
 
 /// A task that calls `work` with the offset and size of each piece of `bytes`.
 template <typename Work>
-Task inParts(size_t bytes, Work work) {
-  return {.partCount = (bytes + partBytes - 1) / partBytes,
-          .run = [bytes, work = std::move(work)](Parts &parts) {
-            for (uint64_t begin = 0, end = 0; parts.claim(begin, end);)
-              work(begin * partBytes,
-                   std::min(end * partBytes, bytes) - begin * partBytes);
+Task inChunks(size_t bytes, Work work) {
+  return {.chunkCount = (bytes + chunkBytes - 1) / chunkBytes,
+          .run = [bytes, work = std::move(work)](Chunks &chunks) {
+            for (uint64_t begin = 0, end = 0; chunks.claim(begin, end);)
+              work(begin * chunkBytes,
+                   std::min(end * chunkBytes, bytes) - begin * chunkBytes);
           }};
 }
 
 template <typename Element>
 Task fillTask(const Fill &fill) {
-  return inParts(fill.count * sizeof(Element), [fill](size_t at, size_t bytes) {
-    std::fill_n(static_cast<Element *>(pointerTo(fill.destination + at)),
-                bytes / sizeof(Element), fill.value);
-  });
+  return inChunks(
+      fill.count * sizeof(Element), [fill](size_t at, size_t bytes) {
+        std::fill_n(static_cast<Element *>(pointerTo(fill.destination + at)),
+                    bytes / sizeof(Element), fill.value);
+      });
 }
 
 bool isWhollyReadable(Range range) {
@@ -73,9 +75,12 @@ public:
   }
 
   /// Kernels can reach all host memory anyway.
-  void pin(Range range) override {
+  Access pin(Range range) override {
     if (!isWhollyReadable(range))
       refuse("it is not mapped host memory");
+    return isReadOnly(range.begin) || isReadOnly(range.end - 1)
+               ? Access::ReadOnly
+               : Access::ReadWrite;
   }
 
   void unpin(Range) override { context.synchronizeDevice(); }
@@ -93,8 +98,8 @@ public:
         from = snapshot->bytes.data();
       }
     }
-    context.submit(stream, inParts(copy.bytes, [to, from, snapshot](
-                                                   size_t at, size_t bytes) {
+    context.submit(stream, inChunks(copy.bytes, [to, from, snapshot](
+                                                    size_t at, size_t bytes) {
                      std::memmove(to + at, from + at, bytes);
                    }));
     if (waits)
@@ -126,27 +131,50 @@ private:
 
 } // namespace
 
+static constexpr size_t alignment = 256;
+
+static Address mapPages(size_t bytes, int file) {
+  void *pages =
+      mmap(nullptr, bytes, PROT_READ | PROT_WRITE,
+           file < 0 ? MAP_PRIVATE | MAP_ANONYMOUS : MAP_SHARED, file, 0);
+  if (pages == MAP_FAILED)
+    fail(Failure::OutOfMemory, "out of host memory");
+  return addressOf(pages);
+}
+
+/// Needs the host's lock.
+static Address cutSmall(Host &host, size_t bytes) {
+  if (auto freed = host.freedSmall.extract(bytes))
+    return freed.mapped();
+  if (host.uncut.size() < bytes) {
+    Address pages = mapPages(2 * mebibyte, /*file=*/-1);
+    host.uncut = {pages, pages + 2 * mebibyte};
+  }
+  return std::exchange(host.uncut.begin, host.uncut.begin + bytes);
+}
+
 Address Host::map(size_t bytes, MemoryKind kind, int device, int file) {
   std::lock_guard lock(mutex);
   // The system would promise more than it has, and kill the process later.
-  void *pages =
-      bytes > totalBytes() - allocatedBytes
-          ? MAP_FAILED
-          : mmap(nullptr, bytes, PROT_READ | PROT_WRITE,
-                 file < 0 ? MAP_PRIVATE | MAP_ANONYMOUS : MAP_SHARED, file, 0);
-  if (pages == MAP_FAILED)
+  if (bytes > totalBytes() - allocatedBytes)
     fail(Failure::OutOfMemory, "out of host memory");
-  Range range{addressOf(pages), addressOf(pages) + bytes};
-  allocations[range.end] = {kind, device, range};
+  Address begin = bytes < pageSize()
+                      ? cutSmall(*this, roundUp(bytes, alignment))
+                      : mapPages(bytes, file);
+  allocations[begin + bytes] = {kind, device, {begin, begin + bytes}};
   allocatedBytes += bytes;
-  return range.begin;
+  return begin;
 }
 
 void Host::unmap(Address address) {
   std::lock_guard lock(mutex);
   auto found = allocations.upper_bound(address);
-  munmap(pointerTo(address), found->second.allocation.size());
-  allocatedBytes -= found->second.allocation.size();
+  size_t bytes = found->second.allocation.size();
+  if (bytes < pageSize())
+    freedSmall.emplace(roundUp(bytes, alignment), address);
+  else
+    munmap(pointerTo(address), bytes);
+  allocatedBytes -= bytes;
   allocations.erase(found);
 }
 

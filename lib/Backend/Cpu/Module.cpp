@@ -1,5 +1,5 @@
+#include "Backend/Cpu/Device.h"
 #include "Backend/Cpu/Guard.h"
-#include "Backend/Cpu/Parts.h"
 #include "Backend/Cpu/Print.h"
 #include "Backend/Libraries.h"
 

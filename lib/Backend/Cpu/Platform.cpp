@@ -1,4 +1,4 @@
-#include "Backend/Cpu/Parts.h"
+#include "Backend/Cpu/Device.h"
 
 namespace mgpu::backend::cpu {
 namespace {
@@ -14,7 +14,7 @@ public:
   Memory &memory() override { return *memoryPart; }
   Graphs *graphs() override { return graphsPart.get(); }
   Sharing *sharing() override { return sharingPart.get(); }
-  Sparse *sparse() override { return sparsePart.get(); }
+  Sparse &sparse() override { return *sparsePart; }
 
   std::unique_ptr<Module> load(const Image &image) override {
     return loadModule(context, image);
@@ -37,7 +37,7 @@ public:
   int deviceCount() override { return count; }
 
   DeviceInfo inspect(int ordinal) override {
-    int cores = host.engine.cores;
+    int cores = host.pool.cores;
     return {
         .ordinal = ordinal,
         .backend = "cpu",
@@ -50,7 +50,9 @@ public:
         // Those of sm_90, so that a launch fails here only if it would there.
         .maxGrid = {INT32_MAX, 65535, 65535},
         .maxBlock = {1024, 1024, 64},
-        .maxSharedBytes = 227 * int64_t{1024}};
+        .maxSharedBytes = 227 * int64_t{1024},
+        .codeFormat = CodeFormat::Bitcode,
+        .usesHostMemory = true};
   }
 
   bool canAccessPeer(int ordinal, int peer) override { return ordinal != peer; }
@@ -58,6 +60,8 @@ public:
   std::unique_ptr<Device> open(int ordinal) override {
     return std::make_unique<CpuDevice>(host, inspect(ordinal));
   }
+
+  bool isOpenToOthers() const override { return false; }
 
   std::optional<int> deviceOf(Stream stream) override {
     if (stream)

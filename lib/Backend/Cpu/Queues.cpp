@@ -1,4 +1,4 @@
-#include "Backend/Cpu/Parts.h"
+#include "Backend/Cpu/Device.h"
 
 namespace mgpu::backend::cpu {
 
@@ -6,17 +6,17 @@ void Context::submit(Stream stream, Task task) {
   if (Recording recording = recordingOf(stream))
     return recording->push_back(std::move(task));
   fault.throwIfHappened();
-  host.engine.submit(queueOf(stream), std::move(task));
+  host.pool.submit(queueOf(stream), std::move(task));
 }
 
 void Context::await(Marker marker) {
-  host.engine.await(marker);
+  host.pool.await(marker);
   fault.throwIfHappened();
 }
 
 void Context::synchronizeDevice() {
-  for (Marker marker : host.engine.markDevice(fault))
-    host.engine.await(marker);
+  for (Marker marker : host.pool.markDevice(fault))
+    host.pool.await(marker);
   fault.throwIfHappened();
 }
 
@@ -29,9 +29,12 @@ public:
   /// All streams have the same priority.
   Stream createStream(int) override {
     std::lock_guard lock(mutex);
-    queues.emplace_back(new Queue{context.fault});
+    queues.emplace_back(new TaskQueue{context.fault});
     return reinterpret_cast<Stream>(queues.back().get());
   }
+
+  /// Only null is not the runtime's own.
+  void destroy(Stream) override {}
 
   bool isIdle(Stream stream) override { return isReached(mark(stream)); }
   bool isCapturing(Stream stream) override {
@@ -110,7 +113,7 @@ private:
   }
 
   Marker mark(Stream stream) {
-    return context.host.engine.mark(context.queueOf(stream));
+    return context.host.pool.mark(context.queueOf(stream));
   }
 
   /// Work that a fault cut short must not pass for finished.
@@ -122,7 +125,7 @@ private:
 
   Context &context;
   std::mutex mutex;
-  std::vector<std::unique_ptr<Queue>> queues;
+  std::vector<std::unique_ptr<TaskQueue>> queues;
 };
 
 } // namespace

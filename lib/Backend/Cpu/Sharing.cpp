@@ -1,6 +1,6 @@
 // An export is a file in memory, sealed so that no process can cut it short.
 
-#include "Backend/Cpu/Parts.h"
+#include "Backend/Cpu/Device.h"
 #include "Support/Undo.h"
 
 #include <fcntl.h>

@@ -1,12 +1,12 @@
+#include "Backend/Cpu/Device.h"
 #include "Backend/Cpu/Guard.h"
-#include "Backend/Cpu/Parts.h"
 
 #include <algorithm>
 
 namespace mgpu::backend::cpu {
 namespace {
 
-/// Threads share a product in parts of this many rows, or entries of COO.
+/// Threads share a product in chunks of this many rows, or entries of COO.
 constexpr int64_t linesPerPart = 256;
 
 template <typename Visit>
@@ -95,10 +95,10 @@ Task overElements(const Matrix &matrix, Mode mode, bool isParallel,
                   Visit visit) {
   int64_t lines = lineCount(matrix);
   int64_t each = isParallel ? linesPerPart : lines;
-  return {.partCount = uint64_t((lines + each - 1) / each),
-          .run = [=](Parts &parts) {
+  return {.chunkCount = uint64_t((lines + each - 1) / each),
+          .run = [=](Chunks &chunks) {
             runGuarded([&] {
-              for (uint64_t begin = 0, end = 0; parts.claim(begin, end);)
+              for (uint64_t begin = 0, end = 0; chunks.claim(begin, end);)
                 forEachElement<Value>(matrix, mode, begin * each,
                                       std::min<int64_t>(end * each, lines),
                                       visit);
@@ -145,9 +145,9 @@ public:
   size_t compute(Range buffer, Stream stream) override {
     if (buffer.empty())
       return 1;
-    context.submit(stream, {.partCount = 1, .run = [this](Parts &parts) {
+    context.submit(stream, {.chunkCount = 1, .run = [this](Chunks &chunks) {
                               if (uint64_t begin = 0, end = 0;
-                                  parts.claim(begin, end))
+                                  chunks.claim(begin, end))
                                 runGuarded([this] { multiply(); });
                             }});
     context.synchronize(stream);
@@ -169,8 +169,8 @@ public:
     if (!fits(c.entries, c.outerType) || !fits(c.columns - 1, c.innerType))
       refuse("the result's ", c.entries, " entries do not fit its index types");
     context.submit(stream,
-                   {.partCount = 1, .run = [c, rows = result](Parts &parts) {
-                      if (uint64_t begin = 0, end = 0; parts.claim(begin, end))
+                   {.chunkCount = 1, .run = [c, rows = result](Chunks &chunks) {
+                      if (uint64_t begin = 0, end = 0; chunks.claim(begin, end))
                         runGuarded([&] { write(*rows, c); });
                     }});
   }

@@ -1,4 +1,4 @@
-#include "Backend/Cuda/Parts.h"
+#include "Backend/Cuda/Device.h"
 #include "Backend/Libraries.h"
 #include "Support/Undo.h"
 
@@ -79,7 +79,7 @@ public:
     self = this;
     check(cuptiActivityRegisterCallbacks(lendBuffer, takeBuffer));
     check(cuptiActivityRegisterTimestampCallback(
-        [] { return uint64_t(HostClock::now()); }));
+        [] { return uint64_t(steadyNanoseconds()); }));
     uint8_t yes = 1;
     size_t size = sizeof yes;
     check(cuptiActivitySetAttribute(

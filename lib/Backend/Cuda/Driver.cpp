@@ -12,6 +12,9 @@ static Failure failureOf(CUresult result) {
   switch (result) {
   case CUDA_ERROR_OUT_OF_MEMORY:
     return Failure::OutOfMemory;
+  case CUDA_ERROR_CONTEXT_IS_DESTROYED:
+  case CUDA_ERROR_INVALID_HANDLE:
+    return Failure::InvalidHandle;
   case CUDA_ERROR_ASSERT:
   case CUDA_ERROR_HARDWARE_STACK_ERROR:
   case CUDA_ERROR_ILLEGAL_ADDRESS:
@@ -73,11 +76,8 @@ Driver::Driver() {
 #define MGPU_RESOLVE(name, version)                                            \
   name = reinterpret_cast<decltype(name)>(resolve(#name, version));
   MGPU_CUDA_FUNCTIONS(MGPU_RESOLVE)
+  MGPU_RESOLVE(cuCtxRecordEvent, 12050)
 #undef MGPU_RESOLVE
-  // The same signature, but it saves microseconds by not looking for faults.
-  if (void *quicker = resolve("cuEventElapsedTime", 12080))
-    cuEventElapsedTime =
-        reinterpret_cast<decltype(cuEventElapsedTime)>(quicker);
 
   try {
     MGPU_CUDA_CALL(*this, cuInit, /*flags=*/0);

@@ -70,6 +70,7 @@
   X(cuMemUnmap, 10020)                                                         \
   X(cuMemcpy2DAsync, 3020)                                                     \
   X(cuMemcpyAsync, 4000)                                                       \
+  X(cuMemcpyHtoDAsync, 3020)                                                   \
   X(cuMemcpyPeerAsync, 4000)                                                   \
   X(cuMemsetD16Async, 3020)                                                    \
   X(cuMemsetD32Async, 3020)                                                    \
@@ -84,6 +85,7 @@
   X(cuPointerGetAttributes, 7000)                                              \
   X(cuStreamBeginCapture, 10010)                                               \
   X(cuStreamCreateWithPriority, 5050)                                          \
+  X(cuStreamDestroy, 4000)                                                     \
   X(cuStreamEndCapture, 10000)                                                 \
   X(cuStreamGetCaptureInfo, 11030)                                             \
   X(cuStreamGetCtx, 9020)                                                      \
@@ -116,6 +118,8 @@ struct Driver {
 #define MGPU_DECLARE(name, version) PFN_##name##_v##version name = nullptr;
   MGPU_CUDA_FUNCTIONS(MGPU_DECLARE)
 #undef MGPU_DECLARE
+  /// From CUDA 12.5 on, and so not in the oldest headers.
+  CUresult (*cuCtxRecordEvent)(CUcontext, CUevent) = nullptr;
 
   /// See Context::onStream.
   mutable std::atomic<bool> needsCurrentContext = false;

@@ -1,4 +1,4 @@
-#include "Backend/Cuda/Parts.h"
+#include "Backend/Cuda/Device.h"
 #include "Support/Undo.h"
 
 namespace mgpu::backend::cuda {
@@ -8,7 +8,7 @@ namespace {
 struct Draft {
   ~Draft() {
     if (handle)
-      insist([&] { MGPU_CUDA_CALL(context.enter(), cuGraphDestroy, handle); });
+      cleanUp([&] { MGPU_CUDA_CALL(context.enter(), cuGraphDestroy, handle); });
   }
 
   const Context &context;
@@ -23,7 +23,7 @@ public:
   }
 
   ~CudaGraph() override {
-    insist(
+    cleanUp(
         [&] { MGPU_CUDA_CALL(context.enter(), cuGraphExecDestroy, handle); });
   }
 
@@ -106,7 +106,7 @@ public:
 
   void restoreRules(int rules) noexcept override {
     auto mode = CUstreamCaptureMode(rules);
-    insist([&] {
+    cleanUp([&] {
       MGPU_CUDA_CALL(context.enter(), cuThreadExchangeStreamCaptureMode, &mode);
     });
   }

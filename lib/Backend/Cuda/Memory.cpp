@@ -1,4 +1,4 @@
-#include "Backend/Cuda/Parts.h"
+#include "Backend/Cuda/Device.h"
 
 namespace mgpu::backend::cuda {
 namespace {
@@ -41,7 +41,7 @@ public:
     return free;
   }
 
-  void pin(Range range) override {
+  Access pin(Range range) override {
     auto pinWith = [&](unsigned flags) {
       return context.enter().cuMemHostRegister(
           pointerTo(range.begin), range.size(),
@@ -51,11 +51,13 @@ public:
     CUresult result =
         isReadOnly(range.begin) ? CUDA_ERROR_INVALID_VALUE : pinWith(0);
     // The driver does not say that the pages are read-only; it just refuses.
-    if (isRefusal(result))
+    Access access = isRefusal(result) ? Access::ReadOnly : Access::ReadWrite;
+    if (access == Access::ReadOnly)
       result = pinWith(CU_MEMHOSTREGISTER_READ_ONLY);
     if (isRefusal(result))
       refuse("it is not mapped host memory");
     context.driver.check(result, "cuMemHostRegister");
+    return access;
   }
 
   void unpin(Range range) override {
@@ -64,11 +66,18 @@ public:
   }
 
   void copy(const Copy &copy, Stream stream) override {
+    const Driver &driver = context.driver;
+    // It saves the driver from looking up what the runtime knows already.
+    bool isUpload = copy.sourceKind == MemoryKind::Pageable &&
+                    copy.destinationKind == MemoryKind::Device;
     CUresult result = context.onStream(stream, [&] {
-      return context.driver.cuMemcpyAsync(copy.destination, copy.source,
-                                          copy.bytes, native(stream));
+      return isUpload ? driver.cuMemcpyHtoDAsync(copy.destination,
+                                                 pointerTo(copy.source),
+                                                 copy.bytes, native(stream))
+                      : driver.cuMemcpyAsync(copy.destination, copy.source,
+                                             copy.bytes, native(stream));
     });
-    context.driver.check(result, "cuMemcpyAsync");
+    driver.check(result, isUpload ? "cuMemcpyHtoDAsync" : "cuMemcpyAsync");
     if (copiesPageableInPlace && (copy.sourceKind == MemoryKind::Pageable ||
                                   copy.destinationKind == MemoryKind::Pageable))
       MGPU_CUDA_CALL(context.enter(), cuStreamSynchronize, native(stream));

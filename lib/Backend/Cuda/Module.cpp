@@ -1,5 +1,5 @@
+#include "Backend/Cuda/Device.h"
 #include "Backend/Cuda/ImageSummary.h"
-#include "Backend/Cuda/Parts.h"
 #include "Backend/Cuda/PtxReach.h"
 
 namespace mgpu::backend::cuda {
@@ -12,7 +12,7 @@ public:
 
   ~CudaModule() override {
     if (handle)
-      insist([&] { MGPU_CUDA_CALL(context.enter(), cuModuleUnload, handle); });
+      cleanUp([&] { MGPU_CUDA_CALL(context.enter(), cuModuleUnload, handle); });
   }
 
   void load(const Image &image) {

@@ -1,6 +1,6 @@
 // Stands in for the sparse parts in a toolkit that has no cuSPARSE.
 
-#include "Backend/Cuda/Parts.h"
+#include "Backend/Cuda/Device.h"
 
 namespace mgpu::backend::cuda {
 

@@ -1,4 +1,4 @@
-#include "Backend/Cuda/Parts.h"
+#include "Backend/Cuda/Device.h"
 
 #include <mutex>
 
@@ -29,7 +29,13 @@ public:
   Memory &memory() override { return *memoryPart; }
   Graphs *graphs() override { return graphsPart.get(); }
   Sharing *sharing() override { return sharingPart.get(); }
-  Sparse *sparse() override { return sparsePart.get(); }
+  Sparse &sparse() override {
+    if (!sparsePart)
+      fail(Failure::Unavailable,
+           "this build of mgpu has no sparse products on a GPU; install "
+           "cuSPARSE's headers and build it again");
+    return *sparsePart;
+  }
   StructuredSparse *structuredSparse() override { return structuredPart.get(); }
   TensorMapEncoder *tensorMaps() override { return encoder.get(); }
 
@@ -159,6 +165,11 @@ public:
 
 private:
   int ordinalOf(CUcontext owner) {
+    std::unique_lock lock(mutex);
+    for (int ordinal = 0; ordinal < deviceCount(); ++ordinal)
+      if (contexts[ordinal].handle == owner)
+        return ordinal;
+    lock.unlock();
     makeCurrent(driver, owner);
     CUdevice device = 0;
     MGPU_CUDA_CALL(driver, cuCtxGetDevice, &device);

@@ -1,7 +1,28 @@
-#include "Backend/Cuda/Parts.h"
+#include "Backend/Cuda/Device.h"
+#include "Support/Undo.h"
 
 namespace mgpu::backend::cuda {
 namespace {
+
+/// While any thread captures in the driver's global mode, a query or an
+/// allocation spoils that capture unless the thread that makes it is relaxed.
+class Relaxed {
+public:
+  explicit Relaxed(const Context &context) : driver(context.enter()) {
+    MGPU_CUDA_CALL(driver, cuThreadExchangeStreamCaptureMode, &mode);
+  }
+  Relaxed(const Relaxed &) = delete;
+  ~Relaxed() {
+    cleanUp([&] {
+      MGPU_CUDA_CALL(driver, cuThreadExchangeStreamCaptureMode, &mode);
+    });
+  }
+
+  const Driver &driver;
+
+private:
+  CUstreamCaptureMode mode = CU_STREAM_CAPTURE_MODE_RELAXED;
+};
 
 class CudaQueues final : public Queues {
 public:
@@ -14,8 +35,13 @@ public:
     return reinterpret_cast<Stream>(stream);
   }
 
+  void destroy(Stream stream) override {
+    if (!isDefault(stream))
+      MGPU_CUDA_CALL(context.enter(), cuStreamDestroy, native(stream));
+  }
+
   bool isIdle(Stream stream) override {
-    return isReady(context.enter().cuStreamQuery(native(stream)),
+    return isReady(Relaxed(context).driver.cuStreamQuery(native(stream)),
                    "cuStreamQuery");
   }
 
@@ -34,7 +60,23 @@ public:
   }
 
   void synchronizeDevice() override {
-    MGPU_CUDA_CALL(context.enter(), cuCtxSynchronize);
+    CUresult result = context.enter().cuCtxSynchronize();
+    if (result == CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED)
+      return synchronizeBesideCaptures();
+    context.driver.check(result, "cuCtxSynchronize");
+  }
+
+  /// A free waits for every stream that is not capturing.
+  void synchronizeBesideCaptures() override {
+    Relaxed relaxed(context);
+    CUdeviceptr byte = 0;
+    // Managed memory is slower to get, but a full device still has some.
+    CUresult result = relaxed.driver.cuMemAlloc(&byte, 1);
+    if (result == CUDA_ERROR_OUT_OF_MEMORY)
+      result = relaxed.driver.cuMemAllocManaged(&byte, 1, CU_MEM_ATTACH_GLOBAL);
+    relaxed.driver.check(result, "cuMemAlloc");
+    Undo tryAgain([&] { relaxed.driver.cuMemFree(byte); });
+    MGPU_CUDA_CALL(relaxed.driver, cuMemFree, byte);
   }
 
   Event createEvent(bool isTimed) override {
@@ -53,13 +95,25 @@ public:
                    native(stream));
   }
 
+  bool recordDevice(Event event) override {
+    if (!context.driver.cuCtxRecordEvent)
+      return false;
+    CUresult result =
+        context.enter().cuCtxRecordEvent(context.handle, native(event));
+    if (result == CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED)
+      return false;
+    context.driver.check(result, "cuCtxRecordEvent");
+    return true;
+  }
+
   void wait(Stream stream, Event event) override {
     MGPU_CUDA_CALL(context.enter(), cuStreamWaitEvent, native(stream),
                    native(event), /*flags=*/0);
   }
 
   bool isDone(Event event) override {
-    return isReady(context.enter().cuEventQuery(native(event)), "cuEventQuery");
+    return isReady(Relaxed(context).driver.cuEventQuery(native(event)),
+                   "cuEventQuery");
   }
 
   void synchronize(Event event) override {
@@ -75,8 +129,6 @@ public:
     context.driver.check(result, "cuEventElapsedTime");
     return milliseconds / 1e3;
   }
-
-  bool timingDelaysWaits() const override { return true; }
 
 private:
   bool isReady(CUresult result, const char *query) const {

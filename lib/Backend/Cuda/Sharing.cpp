@@ -1,4 +1,4 @@
-#include "Backend/Cuda/Parts.h"
+#include "Backend/Cuda/Device.h"
 #include "Support/Undo.h"
 
 #include <fcntl.h>
@@ -58,10 +58,10 @@ public:
     mappings.erase(address);
     // The block is gone, so a failure from here on cannot be reported as one
     // to free it.
-    insist([&] {
+    cleanUp([&] {
       MGPU_CUDA_CALL(context.driver, cuMemAddressFree, address, mapping.bytes);
     });
-    insist(
+    cleanUp(
         [&] { MGPU_CUDA_CALL(context.driver, cuMemRelease, mapping.handle); });
   }
 

@@ -1,6 +1,6 @@
 #include "Backend/Cuda/Cusparse.h"
-#include "Backend/Cuda/Parts.h"
-#include "Support/SpinLock.h"
+#include "Backend/Cuda/Device.h"
+#include "Support/Mutex.h"
 
 #include <mutex>
 

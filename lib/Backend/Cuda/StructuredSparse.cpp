@@ -1,5 +1,5 @@
 #include "Backend/Cuda/CusparseLt.h"
-#include "Backend/Cuda/Parts.h"
+#include "Backend/Cuda/Device.h"
 
 #include <mutex>
 

@@ -1,4 +1,4 @@
-#include "Backend/Cuda/Parts.h"
+#include "Backend/Cuda/Device.h"
 
 namespace mgpu::backend::cuda {
 namespace {

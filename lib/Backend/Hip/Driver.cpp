@@ -66,6 +66,9 @@ void Driver::raise(hipError_t result, const char *function) const {
   switch (result) {
   case hipErrorDeinitialized:
     failAsGone();
+  case hipErrorContextIsDestroyed:
+  case hipErrorInvalidHandle:
+    fail(Failure::InvalidHandle, function, " failed: ", cause);
   case hipErrorAssert:
   case hipErrorIllegalAddress:
   case hipErrorLaunchFailure:

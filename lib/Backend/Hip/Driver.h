@@ -59,6 +59,7 @@
   X(hipRuntimeGetVersion)                                                      \
   X(hipSetDevice)                                                              \
   X(hipStreamCreateWithPriority)                                               \
+  X(hipStreamDestroy)                                                          \
   X(hipStreamIsCapturing)                                                      \
   X(hipStreamQuery)                                                            \
   X(hipStreamSynchronize)                                                      \
@@ -74,6 +75,11 @@ namespace mgpu::backend::hip {
 
 inline hipStream_t native(Stream stream) {
   return reinterpret_cast<hipStream_t>(stream);
+}
+
+/// Null, hipStreamLegacy and hipStreamPerThread are 0, 1 and 2.
+inline bool isDefault(Stream stream) {
+  return reinterpret_cast<uintptr_t>(stream) <= 2;
 }
 
 inline hipEvent_t native(Event event) {

@@ -1,4 +1,4 @@
-#include "Backend/Hip/Parts.h"
+#include "Backend/Hip/Device.h"
 
 namespace mgpu::backend::hip {
 namespace {

@@ -1,4 +1,4 @@
-#include "Backend/Hip/Parts.h"
+#include "Backend/Hip/Device.h"
 
 namespace mgpu::backend::hip {
 namespace {
@@ -37,7 +37,7 @@ public:
     return free;
   }
 
-  void pin(Range range) override {
+  Access pin(Range range) override {
     // hipHostRegisterReadOnly, which the oldest headers lack.
     constexpr unsigned readOnly = 0x8;
     for (unsigned flags : {0u, readOnly}) {
@@ -45,7 +45,7 @@ public:
           pointerTo(range.begin), range.size(),
           hipHostRegisterPortable | hipHostRegisterMapped | flags);
       if (context.driver.check(result, "hipHostRegister", hipErrorInvalidValue))
-        return;
+        return flags == readOnly ? Access::ReadOnly : Access::ReadWrite;
     }
     refuse("it is not mapped host memory, or HIP cannot pin it");
   }

@@ -1,4 +1,4 @@
-#include "Backend/Hip/Parts.h"
+#include "Backend/Hip/Device.h"
 
 namespace mgpu::backend::hip {
 namespace {
@@ -33,8 +33,8 @@ public:
 
   ~HipModule() override {
     // hipModuleUnload does not wait for the kernels whose code it frees.
-    insist([&] { MGPU_HIP_CALL(context.enter(), hipDeviceSynchronize); });
-    insist([&] { MGPU_HIP_CALL(context.enter(), hipModuleUnload, handle); });
+    cleanUp([&] { MGPU_HIP_CALL(context.enter(), hipDeviceSynchronize); });
+    cleanUp([&] { MGPU_HIP_CALL(context.enter(), hipModuleUnload, handle); });
   }
 
   std::unique_ptr<Kernel> kernel(const std::string &name) override {

@@ -1,4 +1,4 @@
-#include "Backend/Hip/Parts.h"
+#include "Backend/Hip/Device.h"
 
 namespace mgpu::backend::hip {
 namespace {
@@ -11,6 +11,9 @@ public:
 
   Queues &queues() override { return *queuesPart; }
   Memory &memory() override { return *memoryPart; }
+  Sparse &sparse() override {
+    fail(Failure::Unavailable, "the HIP back end has no sparse products");
+  }
 
   std::unique_ptr<Module> load(const Image &image) override {
     return loadModule(context, image);
@@ -62,7 +65,8 @@ public:
             .totalBytes = int64_t(device.totalGlobalMem),
             .maxGrid = widen(device.maxGridSize),
             .maxBlock = widen(device.maxThreadsDim),
-            .maxSharedBytes = int64_t(device.sharedMemPerBlock)};
+            .maxSharedBytes = int64_t(device.sharedMemPerBlock),
+            .codeFormat = CodeFormat::AmdCodeObject};
   }
 
   bool canAccessPeer(int ordinal, int peer) override {
@@ -80,8 +84,7 @@ public:
   }
 
   std::optional<int> deviceOf(Stream stream) override {
-    // Null, hipStreamLegacy and hipStreamPerThread are 0, 1 and 2.
-    if (addressOf(stream) <= 2)
+    if (isDefault(stream))
       return std::nullopt;
     int ordinal = driver.hipGetStreamDeviceId(native(stream));
     if (ordinal < 0)

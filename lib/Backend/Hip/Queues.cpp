@@ -1,4 +1,4 @@
-#include "Backend/Hip/Parts.h"
+#include "Backend/Hip/Device.h"
 
 namespace mgpu::backend::hip {
 namespace {
@@ -12,6 +12,11 @@ public:
     MGPU_HIP_CALL(context.enter(), hipStreamCreateWithPriority, &stream,
                   hipStreamNonBlocking, priority);
     return reinterpret_cast<Stream>(stream);
+  }
+
+  void destroy(Stream stream) override {
+    if (!isDefault(stream))
+      MGPU_HIP_CALL(context.enter(), hipStreamDestroy, native(stream));
   }
 
   bool isIdle(Stream stream) override {

@@ -5,7 +5,7 @@
 #define MGPU_TEST_UNIT_CONTRACT_ORDERFIXTURE_H
 
 #include "Support/Driver.h"
-#include "Support/Engine.h"
+#include "Support/ThreadPool.h"
 #include "Support/RuntimeFixture.h"
 
 #include <algorithm>
@@ -111,7 +111,7 @@ protected:
   }
 
   static bool isBusy(MgpuStream stream) {
-    if (auto *queue = static_cast<mgpu::Queue *>(stream); queue && onCpu())
+    if (auto *queue = static_cast<mgpu::TaskQueue *>(stream); queue && onCpu())
       return queue->completed != queue->queued;
     return DRIVER(cuStreamQuery)(native(stream)) == CUDA_ERROR_NOT_READY;
   }

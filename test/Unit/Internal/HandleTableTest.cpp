@@ -1,4 +1,4 @@
-#include "Runtime/HandleTable.h"
+#include "Runtime/Core/HandleTable.h"
 
 #include <gmock/gmock.h>
 #include <random>

@@ -1,6 +1,6 @@
 // Packing strided host memory in arbitrary pieces.
 
-#include "Runtime/HostView.h"
+#include "Runtime/Memory/HostView.h"
 #include "Support/View.h"
 
 #include <gmock/gmock.h>

@@ -1,4 +1,4 @@
-#include "Runtime/MemRef.h"
+#include "Runtime/Ops/MemRef.h"
 
 #include "Support/Error.h"
 

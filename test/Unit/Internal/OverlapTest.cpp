@@ -1,6 +1,6 @@
 // The search for shared bytes, against marking every byte.
 
-#include "Runtime/MemRefs/Overlap.h"
+#include "Runtime/Ops/MemRefs/Overlap.h"
 #include "Support/View.h"
 
 #include <gmock/gmock.h>

@@ -1,7 +1,7 @@
 // What the planner chooses, and how layouts are simplified and cut.
 
-#include "Runtime/MemRefs/Planner.h"
-#include "Runtime/MemRefs/Operands.h"
+#include "Runtime/Ops/MemRefs/Planner.h"
+#include "Runtime/Ops/MemRefs/Operands.h"
 #include "Support/View.h"
 
 #include <gmock/gmock.h>
@@ -34,7 +34,7 @@ TEST(Planner, WhatIsContiguousInAnyOrderGoesToTheDriver) {
   EXPECT_EQ(layout.first[Destination], Address{1} << 40);
   EXPECT_EQ(layout.bytes(), 400);
   EXPECT_FALSE(suitsDriver({}, layoutOf(View::dense({10, 10}), reversed, 4)));
-  EXPECT_FALSE(suitsDriver({.kind = Operation::Reduce}, layout));
+  EXPECT_FALSE(suitsDriver({.kind = Action::Reduce}, layout));
 }
 
 TEST(Planner, PicksTheKernelAndTheWidestAccess) {
@@ -90,7 +90,7 @@ TEST(Planner, OnlyALargeDenseScatterOfRowsThatShareSectorsBecomesAGather) {
   auto suits = [](int64_t count, int64_t rowCount, int64_t rowBytes,
                   int64_t rowStride) {
     return suitsGatherInstead(
-        {Operation::Copy, Destination, {8, rowCount, rowStride}},
+        {Action::Copy, Destination, {8, rowCount, rowStride}},
         {{}, {{rowBytes, {1, 1, 0}}, {count, {0, rowBytes, 8}}}});
   };
   EXPECT_TRUE(suits(1 << 20, 1 << 20, 252, 252));

@@ -1,4 +1,4 @@
-#include "Runtime/Settings.h"
+#include "Runtime/Core/Settings.h"
 
 #include <gmock/gmock.h>
 #include <map>

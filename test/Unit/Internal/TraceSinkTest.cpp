@@ -1,4 +1,4 @@
-#include "Runtime/Trace/Sink.h"
+#include "Runtime/Observe/Sink.h"
 #include "Support/Text.h"
 
 #include <filesystem>

@@ -1,0 +1,31 @@
+// The parts of a CUDA device. Each must not outlive its context.
+
+#ifndef MGPU_BACKEND_CUDA_DEVICE_H
+#define MGPU_BACKEND_CUDA_DEVICE_H
+
+#include "Backend/Backend.h"
+#include "Backend/Cuda/Context.h"
+
+namespace mgpu::backend::cuda {
+
+std::unique_ptr<Queues> makeQueues(const Context &context);
+std::unique_ptr<Memory> makeMemory(const Context &context);
+std::unique_ptr<Graphs> makeGraphs(const Context &context);
+std::unique_ptr<Sharing> makeSharing(const Context &context);
+/// 0 if the device has no virtual memory API.
+size_t mappingGranularity(const Context &context);
+std::unique_ptr<Sparse> makeSparse(const Context &context);
+std::unique_ptr<StructuredSparse> makeStructuredSparse(const Context &context);
+std::unique_ptr<TensorMapEncoder> makeTensorMapEncoder(const Context &context);
+std::unique_ptr<Module> loadModule(const Context &context,
+                                   const DeviceInfo &device,
+                                   const Image &image);
+std::unique_ptr<Kernel> makeKernel(const Context &context,
+                                   const DeviceInfo &device,
+                                   CUfunction function, size_t mostParameters);
+ActivityFeed *startCupti(int driverVersion, ActivityFeed::Receiver receiver);
+CUfunction functionOf(const Kernel &kernel);
+
+} // namespace mgpu::backend::cuda
+
+#endif

@@ -1,0 +1,101 @@
+#include "Runtime/Code/Module.h"
+
+#include "Runtime/Observe/Trace.h"
+
+#include <span>
+
+namespace mgpu {
+
+static std::string listKernels(const std::vector<std::string> &names) {
+  if (names.empty())
+    return "it lists no kernels";
+  size_t shown = std::min<size_t>(names.size(), 50);
+  return concat("its kernels are ", join(std::span(names.data(), shown)),
+                shown < names.size()
+                    ? concat(" and ", names.size() - shown, " more")
+                    : "");
+}
+
+Module::~Module() {
+  for (Function &function : functions)
+    if (function.handle)
+      functionHandles.remove(function.handle);
+}
+
+Function *Module::find(std::string_view name) const {
+  const Index *current = index;
+  if (!current)
+    return nullptr;
+  auto found = current->find(name);
+  return found == current->end() ? nullptr : found->second;
+}
+
+/// A kernel that is null is only listed.
+void Module::add(Kernels added, Device &device) {
+  Index next;
+  for (auto &[name, kernel] : added) {
+    Function *function = find(name);
+    if (!function) {
+      function = &functions.emplace_back(*this, name);
+      function->handle = functionHandles.add(function);
+      next[function->name] = function;
+    }
+    if (kernel)
+      function->kernels.of(device) =
+          kernels.emplace_back(std::move(kernel)).get();
+  }
+  if (next.empty())
+    return;
+  if (const Index *known = index)
+    next.insert(known->begin(), known->end());
+  index = &indexes.emplace_back(std::move(next));
+}
+
+backend::Module &Module::loadOn(Device &device) {
+  if (auto copy = copies.find(&device); copy != copies.end())
+    return *copy->second;
+
+  trace::Span span(trace::HostSpan::Compile, "compile and load");
+  std::unique_ptr<backend::Module> copy;
+  Kernels all;
+  withContext(
+      [&] {
+        copy = device.load(image);
+        for (const std::string &name : copy->kernelNames)
+          if (auto kernel = isLazy ? nullptr : copy->kernel(name);
+              kernel || isLazy)
+            all.emplace(name, std::move(kernel));
+      },
+      [&] { return "cannot load the module on " + describe(device); });
+
+  backend::Module &loaded = *(copies[&device] = std::move(copy));
+  mayHaveGlobals = loaded.mayHaveGlobals;
+
+  add(std::move(all), device);
+  if (Settings::get().defersWaits && copies.size() == 1 && !loaded.mayPrint)
+    for (const std::string &name : loaded.selfContainedKernels())
+      if (Function *function = find(name))
+        function->isSelfContained = true;
+  return loaded;
+}
+
+Function &Module::bind(Device &device, const std::string &name) {
+  auto bindKernel = [&] {
+    backend::Module &copy = loadOn(device);
+    if (Function *known = find(name); known && known->kernels.of(device))
+      return;
+    Kernels unlisted;
+    unlisted[name] = copy.kernel(name);
+    if (!unlisted[name])
+      refuse("the module has no such kernel; ", listKernels(copy.kernelNames));
+    add(std::move(unlisted), device);
+  };
+  withContext(bindKernel, [&] { return concat("kernel '", name, "'"); });
+  return *find(name);
+}
+
+Device *Module::anyHolder() const {
+  return copies.empty() ? nullptr : copies.begin()->first;
+}
+
+} // namespace mgpu

@@ -1,0 +1,74 @@
+// One image, its copy on each device, and its kernels. Only one thread at a
+// time may load or bind; any may look things up.
+
+#ifndef MGPU_RUNTIME_CODE_MODULE_H
+#define MGPU_RUNTIME_CODE_MODULE_H
+
+#include "Runtime/Core/Devices.h"
+#include "Runtime/Core/HandleTable.h"
+
+#include <list>
+#include <map>
+
+namespace mgpu {
+
+class Module;
+
+/// A kernel, on whichever devices have loaded it.
+struct Function {
+  Function(Module &module, std::string name)
+      : module(module), name(std::move(name)) {}
+
+  Module &module;
+  const std::string name;
+  void *handle = nullptr;
+  /// It is known to touch only what its arguments point at, and neither to
+  /// print nor to wait for other work. Looked into only with deferred waits.
+  std::atomic<bool> isSelfContained = false;
+  PerDevice<std::atomic<backend::Kernel *>> kernels{};
+};
+
+class Module {
+public:
+  /// The driver waits for the device to load a kernel. At a launch that would
+  /// deadlock two kernels which wait for each other, so only a lazy module
+  /// does.
+  Module(backend::Image image, bool isLazy,
+         HandleTable<Function> &functionHandles)
+      : image(std::move(image)), isLazy(isLazy),
+        functionHandles(functionHandles) {}
+  /// Waits for the devices that have a copy.
+  ~Module();
+
+  /// Loads the image, unless the device has it.
+  backend::Module &loadOn(Device &device);
+  /// Loads what is missing, and fails if there is no such kernel.
+  Function &bind(Device &device, const std::string &name);
+  /// Null if no device has a copy.
+  Device *anyHolder() const;
+  /// Null if no device has told of that kernel yet.
+  Function *find(std::string_view name) const;
+
+  const backend::Image image;
+  /// True until a device has loaded the image.
+  std::atomic<bool> mayHaveGlobals = true;
+
+private:
+  using Index = std::map<std::string_view, Function *>;
+  using Kernels = std::map<std::string, std::unique_ptr<backend::Kernel>>;
+
+  void add(Kernels added, Device &device);
+
+  const bool isLazy;
+  HandleTable<Function> &functionHandles;
+  std::atomic<const Index *> index = nullptr;
+  /// Readers take no lock, so an index is replaced rather than changed.
+  std::list<Index> indexes;
+  std::list<Function> functions;
+  std::map<Device *, std::unique_ptr<backend::Module>> copies;
+  std::vector<std::unique_ptr<backend::Kernel>> kernels;
+};
+
+} // namespace mgpu
+
+#endif

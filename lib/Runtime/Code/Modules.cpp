@@ -1,0 +1,233 @@
+#include "Runtime/Code/Modules.h"
+
+#include <algorithm>
+
+namespace mgpu {
+
+static constexpr size_t cachedModulesLimit = 1024;
+static constexpr size_t cachedBytesLimit = 256 * mebibyte;
+static constexpr size_t spentImagesLimit = 4096;
+
+const void *&Modules::hintFor(const void *image) {
+  return hints[addressOf(image) % hints.size()];
+}
+
+void Modules::uncache(Entry &entry) {
+  cached.back()->placeInCache = entry.placeInCache;
+  cached[entry.placeInCache] = cached.back();
+  cached.pop_back();
+  cachedBytes -= entry.image.bytes.size();
+}
+
+/// After this no load finds the entry.
+void Modules::unlist(Entry &entry) {
+  auto [first, last] = byHash.equal_range(entry.hash);
+  auto listed = std::find_if(first, last,
+                             [&](auto &one) { return one.second == &entry; });
+  if (listed != last)
+    byHash.erase(listed);
+  moduleHandles.remove(entry.handle);
+}
+
+/// Sets `hash` if it finds none.
+Modules::Entry *Modules::reuse(std::string_view image,
+                               std::optional<int> optLevel, size_t &hash) {
+  auto matches = [&](const Entry *entry) {
+    return entry && !entry->mayHaveGlobals &&
+           entry->image.optLevel == optLevel && entry->image.bytes == image;
+  };
+  Lock lock(mutex);
+  Entry *entry = moduleHandles.find(hintFor(image.data()));
+  if (!matches(entry)) {
+    lock.unlock();
+    hash = std::hash<std::string_view>()(image);
+    lock.lock();
+    auto [first, last] = byHash.equal_range(hash);
+    auto found = std::find_if(first, last,
+                              [&](auto &one) { return matches(one.second); });
+    if (found == last)
+      return nullptr;
+    entry = found->second;
+    hintFor(image.data()) = entry->handle;
+  }
+  if (entry->loads++ == 0)
+    uncache(*entry);
+  return entry;
+}
+
+Modules::Entry &Modules::insert(std::string_view image,
+                                std::optional<int> optLevel, size_t hash) {
+  // MLIR 19 loads a module around each launch, and one with globals is loaded
+  // anew each time. Only the kernel that is launched should then cost anything.
+  auto entry = std::make_unique<Entry>(
+      backend::Image{std::string(image), optLevel},
+      /*isLazy=*/spentImages.contains(hash), functionHandles);
+  entry->hash = hash;
+  entry->handle = moduleHandles.add(entry.get());
+  const void *handle = entry->handle;
+  return *(entries[handle] = std::move(entry));
+}
+
+/// A failure shows when the module is used, if it ever is.
+void Modules::loadOnAttached(Entry &entry) {
+  devices.forEach(attached, [&](Device &device) {
+    attempt([&] { entry.loadOn(device); });
+  });
+  entry.triedOn = attached.load();
+}
+
+void *Modules::load(std::string_view image, std::optional<int> optLevel) {
+  size_t hash = 0;
+  Entry *entry = reuse(image, optLevel, hash);
+  if (!entry || entry->triedOn != attached) {
+    Lock loadLock(loadMutex);
+    bool isNew = !entry;
+    if (isNew)
+      entry = &insert(image, optLevel, hash);
+    loadOnAttached(*entry);
+    Lock lock(mutex);
+    if (isNew)
+      byHash.emplace(hash, entry);
+  }
+  ++openLoads;
+  return entry->handle;
+}
+
+void Modules::attach(Device &device) {
+  if (attached & bitOf(device))
+    return;
+  Lock loadLock(loadMutex);
+  if (attached & bitOf(device))
+    return;
+  for (auto &[handle, entry] : entries)
+    if (Entry &one = *entry; one.loads != 0)
+      attempt([&] { one.loadOn(device); });
+  attached |= bitOf(device);
+}
+
+Modules::Entry &Modules::requireLoaded(const void *handle) {
+  requireNonNull(handle, "the module");
+  Entry *entry = moduleHandles.find(handle);
+  if (!entry || entry->loads == 0)
+    refuse("the module ", handle,
+           " was unloaded, or did not come from mgpuModuleLoad");
+  return *entry;
+}
+
+const void *Modules::retain(const void *function) {
+  Lock lock(mutex);
+  Function *found = functionHandles.find(function);
+  Entry &entry = requireLoaded(
+      found ? static_cast<Entry &>(found->module).handle : nullptr);
+  ++entry.loads;
+  ++openLoads;
+  return entry.handle;
+}
+
+void Modules::discard(Entry &entry) {
+  // The driver waits only for the launches that it has been given.
+  attempt([&] { queue.flush(); });
+  entries.erase(entry.handle);
+}
+
+void Modules::unload(const void *handle) {
+  Lock lock(mutex);
+  Entry &entry = requireLoaded(handle);
+  --openLoads;
+  if (--entry.loads != 0)
+    return;
+  // Its globals may have been written, so it is of no more use.
+  if (entry.mayHaveGlobals) {
+    unlist(entry);
+    lock.unlock();
+    Lock loadLock(loadMutex);
+    if (spentImages.size() == spentImagesLimit)
+      spentImages.clear();
+    if (entry.anyHolder())
+      spentImages.insert(entry.hash);
+    return discard(entry);
+  }
+  entry.placeInCache = cached.size();
+  cached.push_back(&entry);
+  cachedBytes += entry.image.bytes.size();
+  bool isFull =
+      cached.size() > cachedModulesLimit || cachedBytes > cachedBytesLimit;
+  lock.unlock();
+  if (isFull)
+    shrink(cachedModulesLimit, cachedBytesLimit);
+}
+
+void Modules::shrink(size_t countLimit, size_t bytesLimit) {
+  Lock loadLock(loadMutex);
+  for (;;) {
+    Lock lock(mutex);
+    if (cached.size() <= countLimit && cachedBytes <= bytesLimit)
+      return;
+    // A loop over more modules than fit would always need the oldest next.
+    Entry &victim = *cached[random() % cached.size()];
+    uncache(victim);
+    unlist(victim);
+    lock.unlock();
+    discard(victim);
+  }
+}
+
+void Modules::trim() { shrink(/*countLimit=*/0, /*bytesLimit=*/0); }
+
+void *Modules::function(const void *handle, const char *name) {
+  requireNonNull(name, "the kernel's name");
+  Entry &entry = requireLoaded(handle);
+  if (Function *known = entry.find(name))
+    return known->handle;
+  Device &fallback = devices.any();
+  Lock loadLock(loadMutex);
+  // The image may suit only some of the devices.
+  Device *holder = entry.anyHolder();
+  return entry.bind(holder ? *holder : fallback, name).handle;
+}
+
+Range Modules::global(const void *handle, const char *name) {
+  requireNonNull(name, "the global's name");
+  Entry &entry = requireLoaded(handle);
+  Device &device = devices.current();
+  Lock loadLock(loadMutex);
+  std::optional<Range> variable = entry.loadOn(device).global(name);
+  if (!variable)
+    refuse("the module has no global '", name,
+           "'; the compiler drops a private one that no kernel reads, and "
+           "mangles the names in a C++ namespace");
+  return *variable;
+}
+
+Modules::Kernel Modules::kernel(const void *handle, Device &device) {
+  Function *function = functionHandles.find(handle);
+  if (!function || static_cast<Entry &>(function->module).loads == 0)
+    refuse("the function ", handle,
+           " is of a module that was unloaded, or did not come from "
+           "mgpuModuleGetFunction");
+  attach(device);
+  if (!function->kernels.of(device)) {
+    Lock loadLock(loadMutex);
+    function->module.bind(device, function->name);
+  }
+  return {*function->kernels.of(device), *function};
+}
+
+std::optional<std::string> Modules::nameOf(const void *function) {
+  Lock loadLock(loadMutex);
+  if (Function *found = functionHandles.find(function))
+    return found->name;
+  return std::nullopt;
+}
+
+bool Modules::isUnlocked() {
+  if (!loadMutex.tryLock())
+    return false;
+  loadMutex.unlock();
+  if (!mutex.tryLock())
+    return false;
+  mutex.unlock();
+  return true;
+}
+
+} // namespace mgpu

@@ -1,0 +1,194 @@
+#include "Runtime/Graphs/Queues.h"
+
+#include "Runtime/Graphs/DeferredQueue.h"
+#include "Support/Undo.h"
+
+namespace mgpu {
+
+/// What a thread has opened with a push or with mgpuGraphBegin.
+struct Queues::Scope {
+  Scope(Stream &stream, bool isPush) : stream(stream), isPush(isPush) {}
+
+  Queue &queue() { return pushed ? static_cast<Queue &>(*pushed) : *capture; }
+
+  Stream &stream;
+  const bool isPush;
+  Scope *const outer = innermost;
+  int outerDevice = 0;
+
+  /// The capture that its work goes to, which may be an outer scope's.
+  CaptureQueue *capture = outer ? outer->capture : nullptr;
+  std::unique_ptr<ScopeQueue> pushed;
+
+  /// These are for the scope that opened the capture.
+  std::shared_ptr<Graph> graph;
+  std::optional<backend::RelaxedRules> rules;
+  std::unique_ptr<CaptureQueue> ownCapture;
+};
+
+thread_local Queues::Scope *Queues::innermost = nullptr;
+
+static backend::Graphs &graphsOf(Device &device) {
+  if (!device.graphs())
+    fail(Failure::Unavailable, describe(device), " has no graphs");
+  return *device.graphs();
+}
+
+std::unique_ptr<DirectQueue> Queues::makeUsual(const Settings &settings,
+                                               Streams &streams,
+                                               const Visibility &visibility) {
+  if (settings.defersWaits)
+    return std::make_unique<DeferredQueue>(streams, visibility);
+  return std::make_unique<DirectQueue>(streams);
+}
+
+Queue &Queues::currentAmongScopes() {
+  if (innermost)
+    return innermost->queue();
+  return isAsyncWorker() ? static_cast<Queue &>(workers) : usual;
+}
+
+void Queues::countScope(const Scope &scope, int change) {
+  Lock lock(mutex);
+  threadCounts.of(scope.stream.device) += change;
+  if (scope.outer)
+    threadCounts.of(scope.outer->stream.device) -= change;
+  DeviceSet scoped = 0;
+  for (int ordinal = 0; ordinal < maxDevices; ++ordinal)
+    scoped |= DeviceSet{threadCounts[ordinal] != 0} << ordinal;
+  context.streams.devices.scopedDevices = scoped;
+  scopeCount += change;
+  if (scope.isPush)
+    scope.stream.pushCount += change;
+}
+
+void Queues::enter(std::unique_ptr<Scope> scope) {
+  scope->outerDevice =
+      Devices::exchangeCurrent(scope->stream.device.info.ordinal);
+  workers.heed(scope->capture ? nullptr : scope->pushed.get(),
+               scope->ownCapture ? &scope->ownCapture->watch : nullptr);
+  countScope(*scope, 1);
+  innermost = scope.release();
+}
+
+std::unique_ptr<Queues::Scope> Queues::leave(bool isOwnCapture) {
+  if (!innermost || (isOwnCapture && !innermost->capture))
+    refuse(isOwnCapture ? "this thread has begun no capture"
+                        : "this thread has pushed no stream");
+  if (innermost->isPush == isOwnCapture)
+    refuse(isOwnCapture ? "mgpuStreamPop" : "mgpuGraphEnd", " must come first");
+  std::unique_ptr<Scope> scope(std::exchange(innermost, innermost->outer));
+  countScope(*scope, -1);
+  workers.forget(scope->pushed.get(),
+                 scope->ownCapture ? &scope->ownCapture->watch : nullptr);
+  Devices::exchangeCurrent(scope->outerDevice);
+  return scope;
+}
+
+/// The caller takes the capture off the count once it has ended.
+void Queues::openCapture(Scope &scope, bool isOwn) {
+  Device &device = scope.stream.device;
+  scope.graph = std::make_shared<Graph>(device);
+  scope.ownCapture = std::make_unique<CaptureQueue>(
+      usual, context, *scope.graph, scope.stream, isOwn);
+  scope.capture = scope.ownCapture.get();
+  scope.rules.emplace(&graphsOf(device));
+  std::lock_guard noDeviceWait(context.streams.captureLock);
+  if (isOwn)
+    graphsOf(device).beginCapture(scope.stream.handle);
+  else
+    graphsOf(device).tieToCapture(
+        scope.stream.handle,
+        [](void *tied) { static_cast<Graph *>(tied)->isGone = true; },
+        scope.graph.get());
+  ++context.streams.captureCount;
+}
+
+/// Null is the default stream of the caller's own context.
+Stream &Queues::resolvePushed(void *handle) {
+  Devices &devices = context.streams.devices;
+  if (innermost && innermost->capture)
+    return current().resolve(handle);
+  Stream *known = context.streams.table.find(handle);
+  if (handle &&
+      ((known && known->isOwn) || context.streams.events.find(handle) ||
+       devices.platform().deviceOf(static_cast<backend::Stream>(handle))))
+    return usual.resolve(handle, /*home=*/nullptr);
+  std::optional<int> ordinal =
+      withContext([&] { return devices.platform().callersDevice(); },
+                  [] { return "cannot use the default stream"; });
+  return usual.resolve(handle, ordinal ? &devices.get(*ordinal) : nullptr);
+}
+
+void Queues::push(void *handle) {
+  Stream &stream = resolvePushed(handle);
+  stream.wasPushed = true;
+  auto scope = std::make_unique<Scope>(stream, /*isPush=*/true);
+  bool joinsCapture = !scope->capture && stream.isCapturing();
+  if (!scope->capture)
+    graphs.collect(joinsCapture ? nullptr : &stream);
+  if (joinsCapture)
+    openCapture(*scope, /*isOwn=*/false);
+  else
+    scope->pushed = std::make_unique<ScopeQueue>(
+        scope->capture ? static_cast<Queue &>(*scope->capture) : usual,
+        context.streams, stream);
+  enter(std::move(scope));
+}
+
+void Queues::pop() {
+  std::unique_ptr<Scope> scope = leave(/*isOwnCapture=*/false);
+  if (scope->pushed)
+    return scope->pushed->close();
+  graphs.addForeign(scope->graph, scope->stream);
+  // Its owner replays it, behind nothing that mgpu has ordered.
+  usual.settle();
+  scope->capture->watch.requireUnspoiled();
+}
+
+void Queues::beginCapture() {
+  if (innermost && innermost->capture)
+    refuse("this thread is capturing already");
+  graphs.collect();
+  Device &device = context.streams.devices.current();
+  graphsOf(device);
+  auto scope = std::make_unique<Scope>(context.streams.pool.acquire(device),
+                                       /*isPush=*/false);
+  openCapture(*scope, /*isOwn=*/true);
+  enter(std::move(scope));
+}
+
+void *Queues::endCapture() {
+  std::unique_ptr<Scope> scope = leave(/*isOwnCapture=*/true);
+  Graph &graph = *scope->graph;
+  backend::Graphs &driver = graphsOf(graph.device);
+  Undo discard([&] {
+    --context.streams.captureCount;
+    cleanUp([&] {
+      // The blocks that were freed inside may be in use from before.
+      usual.finish(bitOf(graph.device));
+      graphs.release(graph);
+    });
+  });
+  {
+    Undo endAnyway(
+        [&] { attempt([&] { driver.endCapture(scope->stream.handle); }); });
+    scope->capture->join();
+    scope->capture->watch.requireUnspoiled();
+  }
+  std::unique_ptr<backend::Graph> executable =
+      driver.endCapture(scope->stream.handle);
+  Lock lock(graph.launchMutex);
+  graph.executable = std::move(executable);
+  lock.unlock();
+  void *handle = graphs.add(scope->graph);
+  --context.streams.captureCount;
+  return handle;
+}
+
+void Queues::spoilCapture(const std::string &cause) {
+  if (innermost && innermost->capture)
+    innermost->capture->watch.spoil(cause);
+}
+
+} // namespace mgpu

@@ -1,0 +1,34 @@
+#include "Runtime/Ops/MemRefs/Launch.h"
+
+#include "Runtime/Ops/Launcher.h"
+
+namespace mgpu::memrefs {
+
+void launch(Resources &resources, const Target &target, Plan plan,
+            std::span<const Address> operands, Range uploaded) {
+  Modules::Kernel kernel = resources.acquire([&] {
+    return resources.builtInKernels.get(plan.family, plan.variant,
+                                        target.device());
+  });
+  void *params[] = {&plan.arguments};
+  backend::Launch shape{.grid = {plan.blocks, 1, 1},
+                        .block = {kernels::blockThreads, 1, 1},
+                        .params = params};
+  withKernel(resources.settings, kernel.function, shape, target.device(), [&] {
+    resources.submit(
+        target,
+        {Operation::Launch{kernel.code, shape, kernel.function.handle,
+                           /*isBuiltIn=*/true},
+         kernel.function.name.c_str(), operands, /*isOpaque=*/false, uploaded});
+  });
+}
+
+void launch(Resources &resources, const Target &target, const Action &action,
+            const Layout &layout, Range uploaded) {
+  splitForKernels(layout, [&](const Layout &piece) {
+    launch(resources, target, planKernel(action, piece), layout.first,
+           uploaded);
+  });
+}
+
+} // namespace mgpu::memrefs

@@ -1,0 +1,56 @@
+#include "Runtime/Ops/Reporter.h"
+
+#include "Runtime/Core/ErrorReport.h"
+
+namespace mgpu {
+
+static void endProcessIf(bool isFatal) {
+  if (!isFatal)
+    return;
+  trace::finish(/*leaks=*/"");
+  endProcess();
+}
+
+static std::string describeSuspects(Resources &resources) {
+  std::vector<const void *> functions;
+  for (Stream *stream : resources.streams.table.unfinished())
+    stream->timeline.recentKernels.collectAfter(stream->timeline.finishedUpTo(),
+                                                functions);
+  std::set<std::string> names;
+  bool others = false;
+  for (const void *function : functions) {
+    if (std::optional<std::string> name = resources.modules.nameOf(function))
+      names.insert("'" + *name + "'");
+    else
+      others = true;
+  }
+  if (names.empty())
+    return "no kernel was launched through mgpu since the last good wait";
+  return concat("launched since the last good wait: ", join(names),
+                others ? " and earlier ones" : "");
+}
+
+std::string Reporter::explain(const Error &error) {
+  if (error.failure != Failure::KernelFault)
+    return error.what();
+  faulted = true;
+  return concat("a kernel faulted: ", error.what(), "; ",
+                describeSuspects(resources));
+}
+
+void Reporter::report(const char *entryPoint, Failure failure,
+                      const char *message) {
+  endProcessIf(reportError(entryPoint, failure, message));
+}
+
+void Reporter::report(const char *entryPoint, const Error &error) {
+  resources.queues.spoilCapture(error.what());
+  report(entryPoint, error.failure, explain(error).c_str());
+}
+
+void Reporter::reportAtExit(const Error &error) {
+  if (error.failure != Failure::DriverGone)
+    endProcessIf(reportErrorAtExit(explain(error).c_str()));
+}
+
+} // namespace mgpu

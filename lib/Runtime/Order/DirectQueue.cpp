@@ -1,0 +1,113 @@
+#include "Runtime/Order/DirectQueue.h"
+
+#include "Runtime/Order/Uploads.h"
+
+#include <shared_mutex>
+
+namespace mgpu {
+
+Stream &DirectQueue::resolve(void *handle, Device *home) {
+  if (Stream *known = streams.table.find(handle); known && known->isOwn)
+    return *known;
+  if (handle && streams.events.find(handle))
+    refuse("the stream ", handle,
+           " is an event; make a stream wait for it with gpu.wait async, and "
+           "use that");
+  return streams.table.resolve(handle, home);
+}
+
+Stream &DirectQueue::createStream(int priority) {
+  return streams.pool.acquireOrShare(streams.devices.current(), priority);
+}
+
+/// Compiled code destroys the pushed stream, taking it for one of its own.
+void DirectQueue::destroy(Stream &stream) {
+  if (stream.isOwn && stream.pushCount == 0)
+    streams.pool.release(stream);
+  if (stream.isOwn || stream.wasPushed)
+    return;
+  stream.queues().destroy(stream.handle);
+  stream.isGone = true;
+}
+
+void DirectQueue::submit(Stream &stream, const Operation &operation) {
+  const auto *record = operation.as<Operation::Record>();
+  // An event can only be recorded on its own device.
+  if (record && record->event.isOwn && record->event.device != &stream.device) {
+    BorrowedStream bridge(streams.pool, *record->event.device);
+    submit(bridge.stream, {Operation::WaitForStream{stream}});
+    return submit(bridge.stream, operation);
+  }
+  bool isChecked = uploads::prepare(stream, operation);
+  operation.issue(stream);
+
+  Timeline &timeline = stream.timeline;
+  Position position = timeline.advance(operation.mayBlock());
+  stream.endsInRecord.store(record, std::memory_order_relaxed);
+  if (const auto *launch = operation.as<Operation::Launch>())
+    timeline.recentKernels.note(launch->function, position);
+  else if (const auto *call = operation.as<Operation::Call>())
+    for (const void *function : call->functions)
+      timeline.recentKernels.note(function, position);
+  else if (record && record->event.isOwn)
+    streams.events.noteRecord(record->event.handle, stream, position);
+  if (!operation.uploaded.empty())
+    uploads::add(stream, position, operation.uploaded, isChecked);
+}
+
+void DirectQueue::synchronize(const Event &event) {
+  trace::Waiting waiting;
+  event.device->queues().synchronize(event.handle);
+}
+
+void DirectQueue::finish(Stream &stream) {
+  if (stream.isOwn && !stream.timeline.isFinished())
+    streams.pool.checkAhead(stream);
+  stream.finish();
+}
+
+std::optional<Fence> DirectQueue::fenceDevice(Device &device) {
+  std::shared_lock noNewCapture(streams.captureLock);
+  return streams.captureCount == 0 ? Fence::record(device) : std::nullopt;
+}
+
+void DirectQueue::finishDevice(Device &device, bool mayBeCapturing) {
+  // An event is the faster once the device has many streams.
+  if (!mayBeCapturing && streams.devices.platform().isOpenToOthers())
+    if (std::optional<Fence> fence = fenceDevice(device))
+      return fence->finish();
+  Position position = Timeline::now();
+  trace::Waiting waiting;
+  std::shared_lock noNewCapture(streams.captureLock);
+  if (mayBeCapturing || streams.captureCount != 0) {
+    noNewCapture.unlock();
+    device.queues().synchronizeBesideCaptures();
+  } else {
+    device.queues().synchronizeDevice();
+  }
+  Timeline::finishUpTo(device, position);
+}
+
+void DirectQueue::finish(DeviceSet devices) {
+  streams.devices.forEach(devices, [&](Device &device) {
+    finishDevice(device, /*mayBeCapturing=*/false);
+  });
+}
+
+Fences DirectQueue::barrier(const Barrier &barrier) {
+  const Stream *known = streams.table.find(barrier.stream);
+  auto named = static_cast<backend::Stream>(
+      known && known->isGone ? nullptr : barrier.stream);
+  streams.devices.forEach(barrier.devices, [&](Device &device) {
+    // That stream is the only sign of a capture that others began. For the null
+    // stream, the question fails while any blocking stream is capturing.
+    bool mayBeCapturing = true;
+    attempt([&] { mayBeCapturing = device.queues().isCapturing(named); });
+    finishDevice(device, mayBeCapturing);
+  });
+  return {};
+}
+
+void DirectQueue::settle() { uploads::finish(); }
+
+} // namespace mgpu

@@ -1,0 +1,66 @@
+// The default queue: work goes straight to the driver, and the host waits
+// wherever it does with LLVM's runtime. Thread safe.
+
+#ifndef MGPU_RUNTIME_ORDER_DIRECTQUEUE_H
+#define MGPU_RUNTIME_ORDER_DIRECTQUEUE_H
+
+#include "Runtime/Order/Queue.h"
+#include "Runtime/Order/StreamPool.h"
+
+namespace mgpu {
+
+/// What all queues share.
+struct Streams {
+  explicit Streams(Devices &devices) : devices(devices), table(devices) {}
+
+  Devices &devices;
+  StreamTable table;
+  StreamPool pool{table};
+  EventPool events;
+
+  /// The usual wait for a device would spoil a capture. It shares the lock, and
+  /// a capture is counted under it before it begins.
+  ReadWriteLock captureLock;
+  std::atomic<int> captureCount = 0;
+};
+
+class DirectQueue : public Queue {
+public:
+  explicit DirectQueue(Streams &streams) : streams(streams) {}
+
+  Stream &resolve(void *handle, Device *home) override;
+  Stream &createStream(int priority) override;
+  void destroy(Stream &stream) override;
+  void submit(Stream &stream, const Operation &operation) override;
+  Fence fence(Stream &stream) override { return Fence::record(stream); }
+  void synchronize(Stream &stream) override { finish(stream); }
+  void synchronize(const Event &event) override;
+  Fences barrier(const Barrier &barrier) override;
+  void finish(Stream &stream) override;
+  void finish(DeviceSet devices) override;
+  bool synchronize(DeviceSet devices) override {
+    finish(devices);
+    return true;
+  }
+
+  /// Gives the driver any work that the queue is holding back.
+  virtual void flush() {}
+  /// Waits for the work that the calling thread's later work would be ordered
+  /// behind, for the sake of work that does not pass through a queue.
+  virtual void settle();
+  /// From now on every wait is real.
+  virtual void prepareForExit() {}
+
+  /// None if a capture or the driver rules it out.
+  std::optional<Fence> fenceDevice(Device &device);
+
+protected:
+  Streams &streams;
+
+private:
+  void finishDevice(Device &device, bool mayBeCapturing);
+};
+
+} // namespace mgpu
+
+#endif

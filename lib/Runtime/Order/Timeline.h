@@ -1,0 +1,96 @@
+// What is known of the work that one stream was given. It is how the runtime
+// answers "has this finished" without asking the driver. Thread safe.
+
+#ifndef MGPU_RUNTIME_ORDER_TIMELINE_H
+#define MGPU_RUNTIME_ORDER_TIMELINE_H
+
+#include "Runtime/Core/Devices.h"
+
+namespace mgpu {
+
+/// A reading of one counter that all streams share. Work draws its position
+/// after the driver has taken it, so a wait covers every position up to the
+/// reading that was taken before it began.
+using Position = uint64_t;
+
+/// The last few different kernels on a stream, for the message about a fault.
+/// Threads that share a stream may overwrite each other's notes.
+class RecentKernels {
+public:
+  void note(const void *function, Position position);
+  /// Adds the kernels launched after `position`, and null for any forgotten.
+  void collectAfter(Position position,
+                    std::vector<const void *> &functions) const;
+
+private:
+  struct Entry {
+    std::atomic<const void *> function = nullptr;
+    std::atomic<Position> position = 0;
+  };
+
+  std::array<Entry, 16> entries;
+  std::atomic<Position> forgotten = 0;
+};
+
+class Timeline {
+public:
+  explicit Timeline(const Device &device) : device(device) {}
+
+  static Position now() { return counter; }
+  /// A position that no wait so far covers.
+  static Position next() { return ++counter; }
+
+  /// Counts a piece of work. A kernel is any work that may wait for other work
+  /// or for the host, as copies and fills never do.
+  Position advance(bool isKernel) {
+    Position position = next();
+    raise(last, position);
+    if (isKernel)
+      raise(lastKernel, position);
+    return position;
+  }
+
+  /// Notes a wait that has ended, given the reading from before it began.
+  void finishUpTo(Position position) { raise(finished, position); }
+  static void finishUpTo(const Device &device, Position position) {
+    raise(finishedOnDevice.of(device), position);
+  }
+
+  static Position finishedOn(const Device &device) {
+    return finishedOnDevice.of(device);
+  }
+  Position finishedUpTo() const {
+    return std::max(finished.load(), finishedOn(device));
+  }
+  bool isFinished(Position position) const {
+    return position <= finishedUpTo();
+  }
+  /// Work that others queue on the stream is not counted.
+  bool isFinished() const { return !isHeldBack && isFinished(last); }
+  bool hasUnfinishedKernel() const {
+    return isHeldBack || !isFinished(lastKernel);
+  }
+  Position latestKernel() const { return lastKernel; }
+
+  /// Set while launches for the stream wait to be replayed, and so are unknown
+  /// to the driver and have no position.
+  std::atomic<bool> isHeldBack = false;
+  RecentKernels recentKernels;
+
+private:
+  static void raise(std::atomic<Position> &value, Position position) {
+    Position seen = value;
+    while (seen < position && !value.compare_exchange_weak(seen, position)) {
+    }
+  }
+
+  alignas(64) static inline std::atomic<Position> counter = 0;
+  alignas(64) static inline PerDevice<std::atomic<Position>> finishedOnDevice{};
+
+  const Device &device;
+  std::atomic<Position> last = 0, lastKernel = 0, finished = 0;
+};
+
+} // namespace mgpu
+
+#endif
