@@ -28,10 +28,11 @@ static auto fieldsOf(const Settings &settings) {
 static std::optional<uint64_t> numberIn(std::string_view digits, uint64_t most,
                                         uint64_t unit = 1) {
   unsigned __int128 value = 0;
-  for (char digit : digits)
-    if (digit < '0' || digit > '9' ||
-        (value = value * 10 + (digit - '0')) * unit > most)
+  for (char digit : digits) {
+    value = value * 10 + (digit - '0');
+    if (digit < '0' || digit > '9' || value * unit > most)
       return std::nullopt;
+  }
   return digits.empty() ? std::nullopt : std::optional<uint64_t>(value * unit);
 }
 
