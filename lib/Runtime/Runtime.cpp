@@ -79,7 +79,10 @@ void Runtime::warmUp(int device) {
   for (int ordinal : devices.select(device)) {
     Device &opened = devices.get(ordinal);
     acquire([&] {
-      BorrowedStream first(streams.pool, opened);
+      // As many as a loop of synchronous launches goes through.
+      std::list<BorrowedStream> first;
+      while (first.size() <= StreamPool::restLength)
+        first.emplace_back(streams.pool, opened);
       builtInKernels.warmUp(opened);
     });
   }

@@ -129,9 +129,7 @@ std::optional<CaptureQueue::Point> CaptureQueue::pointOf(const Event &event) {
 }
 
 void CaptureQueue::keep(const Operation &operation) {
-  operation.forEachAddress([&](Address address) {
-    context.allocator.retain(address, graph.blocks);
-  });
+  operation.forEachAddress([&](Address address) { noteUse(address); });
   graph.isObservable |=
       context.visibility && context.visibility->isObservable(operation);
   const auto *launch = operation.as<Operation::Launch>();
@@ -202,7 +200,7 @@ Fences CaptureQueue::barrier(const Barrier &barrier) {
     branch.awaited = mark(branch);
   if (barrier.block == 0)
     return {};
-  context.allocator.retain(barrier.block, graph.blocks);
+  noteUse(barrier.block);
   // In every replay its next use is behind this barrier.
   if (auto block = context.allocator.find(barrier.block);
       block && !barrier.isForHost &&
@@ -217,7 +215,7 @@ Address CaptureQueue::takeSpareBlock(size_t bytes) {
 }
 
 void CaptureQueue::noteNewBlock(Address block) {
-  context.allocator.retain(block, graph.blocks);
+  noteUse(block);
   watch.noteMadeInside(pointerTo(block));
 }
 

@@ -43,6 +43,9 @@ public:
   bool synchronize(DeviceSet devices) override;
   Address takeSpareBlock(size_t bytes) override;
   void noteNewBlock(Address block) override;
+  void noteUse(Address address) override {
+    context.allocator.retain(address, graph.blocks);
+  }
   void requireRunning(const char *what) override;
 
   /// Puts the origin behind every branch.

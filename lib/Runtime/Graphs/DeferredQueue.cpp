@@ -149,6 +149,10 @@ void DeferredQueue::submit(Stream &stream, const Operation &operation) {
         [&] { fence = stream.isCapturing() ? fence : Fence::record(stream); });
   lock.lock();
   ++operationCount;
+  // Such a copy has waited for its stream.
+  if (const auto *copy = operation.as<Operation::Copy>();
+      copy && copy->destinationKind == backend::MemoryKind::Pageable)
+    noteRealWait();
   if (isObservable) {
     std::erase_if(observables,
                   [&](const Observable &one) { return one.stream == &stream; });

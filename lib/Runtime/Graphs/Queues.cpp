@@ -124,7 +124,9 @@ void Queues::push(void *handle) {
   Stream &stream = resolvePushed(handle);
   stream.wasPushed = true;
   auto scope = std::make_unique<Scope>(stream, /*isPush=*/true);
-  bool joinsCapture = !scope->capture && stream.isCapturing();
+  // A push that failed would unbalance the pops. The work reports a fault.
+  bool joinsCapture = false;
+  attempt([&] { joinsCapture = !scope->capture && stream.isCapturing(); });
   if (!scope->capture)
     graphs.collect(joinsCapture ? nullptr : &stream);
   if (joinsCapture)

@@ -155,6 +155,7 @@ Address Allocator::takeCached(Device &device, BlockKind kind, size_t bytes,
 Address Allocator::takeNew(Device &device, BlockKind kind, size_t bytes) {
   Block block{&device, kind, {}, bytes, guardBytesOf(kind)};
   size_t size = allocationBytes(device, kind, bytes);
+  backend::RelaxedRules relaxed(device.graphs());
   try {
     block.allocation.begin =
         kind == BlockKind::Exportable
@@ -187,6 +188,12 @@ void Allocator::forget(Block &block) {
     count(block, -1);
   pool.reserved -= block.allocation.size();
   blocks.remove(block);
+}
+
+void Allocator::forget(Address address) {
+  Lock lock(mutex);
+  if (Block *block = blocks.find(address))
+    forget(*block);
 }
 
 Address Allocator::checked(Address address) {
@@ -342,8 +349,14 @@ void Allocator::giveBack(std::unique_ptr<Block> block) {
     Lock lock(mutex);
     poolOf(*block->device, block->kind).cache->add(blocks.add(*block));
   });
-  // The driver waits for no other device, and an unmap waits for none.
-  queue.finish(usersOf(block->info()));
+  // The driver waits for no other device, and an unmap waits for none. Nor does
+  // it know of launches that are held back.
+  DeviceSet users = usersOf(block->info());
+  queue.flush();
+  queue.finish(block->kind == BlockKind::Exportable
+                   ? users
+                   : users & ~bitOf(*block->device));
+  backend::RelaxedRules relaxed(block->device->graphs());
   if (block->kind == BlockKind::Exportable)
     sharingOf(*block->device).free(block->allocation.begin);
   else

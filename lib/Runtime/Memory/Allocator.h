@@ -36,6 +36,8 @@ public:
   std::optional<backend::PointerInfo> inspectForFree(Address address);
   /// Only the work before `fences` may still be using the block.
   void free(Address address, Fences fences);
+  /// For a free once the driver has shut down, and taken all memory with it.
+  void forget(Address address);
   /// Gives every cached block back to the driver.
   void trim();
 

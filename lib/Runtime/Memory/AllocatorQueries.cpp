@@ -11,9 +11,10 @@ std::optional<backend::PointerInfo> Allocator::locate(Address address,
   if (!found)
     return std::nullopt;
   Range block = found->range();
-  bool isInBlock = found->state == Block::Live && block.begin <= address &&
-                   address <= block.end;
-  if (isInBlock && bytes <= block.end - address && isPooled())
+  bool isInBlock = found->state == Block::Live && block.begin <= address;
+  bool fits = isInBlock && address <= block.end && bytes <= block.end - address;
+  // Without the pool, programs are invited to use the driver's own free.
+  if (fits && isPooled())
     return found->info();
   backend::PointerInfo info = found->info();
   lock.unlock();
@@ -22,7 +23,7 @@ std::optional<backend::PointerInfo> Allocator::locate(Address address,
   if (!isInBlock)
     refuse(formatAddress(address),
            " is in no block: it was freed, or lies past the end of one");
-  if (bytes > block.end - address)
+  if (!fits)
     refuse(bytes, " bytes at offset ", address - block.begin,
            " run past the end of the block of ", block.size(), " bytes at ",
            formatAddress(block.begin));

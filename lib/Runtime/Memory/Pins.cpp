@@ -126,6 +126,7 @@ void Pins::add(Address begin, size_t bytes) {
            ": they do not fit in the address space");
   Range range{begin, begin + bytes};
   Device *device = range.empty() ? nullptr : &devices.any();
+  hasEverAdded = true;
   Lock lock(changeMutex);
   if (device && !isAccessibleAlready(range)) {
     std::vector<Pin> old = stalePins(range), kept;

@@ -29,6 +29,8 @@ public:
   void remove(Address begin, std::optional<size_t> bytes);
 
   bool any() const { return isAnyRegistered; }
+  /// If so, another thread may be registering any pageable memory just now.
+  bool wasEverUsed() const { return hasEverAdded; }
   /// Keeps registered memory from being pinned afresh while work that may use
   /// it is queued. Other registrations come and go meanwhile.
   Use use() { return any() ? Use(repinLock) : Use(); }
@@ -58,7 +60,7 @@ private:
 
   Devices &devices;
   DirectQueue &queue;
-  std::atomic<bool> isAnyRegistered = false;
+  std::atomic<bool> isAnyRegistered = false, hasEverAdded = false;
 
   /// Held through a register or an unregister, and taken first.
   Mutex changeMutex;

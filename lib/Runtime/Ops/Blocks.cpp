@@ -45,7 +45,7 @@ static void freeForeign(Resources &resources, Address address) {
   device.memory().free(address, info.kind);
 }
 
-void freeBlock(Resources &resources, void *pointer, void *stream) {
+void freeBlock(Resources &resources, void *pointer, void *stream) try {
   if (!pointer)
     return;
   Allocator &allocator = resources.allocator;
@@ -58,6 +58,11 @@ void freeBlock(Resources &resources, void *pointer, void *stream) {
                    {allocator.usersOf(*block), address, stream,
                     /*isForHost=*/block->kind != backend::MemoryKind::Device ||
                         block->isShared}));
+} catch (const Error &error) {
+  // Or else a trace would count it as a leak.
+  if (error.failure == Failure::DriverGone)
+    resources.allocator.forget(addressOf(pointer));
+  throw;
 }
 
 Temporary::Temporary(Resources &resources, const Target &target, size_t bytes)

@@ -3,6 +3,7 @@
 #include "Support/Threads.h"
 
 #include <algorithm>
+#include <cstdio>
 
 namespace mgpu {
 
@@ -41,17 +42,16 @@ bool Callbacks::runIfReady(const Stream &stream, const Entry &entry) {
   resources.devices.restoreThread();
   if (!isReady || isStopped)
     return false;
-  bool hasCode = isMapped(reinterpret_cast<Address>(entry.function));
-  if (!hasCode)
-    failure = Error(Failure::InvalidArgument,
-                    "a callback's code was unloaded before it could run; call "
-                    "mgpuDeviceSynchronize first");
   // After a fault it still runs, or whoever waits for it would hang.
   if (failure && failure->failure != Failure::DriverGone)
     reporter.report("mgpuStreamAddCallback", *failure);
   Devices::exchangeCurrent(stream.device.info.ordinal);
-  if (hasCode)
+  if (isMapped(reinterpret_cast<Address>(entry.function)))
     entry.function(entry.userData);
+  else
+    std::fputs("mgpu: a callback's code was unloaded before it could run; call "
+               "mgpuDeviceSynchronize first\n",
+               stderr);
   return true;
 }
 

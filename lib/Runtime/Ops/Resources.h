@@ -36,14 +36,17 @@ public:
   /// is tried again once the caches are given back.
   template <typename Step>
   decltype(auto) acquire(Step step) {
-    // Other threads may fill the caches again meanwhile.
-    for (int triesLeft = 3;; --triesLeft) {
+    for (int failures = 0;; ++failures) {
       try {
         return step();
       } catch (const Error &error) {
-        if (error.failure != Failure::OutOfMemory || triesLeft == 0)
+        // Other threads may fill the caches again between two tries.
+        if (error.failure != Failure::OutOfMemory || failures == 3)
           throw;
       }
+      // Others may have queued frees.
+      if (failures != 0)
+        usualQueue->finish(allDevices);
       trim();
     }
   }

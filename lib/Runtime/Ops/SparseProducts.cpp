@@ -312,9 +312,10 @@ void SparseProducts::multiplyStructured(const ProductCall &call,
         planned.c != withoutArrays(operands.c))
       refuse("it was not planned for these shapes on this device; ask for its "
              "buffer sizes first");
-    if (!planned.plan)
+    backend::StructuredPlan *plan = planned.plan.get();
+    if (!plan)
       return;
-    Buffers needed = planned.plan->bufferBytes();
+    Buffers needed = plan->bufferBytes();
     for (size_t i = 0; i < buffers.size(); ++i) {
       if (needed[i] == 0)
         continue;
@@ -322,8 +323,8 @@ void SparseProducts::multiplyStructured(const ProductCall &call,
       resources.allocator.locate(buffers[i], needed[i]);
     }
     submit(operands, buffers, [&](backend::Stream stream) {
-      planned.plan->multiply(operands.a.values, operands.b.values,
-                             operands.c.values, buffers, stream);
+      plan->multiply(operands.a.values, operands.b.values, operands.c.values,
+                     buffers, stream);
     });
   });
 }

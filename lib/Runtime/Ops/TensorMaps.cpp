@@ -43,6 +43,7 @@ Device &TensorMaps::ownerOf(Address address) {
   Devices &devices = resources.devices;
   std::optional<backend::PointerInfo> info =
       resources.allocator.locate(address, 0);
+  resources.queues.current().noteUse(address);
   if (info && info->kind == MemoryKind::Device)
     return devices.get(info->device);
   outside = true;

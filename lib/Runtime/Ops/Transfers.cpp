@@ -31,6 +31,9 @@ Transfers::Piece Transfers::firstPiece(const char *side, Address begin,
       refuse(bytes, " bytes run past the end of the variable of ",
              info.allocation.size(), " bytes at ",
              formatAddress(info.allocation.begin));
+    if (info.kind == MemoryKind::Pinned && resources.pins.wasEverUsed() &&
+        begin < info.allocation.end)
+      run.bytes = std::min(run.bytes, info.allocation.end - begin);
     return {info.kind, isOnHost(info.kind) ? run.bytes : bytes, deviceOf(info),
             info.allocation};
   };
@@ -107,12 +110,22 @@ void Transfers::submit(const backend::Copy &copy, const HostView *view,
     if (copy.destinationKind == MemoryKind::Pageable)
       waiting.emplace();
     if (view)
-      copyPacked(copy, *view, target.stream);
-    else
+      return copyPacked(copy, *view, target.stream);
+    try {
       target.device().memory().copy(copy, target.stream.handle);
+    } catch (const Error &error) {
+      // The driver refuses a range of which another thread has just registered
+      // a part.
+      if (error.failure != Failure::Driver || !resources.pins.wasEverUsed())
+        throw;
+      bool isUpload = copy.sourceKind == MemoryKind::Pageable;
+      copyPacked(copy, {isUpload ? copy.source : copy.destination, copy.bytes},
+                 target.stream);
+    }
   };
   Operation::Copy command{copy};
-  if (isStaged || view || copy.destinationKind == MemoryKind::Pageable)
+  if (copy.sourceKind == MemoryKind::Pageable ||
+      copy.destinationKind == MemoryKind::Pageable)
     command.issue.emplace(issue);
   resources.submit(
       target, {.command = command,

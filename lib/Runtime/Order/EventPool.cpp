@@ -9,7 +9,7 @@ namespace mgpu {
 /// done.
 static constexpr size_t eventRestLength = 64;
 /// A timed event is never reused, so that it has no earlier record.
-static constexpr size_t timedRestLength = 4096;
+static constexpr size_t timedRestLength = 256;
 
 backend::Event EventPool::reuse(Device &device) {
   Lock lock(mutex);

@@ -52,6 +52,8 @@ public:
   /// A block that the queue has kept for itself, or 0.
   virtual Address takeSpareBlock(size_t /*bytes*/) { return 0; }
   virtual void noteNewBlock(Address /*block*/) {}
+  /// For memory that later operations reach without naming it.
+  virtual void noteUse(Address /*address*/) {}
   /// Fails unless the queue's work runs now, as `what` needs.
   virtual void requireRunning(const char * /*what*/) {}
 };
@@ -86,6 +88,7 @@ public:
     return outer.takeSpareBlock(bytes);
   }
   void noteNewBlock(Address block) override { outer.noteNewBlock(block); }
+  void noteUse(Address address) override { outer.noteUse(address); }
   void requireRunning(const char *what) override { outer.requireRunning(what); }
 
 protected:

@@ -4,9 +4,6 @@
 
 namespace mgpu {
 
-/// A released stream rests until this many others have been released, so that a
-/// second destroy of its token does not take it from a new holder.
-static constexpr uint64_t restLength = 2;
 /// How many streams are looked at before a new one is made.
 static constexpr size_t candidateCount = 8;
 

@@ -10,6 +10,10 @@ namespace mgpu {
 
 class StreamPool {
 public:
+  /// A released stream rests until this many others have been released, so that
+  /// a second destroy of its token does not take it from a new holder.
+  static constexpr uint64_t restLength = 2;
+
   explicit StreamPool(StreamTable &table) : table(table) {}
 
   /// An idle stream that nobody holds.

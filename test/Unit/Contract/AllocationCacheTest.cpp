@@ -40,8 +40,8 @@ TEST(AllocationCache, ARequestTakesABlockOfUpToTwiceItsSize) {
 
 TEST(AllocationCache, TheSlackOfSuchBlocksIsBounded) {
   REQUIRE_SIMULATOR();
-  // That allows 5 MiB.
-  simulateCardOf("2560M");
+  // That allows 7 MiB, and a block may take half of what is left.
+  simulateCardOf("3584M");
   std::array<void *, 4> blocks;
   for (void *&block : blocks)
     block = allocate(8 * mebibyte);
@@ -146,7 +146,14 @@ TEST(AllocationCache, IsGivenUpWhereverTheDriverRunsOut) {
   MgpuFunction add = kernel("add");
   const std::pair<const char *, std::function<void()>> calls[] = {
       {"cuMemAlloc", [] { allocate(page); }},
-      {"cuModuleLoadDataEx", [] { mgpuModuleGetFunction(loadBump(), "bump"); }},
+      {"cuModuleLoadDataEx",
+       [] {
+         // A load leaves its failure to the first use.
+         MgpuModule module = loadBump();
+         simulator()->failCall("cuModuleLoadDataEx", 1,
+                               CUDA_ERROR_OUT_OF_MEMORY);
+         mgpuModuleGetFunction(module, "bump");
+       }},
       {"cuLaunchKernel", [&] { launch(nullptr, add, counter, 1u, 1u); }},
       {"cuStreamCreateWithPriority", [] { mgpuStreamCreateWithPriority(-1); }},
       {"cuEventCreate", mgpuEventCreateTimed},

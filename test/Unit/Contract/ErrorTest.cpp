@@ -287,11 +287,11 @@ TEST(KernelFaultReport, NamesAKernelOnTheNullStream) {
               {"'fault'"});
 }
 
-TEST(KernelFaultReport, NamesAKernelWhoseModuleWasUnloaded) {
+TEST(KernelFaultReport, ComesFromTheUnloadOfTheKernelsModule) {
   MgpuModule module = loadStateless();
   launch(mgpuStreamCreate(), mgpuModuleGetFunction(module, "fault"));
-  mgpuModuleUnload(module);
-  expectError(mgpuDeviceSynchronize, MGPU_ERROR_KERNEL_FAULT, {"'fault'"});
+  expectError([&] { mgpuModuleUnload(module); }, MGPU_ERROR_KERNEL_FAULT,
+              {"'fault'"});
 }
 
 TEST(KernelFaultReport, LaterWorkFailsButTeardownAddsNothing) {

@@ -142,12 +142,12 @@ TEST_F(Event, IsNeverGivenBackToTheDriverAndBurstsDoNotAddUp) {
 TEST_F(Event, ATimedOneIsNeverReusedAndGoesToTheDriverMuchLater) {
   REQUIRE_SIMULATOR();
   std::set<MgpuEvent> seen;
-  for (uint64_t destroyed = 0; destroyed < 4200; ++destroyed) {
+  for (uint64_t destroyed = 0; destroyed < 300; ++destroyed) {
     MgpuEvent event = mgpuEventCreateTimed();
     ASSERT_TRUE(seen.insert(event).second);
     mgpuEventDestroy(event);
   }
-  EXPECT_EQ(simulator()->calls("cuEventDestroy"), 4200u - 4096);
+  EXPECT_EQ(simulator()->calls("cuEventDestroy"), 300u - 256);
 }
 
 TEST_F(Event, MadeElsewhereIsRecordedWaitedForAndDestroyed) {

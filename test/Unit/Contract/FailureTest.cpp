@@ -166,7 +166,9 @@ TEST_P(RepeatedDriverFailure, AReductionNeverRunsTwice) {
     mgpuMemRefReduce(1, to, 1, from, MGPU_TYPE_I32, MGPU_REDUCE_ADD, nullptr);
     const char *failed = simulator()->failedCall();
     simulator()->failCall(nullptr, 0, CUDA_SUCCESS);
-    EXPECT_LE(simulator()->calls("cuLaunchKernel") - before, 1u) << failed;
+    bool didLaunchFail = failed && std::string_view(failed) == "cuLaunchKernel";
+    EXPECT_LE(simulator()->calls("cuLaunchKernel") - before - didLaunchFail, 1u)
+        << failed;
     if (!failed)
       break;
   }

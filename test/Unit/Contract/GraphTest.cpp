@@ -73,7 +73,7 @@ TEST_F(Graph, KeepsWhatItUsesUntilItIsDestroyed) {
       addThree();
     run(mgpuModuleGetFunction(module, "bump"), input);
   });
-  EXPECT_EQ(bytesInUse(), before + 2 * uint64_t{512})
+  EXPECT_EQ(bytesInUse(), before + 2 * uint64_t{256})
       << "one temporary serves all";
   mgpuMemFree(input, nullptr);
   expectError([&] { mgpuMemFree(input, nullptr); }, MGPU_ERROR_INVALID_ARGUMENT,

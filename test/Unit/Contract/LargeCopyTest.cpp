@@ -129,6 +129,9 @@ TEST(LargeCopy, PinsMemoryOnlyOnceItIsNeededAndNeverMoreThan64MiB) {
   uint8_t *block = allocate(64 * mebibyte);
   uint64_t before = reservedBytes();
   EXPECT_EQ(before, 64 * mebibyte);
+  for (int i = 0; i < 16; ++i)
+    downloadBytes(block, 16, nullptr);
+  EXPECT_EQ(reservedBytes(), before) << "a few small copies would not repay it";
   downloadBytes(block, 16, nullptr);
   EXPECT_GT(reservedBytes(), before);
   for (size_t size : {2, 64, 8, 48})

@@ -28,14 +28,13 @@ void loadLaunchUnload(MgpuStream stream, std::string_view image,
   mgpuModuleUnload(module);
 }
 
-TEST(ModuleCache, KeepsFewModulesWithGlobalsAndNoneWhenMemoryRunsOut) {
+TEST(ModuleCache, KeepsNoModuleWithGlobalsAndNoOtherWhenMemoryRunsOut) {
   REQUIRE_SIMULATOR();
   uint32_t *out = deviceWords(1);
-  for (int i = 0; i < 40; ++i)
-    loadLaunchUnload(nullptr,
-                     std::string(bumpModule().ptx) + std::string(i, ' '),
-                     "bump", out);
-  EXPECT_EQ(simulator()->live(allDevices).modules, 16u);
+  loadLaunchUnload(nullptr, std::string(bumpModule().ptx), "bump", out);
+  EXPECT_EQ(simulator()->live(allDevices).modules, 0u);
+  loadLaunchUnload(nullptr, answerPtx(1), "answer", out);
+  EXPECT_EQ(simulator()->live(allDevices).modules, 1u);
   expectError([] { deviceWords(size_t{1} << 40); }, MGPU_ERROR_OUT_OF_MEMORY,
               {});
   EXPECT_EQ(simulator()->live(allDevices).modules, 0u);
@@ -183,7 +182,7 @@ TEST(ModuleCache, ReloadingAModuleWithGlobalsLeavesNoCopiesBehind) {
   uint32_t *out = deviceWords(1);
   for (int i = 0; i < 20; ++i)
     loadLaunchUnload(stream, bumpModule().cubinSm90, "bump", out);
-  EXPECT_EQ(simulator()->live(0).modules, 1u);
+  EXPECT_EQ(simulator()->live(0).modules, 0u);
 }
 
 TEST(ModuleCache, EvictsNothingThatWorkMayUse) {

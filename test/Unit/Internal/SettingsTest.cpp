@@ -24,7 +24,7 @@ TEST(Settings, UnsetAndEmptyVariablesGiveTheDefaults) {
     EXPECT_EQ(settings.backend, Settings::Backend::Auto);
     EXPECT_EQ(settings.onError, Settings::OnError::Exit);
     EXPECT_EQ(settings.device, 0);
-    EXPECT_EQ(settings.cacheLimit, SIZE_MAX);
+    EXPECT_EQ(settings.cacheLimit, std::nullopt);
     EXPECT_FALSE(settings.debug);
   }
 }
@@ -45,9 +45,9 @@ TEST(Settings, ReadsEachVariable) {
 }
 
 TEST(Settings, ThePoolTakesASwitchOrASize) {
-  const std::map<std::string, size_t> limits = {
-      {"on", SIZE_MAX}, {"off", 0},          {"4096", 4096},
-      {"64k", 65536},   {"512M", 512 << 20}, {"2G", size_t{2} << 30}};
+  const std::map<std::string, std::optional<size_t>> limits = {
+      {"on", std::nullopt}, {"off", 0},          {"4096", 4096},
+      {"64k", 65536},       {"512M", 512 << 20}, {"2G", size_t{2} << 30}};
   for (const auto &[text, limit] : limits)
     EXPECT_EQ(parse({{"MGPU_POOL", text}}).cacheLimit, limit) << text;
   for (const char *text : {"G", "-1G", "1.5G", "2 G", "2GB", "99999999999T"})
