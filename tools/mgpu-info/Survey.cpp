@@ -3,7 +3,7 @@
 #include "Backend/Libraries.h"
 #include "Backend/Topology.h"
 #include "Folders.h"
-#include "Runtime/Devices.h"
+#include "Runtime/Core/Devices.h"
 
 namespace mgpu::info {
 namespace {
