@@ -25,7 +25,7 @@ typedef struct MgpuBlock {
 
 typedef struct MgpuMemoryUsage {
   uint64_t inUseBytes;  /* In blocks, each rounded up to its alignment. */
-  uint64_t cachedBytes; /* Held by mgpu for later blocks. */
+  uint64_t cachedBytes; /* Held by mgpu beyond that. */
   uint64_t peakInUseBytes;
   uint64_t freeBytes; /* On the device, as its driver says; of any kind. */
 } MgpuMemoryUsage;
@@ -39,8 +39,8 @@ MGPU_API const MgpuBlock *mgpuMemFindBlock(const void *pointer);
    each number is the minimum over all devices. */
 MGPU_API const MgpuMemoryUsage *mgpuMemGetUsage(int32_t device, int32_t kind);
 
-/* Gives every empty slab and unloaded module back to the driver. If there is
-   any, it first waits for queued work. */
+/* Gives every cached block and unloaded module back to the driver. If there is
+   any, it waits for queued work. */
 MGPU_API void mgpuMemTrim(void);
 
 /* A block on the thread's device that other processes can import. It comes

@@ -24,8 +24,8 @@ MGPU_API MgpuGraph mgpuGraphEnd(void);
    graph run one after another. Returns `stream`. */
 MGPU_API MgpuStream mgpuGraphLaunch(MgpuGraph graph, MgpuStream stream);
 
-/* Its launches may still be running. A barrier, like a free. Null is ignored.
- */
+/* Waits for the graph's device, and releases what the graph kept. Null is
+   ignored. */
 MGPU_API void mgpuGraphDestroy(MgpuGraph graph);
 
 #endif

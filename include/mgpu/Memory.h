@@ -9,10 +9,9 @@
 #include "mgpu/Types.h"
 
 /* A block on the stream's device, aligned to 256 bytes and not zeroed; null for
-   0 bytes. If the low byte of `hostShared` is set, the host can use it too.
-   The block is ready for any work queued through mgpu and for any work on
-   `stream`; with a null stream that is not pushed, and strict waits, for
-   everything. */
+   0 bytes. If the low byte of `hostShared` is set, the host can use it too. The
+   block is ready for any work; on a pushed stream, only for work there; with
+   MGPU_SYNC=deferred, only for work queued through mgpu. */
 MGPU_API void *mgpuMemAlloc(uint64_t sizeBytes, MgpuStream stream,
                             uint32_t hostShared);
 
@@ -20,14 +19,16 @@ MGPU_API void *mgpuMemAlloc(uint64_t sizeBytes, MgpuStream stream,
    on every device can use it in place, through the same pointer. */
 MGPU_API void *mgpuMemAllocHost(uint64_t sizeBytes);
 
-/* Frees a block of any kind, which queued work may still be using. A barrier:
-   later work on any stream runs behind all work queued before this call. Null
-   is ignored, and memory that the driver allocated goes back to the driver. */
+/* Waits for all work on the devices that may use the block, and frees it. In a
+   scope or with MGPU_SYNC=deferred, it may only keep the order. Null is
+   ignored, and memory that the driver allocated goes back to the driver. */
 MGPU_API void mgpuMemFree(void *pointer, MgpuStream stream);
 
 /* Copies between any two kinds of memory, in stream order. A pageable source
    may be overwritten once the call returns. A copy to pageable memory, or from
-   host to host, is complete when it returns. */
+   host to host, is complete when it returns. An upload from pageable memory
+   precedes the thread's later work on other streams too, unless a kernel is
+   unfinished ahead of it. */
 MGPU_API void mgpuMemcpy(void *destination, const void *source,
                          size_t sizeBytes, MgpuStream stream);
 

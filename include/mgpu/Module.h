@@ -1,4 +1,6 @@
-/* Loading device code. */
+/* Loading device code. A load or an unload waits for all work on the devices
+   that mgpu has opened, but may go on at once in a scope, in a capture or with
+   MGPU_SYNC=deferred. */
 
 #ifndef MGPU_MODULE_H
 #define MGPU_MODULE_H
@@ -15,8 +17,7 @@ MGPU_API MgpuModule mgpuModuleLoad(const void *image, size_t sizeBytes);
    MLIR 23 passes the size as a third argument, which is never read. */
 MGPU_API MgpuModule mgpuModuleLoadJIT(const void *ptx, int32_t optLevel);
 
-/* Ends one load. Kernels of the module may still be running. A barrier: later
-   work on any stream runs behind all work queued before this call. */
+/* Ends one load. Kernels of the module may still be running at the call. */
 MGPU_API void mgpuModuleUnload(MgpuModule module);
 
 /* The kernel called `name`, valid until the module is unloaded. */

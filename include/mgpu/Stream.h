@@ -1,25 +1,28 @@
 /* Streams and events.
 
    Compiled code sometimes passes a stream in an event's place. One of mgpu's
-   streams, or null, is then waited for as a stream. Any other handle that mgpu
-   did not make could be of either kind, so the host waits for the devices. */
+   streams, a pushed one, or null is then waited for as a stream. For another
+   stream that mgpu has seen, the host waits for the devices. Any other handle
+   is taken for an event. */
 
 #ifndef MGPU_STREAM_H
 #define MGPU_STREAM_H
 
 #include "mgpu/Types.h"
 
-/* A non-blocking stream on the thread's device, from a pool. Past 64 streams in
-   use on one device, the least recently used is shared. */
+/* An idle, non-blocking stream on the thread's device, from a pool. From 256
+   streams of one device and priority on, it may be one that the program already
+   holds. */
 MGPU_API MgpuStream mgpuStreamCreate(void);
 
 /* The same with a priority from 0, which is normal, to -5, which is the most
-   urgent; others count as the nearest of those. Past 16 streams in use of one
-   urgent priority, they are shared. The CPU device ignores priorities. */
+   urgent; others count as the nearest of those. The CPU device ignores
+   priorities. */
 MGPU_API MgpuStream mgpuStreamCreateWithPriority(int32_t priority);
 
 /* Returns a stream to the pool; its work carries on. Destroying it again, or
-   using it afterwards, is harmless. A stream made elsewhere is left alone. */
+   using it in between, is harmless. A stream made elsewhere is destroyed,
+   unless it was ever pushed. */
 MGPU_API void mgpuStreamDestroy(MgpuStream stream);
 
 /* Waits for all work on the stream, whoever queued it. With
@@ -34,15 +37,16 @@ typedef void (*MgpuCallback)(void *userData);
 /* Calls `callback` once the stream's earlier work has finished. The stream does
    not wait for it. Callbacks run one at a time on a thread of mgpu's, those of
    one stream in order, with the stream's device as the thread's, and may call
-   mgpu. One that has not started by the exit never runs. Returns `stream`. */
+   mgpu. The exit waits up to 5 seconds for them. Returns `stream`. */
 MGPU_API MgpuStream mgpuStreamAddCallback(MgpuCallback callback, void *userData,
                                           MgpuStream stream);
 
 /* Until the matching pop, this thread's work goes to `stream`, in order with
    what the caller queues there: mgpuStreamCreate gives it, mgpuStreamDestroy
-   leaves it alone, a null stream means it, and its device is the thread's. Null
-   is the default stream of the caller's current CUDA context. Scopes nest.
-   If the stream is capturing, the work is captured as Graph.h describes. */
+   leaves it alone, a null stream means it, a free is ordered on it while the
+   host goes on, and its device is the thread's. Null is the default stream of
+   the caller's current CUDA context. Scopes nest. If the stream is capturing,
+   the work is captured as Graph.h describes. */
 MGPU_API void mgpuStreamPush(MgpuStream stream);
 MGPU_API void mgpuStreamPop(void);
 
@@ -57,7 +61,7 @@ MGPU_API MgpuEvent mgpuEventCreateTimed(void);
 MGPU_API double mgpuEventElapsedSeconds(MgpuEvent start, MgpuEvent end);
 
 /* Returns an event to the pool; waits already queued on it still hold. An event
-   made elsewhere is left alone. */
+   made elsewhere is destroyed. */
 MGPU_API void mgpuEventDestroy(MgpuEvent event);
 
 /* Waits for what the event has recorded. */
