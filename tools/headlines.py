@@ -12,7 +12,7 @@ TABLE_HEADER = "| Work | Times faster |\n|---|---|\n"
 # Each row gives the range of the benchmarks that its pattern matches.
 HEADLINES = {
     "a synchronous launch": "launch/sync",
-    "the same with [deferred waits](docs/graphs.md#deferred-waits)": "deferred/sync",
+    "the same with [deferred waits](docs/ordering.md#deferred-waits)": "deferred/sync",
     "synchronous launches from 8 threads": "launch/8-threads",
     "an asynchronous launch": "launch/async",
     "allocate and free, 4 KiB to 16 MiB": "alloc/(4K|16M)",

@@ -5,6 +5,7 @@
 
 #include "Support/Error.h"
 
+#include <any>
 #include <cstring>
 #include <elf.h>
 #include <optional>
@@ -18,6 +19,9 @@ struct Image {
   std::string bytes;
   /// For text that the driver compiles; none for the driver's default.
   std::optional<int> optLevel;
+  /// What a back end has read from the bytes, kept for the next load. Only one
+  /// thread at a time may load an image.
+  mutable std::any summary = {};
 };
 
 enum class ImageFormat { Elf, Fatbin, Bitcode, Text };

@@ -24,6 +24,8 @@ struct PointerInfo {
   bool isShared = false;
   /// It is part of a module, and the back end does not check its bounds.
   bool isVariable = false;
+  /// Tells the allocation from a later one at its address, unless it is 0.
+  uint64_t id = 0;
 };
 
 struct Copy {

@@ -33,8 +33,8 @@ public:
     try {
       Runtime &runtime = Runtime::get();
       runtime.enterCall();
-      absl::Cleanup leave = [&] { runtime.leaveCall(); };
       trace::Span span(trace::HostSpan::Call, entryPoint);
+      absl::Cleanup leave = [&] { runtime.leaveCall(); };
       return call(runtime);
     } catch (...) {
       reportCurrentException();

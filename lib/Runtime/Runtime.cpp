@@ -126,7 +126,9 @@ bool Runtime::drainForExit() {
     std::optional<Fence> fence = mayAsk
                                      ? Fence::record(*stream)
                                      : usualQueue->fenceDevice(stream->device);
-    for (; fence && !fence->isFinished();
+    if (!fence)
+      continue;
+    for (; !fence->isFinished();
          std::this_thread::sleep_for(std::chrono::microseconds(50)))
       if (Clock::now() > deadline)
         return false;

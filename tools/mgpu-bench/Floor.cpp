@@ -105,34 +105,6 @@ Loop floors::synchronizeStream() {
   return repeatInContext([stream = createStream()] { synchronize(stream); });
 }
 
-Loop floors::allocateAndFree(size_t bytes) {
-  if (!findDriverFunction("cuDeviceGetDefaultMemPool"))
-    return {};
-  CUstream stream = createStream();
-  CUdevice device = 0;
-  int hasPools = 0;
-  MGPU_CU(cuCtxGetDevice, &device);
-  MGPU_CU(cuDeviceGetAttribute, &hasPools,
-          CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED, device);
-  if (!hasPools)
-    return {};
-  // By default the pool gives its memory back at every wait.
-  CUmemoryPool pool = nullptr;
-  cuuint64_t threshold = UINT64_MAX;
-  MGPU_CU(cuDeviceGetDefaultMemPool, &pool, device);
-  MGPU_CU(cuMemPoolSetAttribute, pool, CU_MEMPOOL_ATTR_RELEASE_THRESHOLD,
-          &threshold);
-  return {inContext([=](size_t count) {
-    double seconds = timeSteps(count, [&] {
-      CUdeviceptr block = 0;
-      MGPU_CU(cuMemAllocAsync, &block, bytes, stream);
-      MGPU_CU(cuMemFreeAsync, block, stream);
-    });
-    synchronize(stream);
-    return seconds;
-  })};
-}
-
 Loop floors::pinnedCopy(Direction direction, size_t bytes) {
   CUstream stream = createStream();
   void *host = nullptr;

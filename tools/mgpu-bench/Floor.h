@@ -21,7 +21,6 @@ Loop asyncLaunch();
 Loop replay(int launchCount);
 Loop synchronizeStream();
 /// The driver's own pool. The loop is empty if there is none.
-Loop allocateAndFree(size_t bytes);
 Loop pinnedCopy(Direction direction, size_t bytes);
 Loop registerHost(size_t bytes);
 

@@ -78,11 +78,13 @@ void addPatterns(std::vector<Benchmark> &benchmarks, const Options &options) {
 
   for (size_t size : {4 * kib, 16 * mib, gib}) {
     size_t bytes = std::min(size, maxBytes);
-    add({"alloc/" + nameSize(size),
-         "allocate and free, warm (floor: the driver's own pool)",
-         with(loops::allocateAndFree, bytes),
-         MGPU_FLOOR(allocateAndFree(bytes)),
-         {.peer = 50}});
+    // In one process, a block in mgpu's pool would keep the driver's warm.
+    add({.name = "alloc/" + nameSize(size),
+         .description = "allocate and free, warm",
+         .makeLoop = with(loops::allocateAndFree, bytes),
+         .targets = {.peer = 50},
+         .rounds = 4,
+         .runsApart = true});
   }
 
   add({.name = "tensor-map/repeated",

@@ -16,7 +16,9 @@ public:
   }
 
   void load(const Image &image) {
-    ImageSummary summary = summarize(image.bytes);
+    if (!image.summary.has_value())
+      image.summary = summarize(image.bytes);
+    auto &summary = std::any_cast<ImageSummary &>(image.summary);
     char log[4096] = {};
     CUjit_option options[] = {CU_JIT_ERROR_LOG_BUFFER,
                               CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES,
@@ -41,7 +43,7 @@ public:
     mayHaveGlobals = summary.mayHaveGlobals;
     mayPrint = summary.mayPrint;
     ptx = summary.ptx;
-    parameterCounts = std::move(summary.parameterCounts);
+    parameterCounts = &summary.parameterCounts;
     if (context.driver.cuModuleEnumerateFunctions)
       addDriversNames(summary.kernelNames);
     kernelNames.assign(summary.kernelNames.begin(), summary.kernelNames.end());
@@ -54,10 +56,10 @@ public:
     if (result == CUDA_ERROR_NOT_FOUND)
       return nullptr;
     context.driver.check(result, "cuModuleGetFunction");
-    auto count = parameterCounts.find(name);
+    auto count = parameterCounts->find(name);
     return makeKernel(context, device, function,
-                      count != parameterCounts.end() ? count->second
-                                                     : SIZE_MAX);
+                      count != parameterCounts->end() ? count->second
+                                                      : SIZE_MAX);
   }
 
   std::optional<Range> global(const std::string &name) override {
@@ -116,7 +118,7 @@ private:
   const DeviceInfo &device;
   CUmodule handle = nullptr;
   ImageSummary::Ptx ptx;
-  std::map<std::string, size_t> parameterCounts;
+  const std::map<std::string, size_t> *parameterCounts = nullptr;
 };
 
 } // namespace

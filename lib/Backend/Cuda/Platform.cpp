@@ -146,16 +146,21 @@ public:
     int device = 0;
     CUdeviceptr start = 0;
     size_t size = 0;
-    CUpointer_attribute attributes[] = {
-        CU_POINTER_ATTRIBUTE_MEMORY_TYPE, CU_POINTER_ATTRIBUTE_IS_MANAGED,
-        CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL,
-        CU_POINTER_ATTRIBUTE_RANGE_START_ADDR, CU_POINTER_ATTRIBUTE_RANGE_SIZE};
-    void *values[] = {&type, &isManaged, &device, &start, &size};
+    unsigned long long id = 0;
+    CUpointer_attribute attributes[] = {CU_POINTER_ATTRIBUTE_MEMORY_TYPE,
+                                        CU_POINTER_ATTRIBUTE_IS_MANAGED,
+                                        CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL,
+                                        CU_POINTER_ATTRIBUTE_RANGE_START_ADDR,
+                                        CU_POINTER_ATTRIBUTE_RANGE_SIZE,
+                                        CU_POINTER_ATTRIBUTE_BUFFER_ID};
+    void *values[] = {&type, &isManaged, &device, &start, &size, &id};
     MGPU_CUDA_CALL(driver, cuPointerGetAttributes, std::size(values),
                    attributes, values, address);
     if (isManaged || type == CU_MEMORYTYPE_DEVICE)
-      return {isManaged ? MemoryKind::Managed : MemoryKind::Device, device,
-              Range{start, start + size}};
+      return {.kind = isManaged ? MemoryKind::Managed : MemoryKind::Device,
+              .device = device,
+              .allocation = {start, start + size},
+              .id = id};
     if (type == CU_MEMORYTYPE_HOST)
       return {MemoryKind::Pinned, /*device=*/0, Range{start, start + size}};
     return {};

@@ -47,8 +47,10 @@ public:
 
   bool isCapturing(Stream stream) override {
     CUstreamCaptureStatus status = CU_STREAM_CAPTURE_STATUS_NONE;
-    MGPU_CUDA_CALL(context.enter(), cuStreamIsCapturing, native(stream),
-                   &status);
+    CUresult result = context.onStream(stream, [&] {
+      return context.driver.cuStreamIsCapturing(native(stream), &status);
+    });
+    context.driver.check(result, "cuStreamIsCapturing");
     return status != CU_STREAM_CAPTURE_STATUS_NONE;
   }
 

@@ -2,6 +2,7 @@
 
 #include "Runtime/Observe/Trace.h"
 
+#include <algorithm>
 #include <span>
 
 namespace mgpu {
@@ -16,10 +17,16 @@ static std::string listKernels(const std::vector<std::string> &names) {
                     : "");
 }
 
-Module::~Module() {
+void Module::unload() {
   for (Function &function : functions)
     if (function.handle)
       functionHandles.remove(function.handle);
+  isLazy |= !copies.empty();
+  index = nullptr;
+  indexes.clear();
+  functions.clear();
+  kernels.clear();
+  copies.clear();
 }
 
 Function *Module::find(std::string_view name) const {
@@ -30,7 +37,6 @@ Function *Module::find(std::string_view name) const {
   return found == current->end() ? nullptr : found->second;
 }
 
-/// A kernel that is null is only listed.
 void Module::add(Kernels added, Device &device) {
   Index next;
   for (auto &[name, kernel] : added) {
@@ -38,11 +44,11 @@ void Module::add(Kernels added, Device &device) {
     if (!function) {
       function = &functions.emplace_back(*this, name);
       function->handle = functionHandles.add(function);
+      function->isSelfContained = selfContained.contains(name);
       next[function->name] = function;
     }
-    if (kernel)
-      function->kernels.of(device) =
-          kernels.emplace_back(std::move(kernel)).get();
+    function->kernels.of(device) =
+        kernels.emplace_back(std::move(kernel)).get();
   }
   if (next.empty())
     return;
@@ -61,21 +67,25 @@ backend::Module &Module::loadOn(Device &device) {
   withContext(
       [&] {
         copy = device.load(image);
-        for (const std::string &name : copy->kernelNames)
-          if (auto kernel = isLazy ? nullptr : copy->kernel(name);
-              kernel || isLazy)
+        auto bindNow = [&](const std::string &name) {
+          if (auto kernel = copy->kernel(name))
             all.emplace(name, std::move(kernel));
+        };
+        if (isLazy)
+          for (const Function &function : functions)
+            bindNow(function.name);
+        else
+          std::ranges::for_each(copy->kernelNames, bindNow);
       },
       [&] { return "cannot load the module on " + describe(device); });
 
   backend::Module &loaded = *(copies[&device] = std::move(copy));
   mayHaveGlobals = loaded.mayHaveGlobals;
 
+  if (Settings::get().defersWaits && !isLazy && copies.size() == 1 &&
+      !loaded.mayPrint)
+    selfContained = loaded.selfContainedKernels();
   add(std::move(all), device);
-  if (Settings::get().defersWaits && copies.size() == 1 && !loaded.mayPrint)
-    for (const std::string &name : loaded.selfContainedKernels())
-      if (Function *function = find(name))
-        function->isSelfContained = true;
   return loaded;
 }
 

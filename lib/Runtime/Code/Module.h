@@ -30,15 +30,13 @@ struct Function {
 
 class Module {
 public:
-  /// The driver waits for the device to load a kernel. At a launch that would
-  /// deadlock two kernels which wait for each other, so only a lazy module
-  /// does.
-  Module(backend::Image image, bool isLazy,
-         HandleTable<Function> &functionHandles)
-      : image(std::move(image)), isLazy(isLazy),
-        functionHandles(functionHandles) {}
-  /// Waits for the devices that have a copy.
-  ~Module();
+  Module(backend::Image image, HandleTable<Function> &functionHandles)
+      : image(std::move(image)), functionHandles(functionHandles) {}
+  ~Module() { unload(); }
+
+  /// Waits for the devices that have a copy. Nothing may be looked up
+  /// meanwhile.
+  void unload();
 
   /// Loads the image, unless the device has it.
   backend::Module &loadOn(Device &device);
@@ -59,7 +57,12 @@ private:
 
   void add(Kernels added, Device &device);
 
-  const bool isLazy;
+  /// The driver waits for the device to load a kernel, which at a launch would
+  /// deadlock two kernels that wait for each other. So a device loads them all
+  /// with the image. But MLIR 19 reloads an image around each launch, and then
+  /// a kernel is loaded when it is looked up.
+  bool isLazy = false;
+  std::set<std::string> selfContained;
   HandleTable<Function> &functionHandles;
   std::atomic<const Index *> index = nullptr;
   /// Readers take no lock, so an index is replaced rather than changed.

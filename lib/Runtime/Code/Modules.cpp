@@ -6,7 +6,6 @@ namespace mgpu {
 
 static constexpr size_t cachedModulesLimit = 1024;
 static constexpr size_t cachedBytesLimit = 256 * mebibyte;
-static constexpr size_t spentImagesLimit = 4096;
 
 const void *&Modules::hintFor(const void *image) {
   return hints[addressOf(image) % hints.size()];
@@ -33,7 +32,7 @@ void Modules::unlist(Entry &entry) {
 Modules::Entry *Modules::reuse(std::string_view image,
                                std::optional<int> optLevel, size_t &hash) {
   auto matches = [&](const Entry *entry) {
-    return entry && !entry->mayHaveGlobals &&
+    return entry && (!entry->mayHaveGlobals || entry->loads == 0) &&
            entry->image.optLevel == optLevel && entry->image.bytes == image;
   };
   Lock lock(mutex);
@@ -57,11 +56,8 @@ Modules::Entry *Modules::reuse(std::string_view image,
 
 Modules::Entry &Modules::insert(std::string_view image,
                                 std::optional<int> optLevel, size_t hash) {
-  // MLIR 19 loads a module around each launch, and one with globals is loaded
-  // anew each time. Only the kernel that is launched should then cost anything.
   auto entry = std::make_unique<Entry>(
-      backend::Image{std::string(image), optLevel},
-      /*isLazy=*/spentImages.contains(hash), functionHandles);
+      backend::Image{std::string(image), optLevel}, functionHandles);
   entry->hash = hash;
   entry->handle = moduleHandles.add(entry.get());
   const void *handle = entry->handle;
@@ -124,29 +120,28 @@ const void *Modules::retain(const void *function) {
   return entry.handle;
 }
 
-void Modules::discard(Entry &entry) {
+void Modules::unloadFromDevices(Entry &entry) {
   // The driver waits only for the launches that it has been given.
   attempt([&] { queue.flush(); });
-  entries.erase(entry.handle);
+  entry.unload();
+  entry.triedOn = 0;
 }
 
 void Modules::unload(const void *handle) {
   Lock lock(mutex);
   Entry &entry = requireLoaded(handle);
   --openLoads;
-  if (--entry.loads != 0)
-    return;
-  // Its globals may have been written, so it is of no more use.
-  if (entry.mayHaveGlobals) {
-    unlist(entry);
+  // Its globals may have been written, so only the image is of further use.
+  if (entry.loads == 1 && entry.mayHaveGlobals) {
     lock.unlock();
     Lock loadLock(loadMutex);
-    if (spentImages.size() == spentImagesLimit)
-      spentImages.clear();
-    if (entry.anyHolder())
-      spentImages.insert(entry.hash);
-    return discard(entry);
+    // A device may just have loaded it, and found none.
+    if (entry.mayHaveGlobals)
+      unloadFromDevices(entry);
+    lock.lock();
   }
+  if (--entry.loads != 0)
+    return;
   entry.placeInCache = cached.size();
   cached.push_back(&entry);
   cachedBytes += entry.image.bytes.size();
@@ -168,7 +163,8 @@ void Modules::shrink(size_t countLimit, size_t bytesLimit) {
     uncache(victim);
     unlist(victim);
     lock.unlock();
-    discard(victim);
+    unloadFromDevices(victim);
+    entries.erase(victim.handle);
   }
 }
 

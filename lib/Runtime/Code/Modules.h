@@ -9,7 +9,6 @@
 
 #include <random>
 #include <unordered_map>
-#include <unordered_set>
 
 namespace mgpu {
 
@@ -67,7 +66,7 @@ private:
                 size_t hash) ABSL_EXCLUSIVE_LOCKS_REQUIRED(loadMutex);
   void loadOnAttached(Entry &entry) ABSL_EXCLUSIVE_LOCKS_REQUIRED(loadMutex);
   void shrink(size_t countLimit, size_t bytesLimit);
-  void discard(Entry &entry) ABSL_EXCLUSIVE_LOCKS_REQUIRED(loadMutex);
+  void unloadFromDevices(Entry &entry) ABSL_EXCLUSIVE_LOCKS_REQUIRED(loadMutex);
   void uncache(Entry &entry) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex);
   void unlist(Entry &entry) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex);
   const void *&hintFor(const void *image) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex);
@@ -85,8 +84,6 @@ private:
   /// By handle, and so in the order of loading.
   std::map<const void *, std::unique_ptr<Entry>>
       entries ABSL_GUARDED_BY(loadMutex);
-  /// The hashes of images with globals that were unloaded.
-  std::unordered_set<size_t> spentImages ABSL_GUARDED_BY(loadMutex);
 
   SpinLock mutex;
   /// Images are matched by content: a JIT puts a new one at an old address.

@@ -29,6 +29,8 @@ public:
 
   std::unique_ptr<Block> remove(const Block &block) {
     removed.push_back(block.allocation);
+    everRemoved = {std::min(everRemoved.begin, block.allocation.begin),
+                   std::max(everRemoved.end, block.allocation.end)};
     if (removed.size() > rememberedCount)
       removed.pop_front();
     return std::move(byEnd.extract(block.allocation.end).mapped());
@@ -36,9 +38,10 @@ public:
 
   /// True if the address was in one of the last blocks to be removed.
   bool wasRemoved(Address address) const {
-    return std::ranges::any_of(removed, [&](Range range) {
-      return range.contains({address, address + 1});
-    });
+    auto holdsIt = [&](Range range) {
+      return range.begin <= address && address < range.end;
+    };
+    return holdsIt(everRemoved) && std::ranges::any_of(removed, holdsIt);
   }
 
   template <typename Visit>
@@ -52,6 +55,8 @@ private:
 
   absl::btree_map<Address, std::unique_ptr<Block>> byEnd;
   std::deque<Range> removed;
+  /// Spans them all, which rules out most addresses at once.
+  Range everRemoved{UINTPTR_MAX, 0};
 };
 
 } // namespace mgpu

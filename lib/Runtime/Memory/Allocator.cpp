@@ -167,6 +167,9 @@ Address Allocator::takeNew(Device &device, BlockKind kind, size_t bytes) {
     failForMemory(device, kind, bytes);
   }
   block.allocation.end = block.allocation.begin + size;
+  attempt([&] {
+    block.id = streams.devices.platform().describe(block.allocation.begin).id;
+  });
   return add(std::move(block));
 }
 
@@ -239,7 +242,8 @@ bool Allocator::forgetIfStale(Address address) {
   if (!block || block->state != Block::Live || block->guardBytes != 0 ||
       block->kind == BlockKind::Exportable ||
       (actual.allocation == block->allocation &&
-       actual.kind == block->memoryKind()))
+       actual.kind == block->memoryKind() &&
+       (block->id == 0 || actual.id == block->id)))
     return false;
   forget(*block);
   return true;

@@ -51,6 +51,8 @@ struct Block {
   size_t guardBytes = 0;
   /// What it has beyond a new allocation of `bytes`.
   size_t slackBytes = 0;
+  /// As in PointerInfo.
+  uint64_t id = 0;
 
   State state = Live;
   uint32_t graphCount = 0;

@@ -8,7 +8,8 @@
 #include "Support/Address.h"
 
 #include <cerrno>
-#include <set>
+#include <map>
+#include <optional>
 #include <sys/mman.h>
 #include <sys/syscall.h>
 
@@ -18,25 +19,34 @@ class PageMarks {
 public:
   /// Past the limit on locked memory, it does nothing.
   void mark(Address page) {
+    if (isOwnByPage.contains(page))
+      return;
     // Not through the C library, where sanitizers ignore such calls.
-    if (!isMarked(page) &&
-        syscall(SYS_mlock2, page, pageSize(), MLOCK_ONFAULT) == 0)
-      marked.insert(page);
+    if (isLocked(page))
+      isOwnByPage[page] = false;
+    else if (syscall(SYS_mlock2, page, pageSize(), MLOCK_ONFAULT) == 0)
+      isOwnByPage[page] = true;
   }
 
   /// Leaves a lock of the program's own.
   void unmark(Address page) {
-    if (marked.erase(page) != 0)
+    if (auto mark = isOwnByPage.extract(page); mark && mark.mapped())
       syscall(SYS_munlock, page, pageSize());
   }
 
-  static bool isMarked(Address page) {
+  /// None if the page could not be marked.
+  std::optional<bool> wasReplaced(Address page) const {
+    return isOwnByPage.contains(page) ? std::optional(!isLocked(page))
+                                      : std::nullopt;
+  }
+
+private:
+  static bool isLocked(Address page) {
     return msync(pointerTo(page), 1, MS_ASYNC | MS_INVALIDATE) != 0 &&
            errno == EBUSY;
   }
 
-private:
-  std::set<Address> marked;
+  std::map<Address, bool> isOwnByPage;
 };
 
 } // namespace mgpu

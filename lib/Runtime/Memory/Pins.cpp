@@ -44,18 +44,36 @@ bool Pins::isAccessibleAlready(Range range) {
          isAccessible(range.end - 1);
 }
 
+bool Pins::isStale(Range page) {
+  if (pinsIn(page).empty())
+    return false;
+  if (std::optional<bool> wasReplaced = marks.wasReplaced(page.begin))
+    return *wasReplaced;
+  // With no evidence either way, it is worth a new pin but not a wait.
+  return queue.finishWithin(allDevices, /*limit=*/{});
+}
+
 /// Memory is often freed without being unregistered, and its address comes back
 /// on new pages. The driver keeps the old page for as long as any pin touches
 /// it. The signs are bytes that are registered again, and a lost mark.
 std::vector<Pins::Pin> Pins::stalePins(Range range) {
   auto [first, last] = edgePages(range);
-  auto isFresh = [&](Range page) {
-    Run run = firstRun(page.begin, page.size());
-    return (!run.isPinned && run.bytes == page.size()) ||
-           PageMarks::isMarked(page.begin);
-  };
-  return pinsIn({isFresh(first) ? range.begin : first.begin,
-                 isFresh(last) ? range.end : last.end});
+  bool isFirstStale = isStale(first);
+  bool isLastStale = first == last ? isFirstStale : isStale(last);
+  return pinsIn({isFirstStale ? first.begin : range.begin,
+                 isLastStale ? last.end : range.end});
+}
+
+/// Takes the lock with the devices idle. A kernel may be waiting for work that
+/// the lock keeps out, so it is let go whenever the wait is long.
+void Pins::quiesce(std::unique_lock<ReadWriteLock> &noNewWork) {
+  for (std::chrono::milliseconds limit(100);; limit *= 2) {
+    queue.finish(allDevices);
+    noNewWork.lock();
+    if (queue.finishWithin(allDevices, limit))
+      return queue.finish(allDevices);
+    noNewWork.unlock();
+  }
 }
 
 void Pins::pin(Pin pin) {
@@ -84,12 +102,8 @@ void Pins::unpin(const Pin &pin) {
 void Pins::replace(const std::vector<Pin> &old, const std::vector<Pin> &kept,
                    std::optional<Pin> added) {
   std::unique_lock noNewWork(repinLock, std::defer_lock);
-  if (!old.empty() && (added || !kept.empty())) {
-    // The first wait lets in work that a running kernel may be waiting for.
-    queue.finish(allDevices);
-    noNewWork.lock();
-    queue.finish(allDevices);
-  }
+  if (!old.empty() && (added || !kept.empty()))
+    quiesce(noNewWork);
   try {
     for (const Pin &gone : old)
       unpin(gone);

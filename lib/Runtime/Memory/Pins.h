@@ -51,7 +51,10 @@ private:
 
   std::vector<Pin> pinsIn(Range range);
   bool isAccessibleAlready(Range range);
-  std::vector<Pin> stalePins(Range range);
+  std::vector<Pin> stalePins(Range range)
+      ABSL_EXCLUSIVE_LOCKS_REQUIRED(changeMutex);
+  bool isStale(Range page) ABSL_EXCLUSIVE_LOCKS_REQUIRED(changeMutex);
+  void quiesce(std::unique_lock<ReadWriteLock> &noNewWork);
   void pin(Pin pin) ABSL_EXCLUSIVE_LOCKS_REQUIRED(changeMutex);
   void unpin(const Pin &pin) ABSL_EXCLUSIVE_LOCKS_REQUIRED(changeMutex);
   void replace(const std::vector<Pin> &old, const std::vector<Pin> &kept,

@@ -13,7 +13,8 @@ using backend::MemoryKind;
 /// A shorter copy would not pay for waking the threads, and the driver is as
 /// fast with such an upload.
 static constexpr size_t shortestLargeCopy = 2 * mebibyte;
-/// The driver takes a shorter upload without waiting for its stream.
+/// The driver takes a shorter upload without waiting for its stream. So does a
+/// ring, which holds all of it.
 static constexpr size_t shortestWaitingUpload = 3 * mebibyte;
 /// Pinning takes a millisecond, which a few small downloads would not repay.
 static constexpr uint32_t smallCopiesLeftToDriver = 16;
@@ -35,6 +36,15 @@ public:
   }
 
   void download(bool evictsSlots) {
+    // An event would add a tenth to a small copy.
+    if (copy.bytes <= chunkBytes) {
+      Address slot = finish(0);
+      stream.device.memory().copy(
+          {slot, copy.source, copy.bytes, MemoryKind::Pinned, copy.sourceKind},
+          stream.handle);
+      stream.finish();
+      return view.unpack(pointerTo(slot), 0, copy.bytes);
+    }
     for (size_t at = 0, next = 0; at < copy.bytes; at += chunkBytes) {
       for (; next < std::min(at + Ring::slotCount * chunkBytes, copy.bytes);
            next += chunkBytes)
@@ -121,7 +131,18 @@ std::optional<Staging::Ring> Staging::takeRing(size_t size, Device &device) {
   if (!spareRings[size].empty()) {
     ring = std::move(spareRings[size].back());
     spareRings[size].pop_back();
-  } else if (ringCounts[size] < sizes[size].ringLimit) {
+    lock.unlock();
+    bool isFree = !ring->blockedUntil;
+    if (!isFree)
+      attempt([&] { isFree = ring->blockedUntil->isFinished(); });
+    if (isFree) {
+      ring->blockedUntil.reset();
+      return ring;
+    }
+    lock.lock();
+    spareRings[size].push_front(*std::exchange(ring, std::nullopt));
+  }
+  if (ringCounts[size] < sizes[size].ringLimit) {
     ++ringCounts[size];
     lock.unlock();
     attempt([&] {
@@ -157,9 +178,10 @@ bool Staging::tryCopy(const backend::Copy &copy, const HostView *view,
     ++smallCopyCount;
     return false;
   }
-  if (stream.isCapturing() ||
-      (isUpload && copy.bytes < shortestWaitingUpload && !stream.isIdle()))
+  if (stream.isCapturing())
     return false;
+  const bool mayBeBlocked =
+      isUpload && copy.bytes < shortestWaitingUpload && !stream.isIdle();
   // Or else a ring would sit behind a kernel, and hold up other streams'
   // copies.
   if (isUpload ? copy.bytes >= shortestWaitingUpload : isLarge)
@@ -180,12 +202,15 @@ bool Staging::tryCopy(const backend::Copy &copy, const HostView *view,
     if (helpers)
       areThreadsTaken = false;
     Lock lock(mutex);
-    spareRings[size].push_back(std::move(*ring));
+    std::deque<Ring> &spare = spareRings[size];
+    spare.insert(ring->blockedUntil ? spare.begin() : spare.end(),
+                 std::move(*ring));
   };
 
   // Only the first or the last chunk's copy on the host is not hidden.
   size_t chunkBytes =
-      std::max(roundUp(copy.bytes / Ring::slotCount, pageSize()), mebibyte / 2);
+      std::max(roundUp((copy.bytes - 1) / Ring::slotCount + 1, pageSize()),
+               mebibyte / 2);
   HostView whole(isUpload ? copy.source : copy.destination, copy.bytes);
   Transfer transfer{*this,
                     copy,
@@ -199,6 +224,8 @@ bool Staging::tryCopy(const backend::Copy &copy, const HostView *view,
     // The largest ring's slots push each other out of the caches.
     isUpload ? transfer.upload()
              : transfer.download(/*evictsSlots=*/isLarge && size == 1);
+    if (mayBeBlocked)
+      ring->blockedUntil = ring->fences[transfer.indexAt(copy.bytes - 1)];
   } catch (const Error &) {
     // A chunk may have started with no fence behind it.
     attempt([&] { stream.finish(); });

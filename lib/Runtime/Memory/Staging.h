@@ -10,6 +10,8 @@
 #include "Runtime/Order/Stream.h"
 #include "Support/ThreadPool.h"
 
+#include <deque>
+
 namespace mgpu {
 
 class Staging {
@@ -29,6 +31,8 @@ private:
     Address memory;
     /// Behind the device's last use of each slot.
     std::array<std::optional<Fence>, slotCount> fences;
+    /// Behind a use that a kernel may hold up for any time.
+    std::optional<Fence> blockedUntil;
   };
 
   /// Pinning is slow, so a program gets a ring only of a size that it needs.
@@ -47,7 +51,8 @@ private:
   std::atomic<uint32_t> smallCopyCount = 0, activeCount = 0;
 
   SpinLock mutex;
-  std::array<std::vector<Ring>, sizes.size()> spareRings ABSL_GUARDED_BY(mutex);
+  /// Those that may be blocked come first.
+  std::array<std::deque<Ring>, sizes.size()> spareRings ABSL_GUARDED_BY(mutex);
   std::array<size_t, sizes.size()> ringCounts ABSL_GUARDED_BY(mutex){};
 
   /// Only for the thread that has set this.

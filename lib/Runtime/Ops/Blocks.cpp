@@ -41,7 +41,9 @@ static void freeForeign(Resources &resources, Address address) {
   resources.queues.current().requireRunning(
       "the free of a block that mgpu did not allocate");
   Device &device = resources.devices.get(info.device);
-  resources.usualQueue->finish(resources.allocator.usersOf(info));
+  // The driver waits for the block's own device.
+  resources.usualQueue->finish(resources.allocator.usersOf(info) &
+                               ~bitOf(device));
   device.memory().free(address, info.kind);
 }
 

@@ -6,6 +6,20 @@
 
 namespace mgpu {
 
+/// The last of mgpu's streams that the thread gave work.
+static thread_local Stream *lastUsedStream = nullptr;
+
+/// Looks for a capture that others began through the driver.
+static bool seesCapture(Device &device, backend::Stream named) {
+  bool answer = true;
+  // For the null stream, the question fails while a blocking one is capturing.
+  attempt([&] {
+    answer = device.queues().isCapturing(named) ||
+             (lastUsedStream && lastUsedStream->isCapturing());
+  });
+  return answer;
+}
+
 Stream &DirectQueue::resolve(void *handle, Device *home) {
   if (Stream *known = streams.table.find(handle); known && known->isOwn)
     return *known;
@@ -41,6 +55,8 @@ void DirectQueue::submit(Stream &stream, const Operation &operation) {
   bool isChecked = uploads::prepare(stream, operation);
   operation.issue(stream);
 
+  if (stream.isOwn)
+    lastUsedStream = &stream;
   Timeline &timeline = stream.timeline;
   Position position = timeline.advance(operation.mayBlock());
   stream.endsInRecord.store(record, std::memory_order_relaxed);
@@ -60,18 +76,34 @@ void DirectQueue::synchronize(const Event &event) {
   event.device->queues().synchronize(event.handle);
 }
 
-void DirectQueue::finish(Stream &stream) {
-  if (stream.isOwn && !stream.timeline.isFinished())
-    streams.pool.checkAhead(stream);
-  stream.finish();
-}
-
 std::optional<Fence> DirectQueue::fenceDevice(Device &device) {
   std::shared_lock noNewCapture(streams.captureLock);
   return streams.captureCount == 0 ? Fence::record(device) : std::nullopt;
 }
 
-void DirectQueue::finishDevice(Device &device, bool mayBeCapturing) {
+bool DirectQueue::finishWithin(DeviceSet devices,
+                               std::chrono::nanoseconds limit) {
+  flush();
+  Fences fences;
+  streams.devices.forEach(devices, [&](Device &device) {
+    if (!seesCapture(device, /*named=*/nullptr))
+      if (std::optional<Fence> fence = fenceDevice(device))
+        return fences.push_back(*fence);
+    for (Stream *stream : streams.table.unfinished())
+      if (&stream->device == &device && stream->isOwn && !stream->isCapturing())
+        fences.push_back(Fence::record(*stream));
+  });
+  int64_t deadline = steadyNanoseconds() + limit.count();
+  for (const Fence &fence : fences)
+    for (; !fence.isFinished();
+         std::this_thread::sleep_for(std::chrono::microseconds(50)))
+      if (steadyNanoseconds() >= deadline)
+        return false;
+  return true;
+}
+
+void DirectQueue::finishDevice(Device &device, backend::Stream named) {
+  bool mayBeCapturing = seesCapture(device, named);
   // An event is the faster once the device has many streams.
   if (!mayBeCapturing && streams.devices.platform().isOpenToOthers())
     if (std::optional<Fence> fence = fenceDevice(device))
@@ -90,7 +122,7 @@ void DirectQueue::finishDevice(Device &device, bool mayBeCapturing) {
 
 void DirectQueue::finish(DeviceSet devices) {
   streams.devices.forEach(devices, [&](Device &device) {
-    finishDevice(device, /*mayBeCapturing=*/false);
+    finishDevice(device, /*named=*/nullptr);
   });
 }
 
@@ -98,13 +130,8 @@ Fences DirectQueue::barrier(const Barrier &barrier) {
   const Stream *known = streams.table.find(barrier.stream);
   auto named = static_cast<backend::Stream>(
       known && known->isGone ? nullptr : barrier.stream);
-  streams.devices.forEach(barrier.devices, [&](Device &device) {
-    // That stream is the only sign of a capture that others began. For the null
-    // stream, the question fails while any blocking stream is capturing.
-    bool mayBeCapturing = true;
-    attempt([&] { mayBeCapturing = device.queues().isCapturing(named); });
-    finishDevice(device, mayBeCapturing);
-  });
+  streams.devices.forEach(barrier.devices,
+                          [&](Device &device) { finishDevice(device, named); });
   return {};
 }
 

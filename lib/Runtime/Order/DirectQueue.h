@@ -36,7 +36,7 @@ public:
   void synchronize(Stream &stream) override { finish(stream); }
   void synchronize(const Event &event) override;
   Fences barrier(const Barrier &barrier) override;
-  void finish(Stream &stream) override;
+  void finish(Stream &stream) override { stream.finish(); }
   void finish(DeviceSet devices) override;
   bool synchronize(DeviceSet devices) override {
     finish(devices);
@@ -53,12 +53,15 @@ public:
 
   /// None if a capture or the driver rules it out.
   std::optional<Fence> fenceDevice(Device &device);
+  /// False if a device is still busy after that long. Where the driver cannot
+  /// poll a whole device, only mgpu's streams count.
+  bool finishWithin(DeviceSet devices, std::chrono::nanoseconds limit);
 
 protected:
   Streams &streams;
 
 private:
-  void finishDevice(Device &device, bool mayBeCapturing);
+  void finishDevice(Device &device, backend::Stream named);
 };
 
 } // namespace mgpu

@@ -7,6 +7,7 @@
 
 #include "Runtime/Observe/Trace.h"
 #include "Runtime/Order/Fence.h"
+#include "Support/Clock.h"
 
 namespace mgpu {
 
@@ -40,6 +41,7 @@ struct Stream {
     Position position = Timeline::now();
     trace::Waiting waiting;
     queues().synchronize(handle);
+    lastWaitEnd.store(steadyNanoseconds(), std::memory_order_relaxed);
     timeline.finishUpTo(position);
   }
 
@@ -56,6 +58,7 @@ struct Stream {
   std::atomic<bool> isGone = false;
   /// For StreamPool. The last operation of a joined token records an event.
   std::atomic<bool> isReleased = false, endsInRecord = false;
+  std::atomic<int64_t> lastWaitEnd = 0;
 
   /// For StreamTable.
   Stream *nextInBucket = nullptr;

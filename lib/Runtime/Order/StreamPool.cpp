@@ -14,6 +14,11 @@ static constexpr size_t joinedStreamsCap = 256, streamsCap = 1024;
 /// A program's first streams are those that it tends to keep using.
 static constexpr size_t neverShared = 128;
 
+/// In fewer nanoseconds nobody can queue work. A stream that is destroyed this
+/// soon after a wait needs no query, which would take longer and stop other
+/// threads' launches.
+static constexpr int64_t shortestSubmission = 400;
+
 /// A failure is left to the call that next uses the device.
 bool StreamPool::isIdle(Stream &stream) {
   bool answer = false;
@@ -31,7 +36,7 @@ Stream *StreamPool::reuse(Pool &pool) {
   for (size_t age = 1; age <= std::min(candidateCount, released.size());
        ++age) {
     Released one = released.end()[-age];
-    if (hasRested(one) && one.wasSeenIdle &&
+    if (hasRested(one) && one.followedWait &&
         one.stream->timeline.isFinished()) {
       released.erase(released.end() - age);
       one.stream->isReleased = false;
@@ -52,21 +57,6 @@ Stream *StreamPool::reuse(Pool &pool) {
     released.push_back(oldest);
   }
   return nullptr;
-}
-
-void StreamPool::checkAhead(const Stream &busy) {
-  Pool &pool = poolOf(busy.device, busy.priority);
-  Lock lock(pool.mutex);
-  std::deque<Released> &released = pool.released;
-  if (released.empty() || released.back().wasSeenIdle ||
-      !released.back().stream->timeline.isFinished())
-    return;
-  Released newest = released.back();
-  released.pop_back();
-  lock.unlock();
-  newest.wasSeenIdle = isIdle(*newest.stream);
-  lock.lock();
-  released.push_back(newest);
 }
 
 Stream *StreamPool::share(Pool &pool) {
@@ -121,12 +111,14 @@ bool StreamPool::takeBack(Stream &stream) {
 }
 
 void StreamPool::release(Stream &stream) {
+  bool followedWait =
+      steadyNanoseconds() - stream.lastWaitEnd < shortestSubmission;
   Pool &pool = poolOf(stream.device, stream.priority);
   Lock lock(pool.mutex);
   if (stream.isReleased.exchange(true))
     return;
   stream.endsInRecord = false;
-  pool.released.push_back({&stream, ++pool.releaseCount});
+  pool.released.push_back({&stream, ++pool.releaseCount, followedWait});
 }
 
 } // namespace mgpu

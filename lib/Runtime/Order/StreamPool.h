@@ -26,17 +26,13 @@ public:
   /// Harmless if the stream is released already.
   void release(Stream &stream);
 
-  /// Asks the driver about a stream that `busy`'s pool will soon hand out. That
-  /// takes over a microsecond, which a thread about to wait has to spare.
-  void checkAhead(const Stream &busy);
-
 private:
   struct Released {
     Stream *stream;
     /// The pool's count of releases, this one included.
     uint64_t number;
-    /// Others may have queued work on it before they destroyed it.
-    bool wasSeenIdle = false;
+    /// If not, others may have queued work on it before they destroyed it.
+    bool followedWait;
   };
 
   struct Pool {

@@ -194,6 +194,9 @@ DRIVER_CALL(void, cuPointerGetAttributes, 7000, unsigned count,
     case CU_POINTER_ATTRIBUTE_RANGE_SIZE:
       set(size_t{region ? region->end - region->begin : 0});
       break;
+    case CU_POINTER_ATTRIBUTE_BUFFER_ID:
+      set(reinterpret_cast<uintptr_t>(region ? region->identity : nullptr));
+      break;
     default:
       violate(CUDA_ERROR_INVALID_VALUE, "that attribute is not simulated");
     }

@@ -142,12 +142,15 @@ TEST(AllocationPool, ABlockThatWentBackToTheDriverCannotBeUsed) {
 static void letOthersFreeBlocks() {
   enterContext();
   MgpuStream stream = mgpuStreamCreate();
-  for (bool oursNext : {false, true}) {
+  // 128 words are rounded up to the same size as 400 bytes, and only CUDA tells
+  // two such allocations apart.
+  for (auto [oursNext, count] :
+       {std::pair(false, 200u), {true, 200}, {false, onHip() ? 200 : 128}}) {
     ASSERT_CUDA(DRIVER(cuMemFree)(devicePointer(allocate(400))));
     // Drivers give the address out again, and the old size must not stick.
-    void *block = oursNext ? allocate(800) : foreignBlock(800);
-    mgpuMemset32(block, 6, 200, stream);
-    EXPECT_EQ(download(block, 200, stream), Words(200, 6));
+    void *block = oursNext ? allocate(4 * count) : foreignBlock(4 * count);
+    mgpuMemset32(block, 6, count, stream);
+    EXPECT_EQ(download(block, count, stream), Words(count, 6));
     mgpuMemFree(block, stream);
     mgpuMemTrim();
     EXPECT_FALSE(driverKnows(block));

@@ -95,7 +95,7 @@ TEST(LargeCopy, WorksFromSeveralThreadsAtOnce) {
 
 using LargeCopyAtGate = OrderFixture;
 
-TEST_F(LargeCopyAtGate, AnUploadUnder4MiBDoesNotWaitForItsStream) {
+TEST_F(LargeCopyAtGate, AnUploadUnder3MiBDoesNotWaitForItsStream) {
   MgpuStream stream = mgpuStreamCreate();
   Bytes source = randomBytes(2 * mebibyte, 1), expected = source;
   uint8_t *block = allocate(source.size(), stream);
@@ -105,6 +105,21 @@ TEST_F(LargeCopyAtGate, AnUploadUnder4MiBDoesNotWaitForItsStream) {
   EXPECT_TRUE(isBusy(stream));
   openGate();
   EXPECT_TRUE(downloadBytes(block, source.size(), stream) == expected);
+}
+
+TEST_F(LargeCopyAtGate, AStuckUploadHoldsUpNoOtherStreamsCopies) {
+  if (!simulator() && !onCpu())
+    GTEST_SKIP() << "a GPU may queue both on one copy engine";
+  MgpuStream held = mgpuStreamCreate(), stream = mgpuStreamCreate();
+  Bytes first = randomBytes(2 * mebibyte + 1, 1),
+        second = randomBytes(first.size(), 2);
+  uint8_t *theirs = allocate(first.size()), *ours = allocate(first.size());
+  launchGate(held);
+  mgpuMemcpy(theirs, first.data(), first.size(), held);
+  mgpuMemcpy(ours, second.data(), second.size(), stream);
+  EXPECT_TRUE(downloadBytes(ours, second.size(), stream) == second);
+  openGate();
+  EXPECT_TRUE(downloadBytes(theirs, first.size(), held) == first);
 }
 
 TEST_F(LargeCopyAtGate, AStuckDownloadHoldsUpNoOtherThreadsCopies) {

@@ -37,15 +37,21 @@ void expectUnusable(MgpuModule module,
 }
 
 /// Each kernel ends only while the other runs.
-void expectKernelsMeet(MgpuModule first, MgpuModule second) {
+void expectKernelsMeet(const std::function<MgpuFunction()> &first,
+                       const std::function<MgpuFunction()> &second) {
   MgpuStream a = mgpuStreamCreate(), b = mgpuStreamCreate();
   uint32_t *counter = deviceWords(3), *met = counter + 1;
   mgpuMemset32(counter, 0, 3, a);
   mgpuStreamSynchronize(a);
-  launch(a, mgpuModuleGetFunction(first, "meet"), counter, met);
-  launch(b, mgpuModuleGetFunction(second, "meet"), counter, met + 1);
+  launch(a, first(), counter, met);
+  launch(b, second(), counter, met + 1);
   mgpuDeviceSynchronize();
   EXPECT_EQ(download(met, 2, a), (Words{1, 1}));
+}
+
+void expectKernelsMeet(MgpuModule first, MgpuModule second) {
+  expectKernelsMeet([&] { return mgpuModuleGetFunction(first, "meet"); },
+                    [&] { return mgpuModuleGetFunction(second, "meet"); });
 }
 
 std::string badPtx() { return answerPtx(1) + ".entry fill() { bogus.u32 a; }"; }
@@ -146,6 +152,17 @@ TEST(ModuleLoad, KernelsLoadedAfterTheDeviceCanWaitForEachOther) {
   mgpuDeviceSynchronize();
   MgpuModule first = load(statelessModule().ptx);
   expectKernelsMeet(first, load(statelessModule().fatbin));
+}
+
+TEST(ModuleLoad, KernelsOfAReloadedImageWithGlobalsCanWaitForEachOther) {
+  mgpuDeviceSynchronize();
+  std::string image = std::string(statelessModule().ptx) +
+                      ".visible .global .align 4 .u32 variable;\n";
+  std::array<MgpuModule, 2> modules = {load(image), load(image)};
+  std::ranges::for_each(modules, mgpuModuleUnload);
+  MgpuFunction first = mgpuModuleGetFunction(load(image), "meet"),
+               second = mgpuModuleGetFunction(load(image), "meet");
+  expectKernelsMeet([&] { return first; }, [&] { return second; });
 }
 
 TEST(ModuleLoad, KernelsCanWaitForEachOtherOnADriverThatListsNone) {

@@ -8,7 +8,9 @@
 #include <numeric>
 #include <random>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <thread>
+#include <unistd.h>
 
 using namespace mgpu::test;
 using namespace mgpu::test::memory;
@@ -143,6 +145,38 @@ TEST_F(Registration, ANeighbourOnThePageIsLeftPinnedAndNothingWaits) {
   if (simulator()) {
     EXPECT_EQ(simulator()->calls("cuMemHostRegister"), 2u);
   }
+}
+
+TEST_F(Registration, PastTheLimitOnLockedMemoryANeighbourStillCausesNoWait) {
+  // Root has no such limit.
+  if (geteuid() == 0) {
+    ASSERT_EQ(seteuid(65534), 0);
+  }
+  rlimit none = {0, 0};
+  ASSERT_EQ(setrlimit(RLIMIT_MEMLOCK, &none), 0);
+  MgpuFunction waitFor = kernel("wait_for");
+  add(0, 16);
+  launch(stream, waitFor, words);
+  add(32, 16);
+  std::atomic_ref(*words).store(1);
+  expectUsable(32, 16);
+}
+
+TEST_F(Registration, PinningAfreshLetsInTheWorkThatAKernelWaitsFor) {
+  MgpuStream first = mgpuStreamCreate(), second = mgpuStreamCreate();
+  MgpuFunction waitFor = kernel("wait_for");
+  uint32_t *gates = mapPages();
+  mgpuMemHostRegister(gates, 8);
+  add(0, 16);
+  launch(first, waitFor, gates);
+  std::jthread again([&] { add(0, 16); });
+  std::this_thread::sleep_for(std::chrono::milliseconds(50));
+  launch(second, waitFor, gates + 1);
+  std::atomic_ref(*gates).store(1);
+  std::this_thread::sleep_for(std::chrono::milliseconds(50));
+  mgpuMemset32(gates + 1, 1, 1, stream);
+  again.join();
+  expectUsable(0, 16);
 }
 
 // The driver keeps a page's old mapping for as long as any range on it lives.

@@ -129,6 +129,17 @@ protected:
   }
 };
 
+TEST_F(StreamCapture, AFreeOrALoadBesideItSpoilsNothing) {
+  MgpuStream captured = mgpuStreamCreate();
+  MgpuFunction empty = kernel("empty");
+  uint32_t *block = deviceWords(1);
+  begin(captured);
+  launch(captured, empty);
+  mgpuMemFree(block, /*stream=*/nullptr);
+  load(statelessModule().ptx);
+  end(captured);
+}
+
 TEST_F(StreamCapture, ACapturingStreamIsNeverShared) {
   MgpuStream captured = takeStreams(sharingStreams)[200];
   begin(captured);

@@ -143,26 +143,16 @@ TEST_P(Concurrency, ALongBacklogRunsWhole) {
 }
 
 // Under a sanitizer, this fails if the kernel runs from a freed module.
-TEST_P(Concurrency, AModuleUnloadedWhileAnEvictionWaitsOutlivesItsKernel) {
-  MgpuStream held = mgpuStreamCreate(), later = mgpuStreamCreate();
-  uint32_t *gate = zeroedWords(1), *out = zeroedWords(1);
-  MgpuFunction waitFor = kernel("wait_for"), delay = kernel("delay");
-  MgpuModule spent = loadBitcode("bump"), inUse = loadBitcode("bump");
-  MgpuFunction counter = mgpuModuleGetFunction(inUse, "bump");
-  mgpuModuleUnload(spent);
-  launch(held, waitFor, gate);
-
-  std::jthread evictsSpent([] { loadBitcode("bump"); });
-  std::this_thread::sleep_for(std::chrono::milliseconds(100));
-  launch(later, delay, 100'000u);
-  launch(later, counter, out);
-  // In a scope the unload does not wait.
-  mgpuStreamPush(later);
-  mgpuModuleUnload(inUse);
+TEST_P(Concurrency, AModuleUnloadedInAScopeOutlivesItsKernel) {
+  MgpuStream stream = mgpuStreamCreate();
+  uint32_t *out = zeroedWords(1);
+  MgpuModule module = loadBitcode("bump");
+  launch(stream, kernel("delay"), 100'000u);
+  launch(stream, mgpuModuleGetFunction(module, "bump"), out);
+  mgpuStreamPush(stream);
+  mgpuModuleUnload(module);
   mgpuStreamPop();
-  bump(gate);
-  evictsSpent.join();
-  EXPECT_EQ(download(out, 1, later), Words{42});
+  EXPECT_EQ(download(out, 1, stream), Words{42});
 }
 
 TEST_P(Concurrency, UploadsAreNotSetAsideWithoutBound) {
