@@ -135,7 +135,7 @@ bool Runtime::drainForExit() {
     // Only a wait makes the driver pass on what kernels have printed.
     mayAsk ? stream->finish() : usualQueue->finish(bitOf(stream->device));
   }
-  callbacks.finish(allDevices, deadline);
+  callbacks.drain(deadline);
   return true;
 }
 

@@ -49,7 +49,8 @@ static std::optional<uint64_t> limitIn(std::string_view text) {
 /// By itself, a number is taken exactly or refused.
 static void checkNumber(const std::string &name, const std::string &text) {
   Settings alone = parseWith({{name, text}});
-  auto expect = [&](uint64_t found, std::optional<uint64_t> meant) {
+  auto expect = [&](std::optional<uint64_t> found,
+                    std::optional<uint64_t> meant) {
     property(meant ? alone.problem.empty() && found == *meant
                    : !alone.problem.empty(),
              "a number is taken exactly, or refused");

@@ -7,6 +7,8 @@
 
 namespace mgpu {
 
+static constexpr size_t mostLazyKernels = 16;
+
 static std::string listKernels(const std::vector<std::string> &names) {
   if (names.empty())
     return "it lists no kernels";
@@ -98,6 +100,11 @@ Function &Module::bind(Device &device, const std::string &name) {
     unlisted[name] = copy.kernel(name);
     if (!unlisted[name])
       refuse("the module has no such kernel; ", listKernels(copy.kernelNames));
+    // Each addition copies the index.
+    if (isLazy && functions.size() == mostLazyKernels)
+      for (const std::string &other : copy.kernelNames)
+        if (auto kernel = find(other) ? nullptr : copy.kernel(other))
+          unlisted.emplace(other, std::move(kernel));
     add(std::move(unlisted), device);
   };
   withContext(bindKernel, [&] { return concat("kernel '", name, "'"); });

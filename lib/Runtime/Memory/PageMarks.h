@@ -17,9 +17,9 @@ namespace mgpu {
 
 class PageMarks {
 public:
-  /// Past the limit on locked memory, it does nothing.
+  /// Past its own limit or that on locked memory, it does nothing.
   void mark(Address page) {
-    if (isOwnByPage.contains(page))
+    if (isOwnByPage.contains(page) || isOwnByPage.size() == mostMarks)
       return;
     // Not through the C library, where sanitizers ignore such calls.
     if (isLocked(page))
@@ -41,6 +41,9 @@ public:
   }
 
 private:
+  /// A mark splits a mapping, and a process may have only 65,530 of those.
+  static constexpr size_t mostMarks = 4096;
+
   static bool isLocked(Address page) {
     return msync(pointerTo(page), 1, MS_ASYNC | MS_INVALIDATE) != 0 &&
            errno == EBUSY;

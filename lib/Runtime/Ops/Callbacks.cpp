@@ -96,6 +96,13 @@ void Callbacks::finish(DeviceSet devices, Deadline deadline) {
       return;
 }
 
+void Callbacks::drain(Deadline deadline) {
+  Lock lock(mutex);
+  while (!runsCallbacks && !isStopped && !pending.empty())
+    if (changed.wait_until(lock, deadline) == std::cv_status::timeout)
+      return;
+}
+
 void Callbacks::stop() {
   Lock lock(mutex);
   isStopped = true;

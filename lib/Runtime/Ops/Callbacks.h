@@ -23,6 +23,8 @@ public:
   /// Waits for those that the devices have now. A callback itself does not
   /// wait.
   void finish(DeviceSet devices, Deadline deadline = Deadline::max());
+  /// The same for all, with those that they add.
+  void drain(Deadline deadline);
   /// Starts no more.
   void stop();
 

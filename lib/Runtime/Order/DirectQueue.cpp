@@ -74,6 +74,8 @@ void DirectQueue::submit(Stream &stream, const Operation &operation) {
 void DirectQueue::synchronize(const Event &event) {
   trace::Waiting waiting;
   event.device->queues().synchronize(event.handle);
+  if (event.stream)
+    event.stream->timeline.noteEventWait(event.position);
 }
 
 std::optional<Fence> DirectQueue::fenceDevice(Device &device) {
@@ -103,9 +105,11 @@ bool DirectQueue::finishWithin(DeviceSet devices,
 }
 
 void DirectQueue::finishDevice(Device &device, backend::Stream named) {
-  bool mayBeCapturing = seesCapture(device, named);
+  // The runtime's own kind of device has only the wait that spoils nothing.
+  bool mayBeCapturing = !streams.devices.platform().isOpenToOthers() ||
+                        seesCapture(device, named);
   // An event is the faster once the device has many streams.
-  if (!mayBeCapturing && streams.devices.platform().isOpenToOthers())
+  if (!mayBeCapturing)
     if (std::optional<Fence> fence = fenceDevice(device))
       return fence->finish();
   Position position = Timeline::now();
@@ -127,9 +131,9 @@ void DirectQueue::finish(DeviceSet devices) {
 }
 
 Fences DirectQueue::barrier(const Barrier &barrier) {
+  // The handle may be an event's, or one that was destroyed.
   const Stream *known = streams.table.find(barrier.stream);
-  auto named = static_cast<backend::Stream>(
-      known && known->isGone ? nullptr : barrier.stream);
+  backend::Stream named = known && !known->isGone ? known->handle : nullptr;
   streams.devices.forEach(barrier.devices,
                           [&](Device &device) { finishDevice(device, named); });
   return {};

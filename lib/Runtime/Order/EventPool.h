@@ -14,7 +14,7 @@ namespace mgpu {
 struct Event {
   /// Whether a stream that waits for it may be waiting for a kernel.
   bool mayFollowKernel() const {
-    return !stream || !stream->timeline.isFinished(kernel);
+    return !stream || !stream->timeline.isProbablyFinished(kernel);
   }
 
   Device *device;

@@ -57,7 +57,7 @@ struct Stream {
   /// It was made elsewhere, and mgpu has destroyed it.
   std::atomic<bool> isGone = false;
   /// For StreamPool. The last operation of a joined token records an event.
-  std::atomic<bool> isReleased = false, endsInRecord = false;
+  std::atomic<bool> isReleased = false, endsInRecord = false, wasShared = false;
   std::atomic<int64_t> lastWaitEnd = 0;
 
   /// For StreamTable.

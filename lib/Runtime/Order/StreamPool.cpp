@@ -70,7 +70,11 @@ Stream *StreamPool::share(Pool &pool) {
     lock.unlock();
     if ((count >= streamsCap || stream.endsInRecord) && !stream.isReleased &&
         stream.pushCount == 0 && isIdle(stream)) {
+      lock.lock();
+      if (stream.isReleased)
+        continue;
       stream.endsInRecord = false;
+      stream.wasShared = true;
       return &stream;
     }
   }
@@ -115,10 +119,17 @@ void StreamPool::release(Stream &stream) {
       steadyNanoseconds() - stream.lastWaitEnd < shortestSubmission;
   Pool &pool = poolOf(stream.device, stream.priority);
   Lock lock(pool.mutex);
-  if (stream.isReleased.exchange(true))
-    return;
-  stream.endsInRecord = false;
-  pool.released.push_back({&stream, ++pool.releaseCount, followedWait});
+  // Its other holder may still use it, so it can only be shared again.
+  stream.endsInRecord = stream.wasShared.load();
+  if (!stream.wasShared && !stream.isReleased.exchange(true))
+    pool.released.push_back({&stream, ++pool.releaseCount, followedWait});
+}
+
+void StreamPool::giveBack(Stream &stream) {
+  Pool &pool = poolOf(stream.device, stream.priority);
+  Lock lock(pool.mutex);
+  if (!stream.isReleased.exchange(true))
+    pool.released.push_back({&stream, /*number=*/0, /*followedWait=*/true});
 }
 
 } // namespace mgpu

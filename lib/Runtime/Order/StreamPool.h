@@ -25,6 +25,8 @@ public:
   bool takeBack(Stream &stream);
   /// Harmless if the stream is released already.
   void release(Stream &stream);
+  /// For one that no program has seen, which needs no rest and ends no other's.
+  void giveBack(Stream &stream);
 
 private:
   struct Released {
@@ -41,7 +43,7 @@ private:
     /// Roughly the oldest first. One that the driver is asked about leaves for
     /// that time.
     std::deque<Released> released ABSL_GUARDED_BY(mutex);
-    uint64_t releaseCount ABSL_GUARDED_BY(mutex) = 0;
+    uint64_t releaseCount ABSL_GUARDED_BY(mutex) = restLength;
     size_t shareCursor ABSL_GUARDED_BY(mutex) = 0;
   };
 
@@ -65,7 +67,7 @@ public:
   BorrowedStream(StreamPool &pool, Device &device)
       : stream(pool.acquire(device)), pool(pool) {}
   BorrowedStream(const BorrowedStream &) = delete;
-  ~BorrowedStream() { pool.release(stream); }
+  ~BorrowedStream() { pool.giveBack(stream); }
 
   Stream &stream;
 

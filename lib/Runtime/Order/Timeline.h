@@ -67,8 +67,14 @@ public:
   }
   /// Work that others queue on the stream is not counted.
   bool isFinished() const { return !isHeldBack && isFinished(last); }
+  /// A wait for an event is no proof, since others may have recorded it
+  /// elsewhere. So it counts only for these guesses.
+  void noteEventWait(Position position) { raise(probablyFinished, position); }
+  bool isProbablyFinished(Position position) const {
+    return position <= probablyFinished || isFinished(position);
+  }
   bool hasUnfinishedKernel() const {
-    return isHeldBack || !isFinished(lastKernel);
+    return isHeldBack || !isProbablyFinished(lastKernel);
   }
   Position latestKernel() const { return lastKernel; }
 
@@ -88,7 +94,8 @@ private:
   alignas(64) static inline PerDevice<std::atomic<Position>> finishedOnDevice{};
 
   const Device &device;
-  std::atomic<Position> last = 0, lastKernel = 0, finished = 0;
+  std::atomic<Position> last = 0, lastKernel = 0, finished = 0,
+                        probablyFinished = 0;
 };
 
 } // namespace mgpu

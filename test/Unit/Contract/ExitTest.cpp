@@ -27,6 +27,19 @@ TEST(Exit, RunsAPendingCallback) {
   EXPECT_EXIT(program(), testing::ExitedWithCode(0), "^called$");
 }
 
+TEST(Exit, RunsACallbackThatAnotherAdds) {
+  auto program = [] {
+    auto first = [](void *) {
+      usleep(50'000);
+      mgpuStreamAddCallback([](void *) { std::fputs("second", stderr); },
+                            nullptr, streamBusyFor(50'000));
+    };
+    mgpuStreamAddCallback(first, nullptr, streamBusyFor(50'000));
+    std::exit(0);
+  };
+  EXPECT_EXIT(program(), testing::ExitedWithCode(0), "^second$");
+}
+
 TEST(Exit, LeavesOutACallbackWhoseCodeIsGone) {
   auto program = [] {
     // Far from where the system would map something else.

@@ -161,6 +161,14 @@ TEST(ModuleCache, AnImageWithGlobalsThatReturnsLoadsOnlyTheKernelsAskedFor) {
   uint64_t before = simulator()->calls(nullptr);
   loadLaunchUnload(nullptr, image, "bump", out);
   EXPECT_LT(simulator()->calls(nullptr) - before, kernels);
+  // Past a few lookups the rest are loaded together, in linear time.
+  MgpuModule module = load(image);
+  for (uint64_t i = 0; i < kernels; ++i) {
+    if (i == 20)
+      before = simulator()->calls("cuModuleGetFunction");
+    mgpuModuleGetFunction(module, ("k" + std::to_string(i)).c_str());
+  }
+  EXPECT_EQ(simulator()->calls("cuModuleGetFunction"), before);
   EXPECT_EQ(download(out, 1, /*stream=*/nullptr), Words{42});
 }
 

@@ -5,8 +5,8 @@
 #define MGPU_TEST_UNIT_CONTRACT_ORDERFIXTURE_H
 
 #include "Support/Driver.h"
-#include "Support/ThreadPool.h"
 #include "Support/RuntimeFixture.h"
+#include "Support/ThreadPool.h"
 
 #include <algorithm>
 #include <atomic>

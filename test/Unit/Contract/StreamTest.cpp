@@ -106,6 +106,41 @@ TEST_F(Stream, MadeElsewhereIsNeverTouchedAfterTheCall) {
   EXPECT_EQ(seenNow(), latest);
 }
 
+TEST_F(Stream, OneThatWasSharedNeverServesACapture) {
+  if (onHip())
+    GTEST_SKIP() << "it has no graphs";
+  std::vector<MgpuStream> held = takeStreams(sharingStreams);
+  MgpuStream shared = mgpuStreamCreate();
+  ASSERT_THAT(held, testing::Contains(shared));
+  for (MgpuStream stream : {shared, held[0], held[1]})
+    mgpuStreamDestroy(stream);
+  mgpuGraphBegin();
+  std::thread([&] { writeNow(shared); }).join();
+  mgpuGraphEnd();
+  EXPECT_EQ(seenOn(shared), latest);
+}
+
+TEST_F(Stream, AFreeIgnoresAnEventInItsPlace) {
+  uint32_t *block = deviceWords(1);
+  writeLate(mgpuStreamCreate());
+  mgpuMemFree(block, mgpuEventCreate());
+  EXPECT_EQ(seenNow(), latest);
+}
+
+TEST_F(Stream, ACaptureBeginsWhileAnotherThreadsFreeWaits) {
+  if (onHip())
+    GTEST_SKIP() << "it has no graphs";
+  MgpuStream held = mgpuStreamCreate();
+  uint32_t *block = deviceWords(1);
+  launchGate(held);
+  std::jthread frees([&] { mgpuMemFree(block, held); });
+  std::this_thread::sleep_for(std::chrono::milliseconds(20));
+  mgpuGraphBegin();
+  EXPECT_TRUE(isBusy(held));
+  openGate();
+  mgpuGraphEnd();
+}
+
 TEST_F(Stream, AnEventInItsPlaceIsRefused) {
   MgpuEvent event = mgpuEventCreate();
   expectError([&] { mgpuStreamSynchronize(event); },

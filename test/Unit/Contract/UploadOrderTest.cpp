@@ -73,6 +73,19 @@ TEST_F(Upload, DoesNotWaitForAKernelOnAnotherStream) {
   EXPECT_TRUE(isBusy(held));
 }
 
+TEST_F(Upload, KeepsItsOrderOnceAnEventBehindTheKernelWasAwaited) {
+  MgpuStream writer = mgpuStreamCreate(), reader = mgpuStreamCreate();
+  MgpuEvent event = mgpuEventCreate();
+  // More rounds than mgpu would ask the driver in.
+  for (int round = 0; round < 300; ++round) {
+    launch(writer, delay, 0u);
+    mgpuEventRecord(event, writer);
+    mgpuEventSynchronize(event);
+    upload(writer);
+    ASSERT_EQ(seenOn(reader), latest);
+  }
+}
+
 TEST_F(Upload, KernelsBehindItHoldUpNoOtherStream) {
   MgpuStream held = mgpuStreamCreate();
   upload(held);
