@@ -34,7 +34,7 @@ struct Launch {
   bool hasClusters() const { return cluster != Dim3{}; }
 };
 
-/// Must not outlive its module.
+/// Must outlive its launches, and is of no use without its module.
 class Kernel {
 public:
   virtual ~Kernel() = default;

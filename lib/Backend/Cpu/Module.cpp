@@ -86,13 +86,13 @@ public:
 
   ~CpuModule() override {
     attempt([&] { context.synchronizeDevice(); });
-    {
-      std::lock_guard lock(context.host.mutex);
-      for (const Program::Global &variable : program->globals)
-        context.host.allocations.erase(rangeOf(variable).end);
-    }
+    std::lock_guard lock(context.host.mutex);
+    for (const Program::Global &variable : program->globals)
+      context.host.allocations.erase(rangeOf(variable).end);
+    // Kept where a leak checker can see them.
+    static auto &outlivingLlvm = *new std::vector<std::unique_ptr<Program>>;
     if (exiting)
-      std::ignore = program.release();
+      outlivingLlvm.push_back(std::move(program));
   }
 
   std::unique_ptr<Kernel> kernel(const std::string &name) override {

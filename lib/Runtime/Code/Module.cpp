@@ -27,8 +27,9 @@ void Module::unload() {
   index = nullptr;
   indexes.clear();
   functions.clear();
-  kernels.clear();
+  // First, since it waits for the launches that use the kernels.
   copies.clear();
+  kernels.clear();
 }
 
 Function *Module::find(std::string_view name) const {

@@ -122,7 +122,7 @@ private:
     if (pool.empty() || pool == "on")
       return;
     if (auto limit = pool == "off" ? 0 : parseBytes(pool))
-      settings.cacheLimit = *limit;
+      settings.cacheLimit = limit;
     else
       reject("MGPU_POOL", "on, off, or a size such as 512M or 2G");
   }

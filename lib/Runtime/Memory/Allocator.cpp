@@ -394,8 +394,10 @@ void Allocator::retain(Address address, std::set<Address> &kept) {
 void Allocator::release(Address address) {
   Lock lock(mutex);
   Block *block = blocks.find(address);
-  if (!block || block->graphCount == 0 || --block->graphCount != 0 ||
-      block->state != Block::Retained)
+  if (!block || block->graphCount == 0)
+    return;
+  --block->graphCount;
+  if (block->graphCount != 0 || block->state != Block::Retained)
     return;
   block->state = Block::Live;
   Fences fences = std::exchange(block->fences, {});

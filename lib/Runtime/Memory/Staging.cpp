@@ -129,18 +129,17 @@ std::optional<Staging::Ring> Staging::takeRing(size_t size, Device &device) {
   std::optional<Ring> ring;
   Lock lock(mutex);
   if (!spareRings[size].empty()) {
-    ring = std::move(spareRings[size].back());
+    Ring spare = std::move(spareRings[size].back());
     spareRings[size].pop_back();
     lock.unlock();
-    bool isFree = !ring->blockedUntil;
-    if (!isFree)
-      attempt([&] { isFree = ring->blockedUntil->isFinished(); });
-    if (isFree) {
-      ring->blockedUntil.reset();
-      return ring;
-    }
+    attempt([&] {
+      if (spare.blockedUntil && spare.blockedUntil->isFinished())
+        spare.blockedUntil.reset();
+    });
+    if (!spare.blockedUntil)
+      return spare;
     lock.lock();
-    spareRings[size].push_front(*std::exchange(ring, std::nullopt));
+    spareRings[size].push_front(std::move(spare));
   }
   if (ringCounts[size] < sizes[size].ringLimit) {
     ++ringCounts[size];

@@ -8,6 +8,7 @@
 #include <numeric>
 #include <random>
 #include <sys/mman.h>
+#include <sys/prctl.h>
 #include <sys/resource.h>
 #include <thread>
 #include <unistd.h>
@@ -149,7 +150,8 @@ TEST_F(Registration, ANeighbourOnThePageIsLeftPinnedAndNothingWaits) {
 
 TEST_F(Registration, PastTheLimitOnLockedMemoryANeighbourStillCausesNoWait) {
   // Root has no such limit.
-  if (geteuid() == 0) {
+  const uid_t user = geteuid();
+  if (user == 0) {
     ASSERT_EQ(seteuid(65534), 0);
   }
   rlimit none = {0, 0};
@@ -160,6 +162,9 @@ TEST_F(Registration, PastTheLimitOnLockedMemoryANeighbourStillCausesNoWait) {
   add(32, 16);
   std::atomic_ref(*words).store(1);
   expectUsable(32, 16);
+  ASSERT_EQ(seteuid(user), 0);
+  // Or else a leak checker could not attach to the process.
+  prctl(PR_SET_DUMPABLE, 1);
 }
 
 TEST_F(Registration, PinningAfreshLetsInTheWorkThatAKernelWaitsFor) {
