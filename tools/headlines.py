@@ -15,7 +15,7 @@ HEADLINES = {
     "the same with [deferred waits](docs/ordering.md#deferred-waits)": "deferred/sync",
     "synchronous launches from 8 threads": "launch/8-threads",
     "an asynchronous launch": "launch/async",
-    "allocate and free, 4 KiB to 16 MiB": "alloc/(4K|16M)",
+    "allocate and free, 16 MiB to 1 GiB": "alloc/(16M|1G)",
     "a pageable copy of 4 to 256 MiB": "(up|down)load/(4|32|256)M",
     "a transpose, against PyTorch 2.11": "memref/(transpose|nchw|nhwc|flat|narrow).*",
 }
