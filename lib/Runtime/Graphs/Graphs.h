@@ -12,6 +12,12 @@ namespace mgpu {
 struct Graph {
   explicit Graph(Device &device) : device(device) {}
 
+  /// Before any other thread knows the graph, so it needs no lock.
+  void setExecutable(std::unique_ptr<backend::Graph> made)
+      ABSL_NO_THREAD_SAFETY_ANALYSIS {
+    executable = std::move(made);
+  }
+
   Device &device;
   std::set<Address> blocks;
   /// Each kernel that it launches, and a load of that kernel's module.

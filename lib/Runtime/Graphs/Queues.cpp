@@ -178,11 +178,7 @@ void *Queues::endCapture() {
     scope->capture->join();
     scope->capture->watch.requireUnspoiled();
   }
-  std::unique_ptr<backend::Graph> executable =
-      driver.endCapture(scope->stream.handle);
-  Lock lock(graph.launchMutex);
-  graph.executable = std::move(executable);
-  lock.unlock();
+  graph.setExecutable(driver.endCapture(scope->stream.handle));
   void *handle = graphs.add(scope->graph);
   --context.streams.captureCount;
   return handle;
