@@ -74,6 +74,14 @@ void requireBitcode(const Image &image, const std::string &whyNoGpu) {
        ". The CPU device runs LLVM bitcode; ", mend);
 }
 
+/// Where a leak checker can see it.
+void keepForever(std::unique_ptr<Program> program) {
+  static std::mutex mutex;
+  static auto &kept = *new std::vector<std::unique_ptr<Program>>;
+  std::lock_guard lock(mutex);
+  kept.push_back(std::move(program));
+}
+
 class CpuModule final : public Module {
 public:
   CpuModule(Context &context, std::unique_ptr<Program> compiled)
@@ -89,10 +97,8 @@ public:
     std::lock_guard lock(context.host.mutex);
     for (const Program::Global &variable : program->globals)
       context.host.allocations.erase(rangeOf(variable).end);
-    // Kept where a leak checker can see them.
-    static auto &outlivingLlvm = *new std::vector<std::unique_ptr<Program>>;
     if (exiting)
-      outlivingLlvm.push_back(std::move(program));
+      keepForever(std::move(program));
   }
 
   std::unique_ptr<Kernel> kernel(const std::string &name) override {
