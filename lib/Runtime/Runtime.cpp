@@ -8,8 +8,6 @@
 
 namespace mgpu {
 
-using Clock = std::chrono::steady_clock;
-
 /// A kernel that nobody waited for may never end.
 static constexpr std::chrono::seconds longestWaitAtExit{5};
 /// A callback may be waiting for the thread that unloads.
@@ -72,7 +70,7 @@ void Runtime::unloadModule(const void *handle) {
   modules.unload(handle);
   // A JIT unloads its modules just before it frees the code of the callbacks.
   if (modules.loadCount() == builtInKernels.moduleCount())
-    callbacks.finish(allDevices, Clock::now() + longestWaitAtUnload);
+    callbacks.finish(allDevices, after(longestWaitAtUnload));
 }
 
 void Runtime::warmUp(int device) {
@@ -80,9 +78,9 @@ void Runtime::warmUp(int device) {
     Device &opened = devices.get(ordinal);
     acquire([&] {
       // As many as a loop of synchronous launches goes through.
-      std::list<BorrowedStream> first;
-      while (first.size() <= StreamPool::restLength)
-        first.emplace_back(streams.pool, opened);
+      for (uint64_t made = 0; made <= StreamPool::restLength; ++made)
+        streams.pool.release(
+            streams.pool.acquireOrShare(opened, /*priority=*/0));
       builtInKernels.warmUp(opened);
     });
   }
@@ -117,7 +115,7 @@ void Runtime::afterFork() {
 /// False if some work is still running when the time is up.
 bool Runtime::drainForExit() {
   usualQueue->prepareForExit();
-  Clock::time_point deadline = Clock::now() + longestWaitAtExit;
+  Deadline deadline = after(longestWaitAtExit);
   for (Stream *stream : streams.table.unfinished()) {
     // Any stream made elsewhere but null may be gone.
     bool mayAsk = stream->isOwn || !stream->handle;
@@ -128,14 +126,14 @@ bool Runtime::drainForExit() {
                                      : usualQueue->fenceDevice(stream->device);
     if (!fence)
       continue;
-    for (; !fence->isFinished();
-         std::this_thread::sleep_for(std::chrono::microseconds(50)))
-      if (Clock::now() > deadline)
-        return false;
+    if (!fence->finishBy(deadline))
+      return false;
     // Only a wait makes the driver pass on what kernels have printed.
     mayAsk ? stream->finish() : usualQueue->finish(bitOf(stream->device));
   }
-  callbacks.drain(deadline);
+  // A callback may add another.
+  while (callbacks.finish(allDevices, deadline)) {
+  }
   return true;
 }
 
@@ -145,7 +143,7 @@ void Runtime::atExit() {
     return;
   try {
     if (reporter.hasFaulted()) {
-      callbacks.finish(allDevices, Clock::now() + longestWaitAtUnload);
+      callbacks.finish(allDevices, after(longestWaitAtUnload));
     } else if (drainForExit()) {
       badIndices.report();
       if (allocator.guards)

@@ -1,4 +1,4 @@
-// The host's monotonic clock, as a number.
+// The host's monotonic clock.
 
 #ifndef MGPU_SUPPORT_CLOCK_H
 #define MGPU_SUPPORT_CLOCK_H
@@ -7,6 +7,12 @@
 #include <cstdint>
 
 namespace mgpu {
+
+using Deadline = std::chrono::steady_clock::time_point;
+
+inline Deadline after(std::chrono::nanoseconds time) {
+  return std::chrono::steady_clock::now() + time;
+}
 
 inline int64_t steadyNanoseconds() {
   return std::chrono::steady_clock::now().time_since_epoch() /

@@ -83,24 +83,19 @@ void Callbacks::serve() {
   }
 }
 
-void Callbacks::finish(DeviceSet devices, Deadline deadline) {
-  if (runsCallbacks)
-    return;
+bool Callbacks::finish(DeviceSet devices, Deadline deadline) {
   Lock lock(mutex);
   auto isAwaited = [&, last = addedCount](const auto &ofStream) {
     return (devices & bitOf(ofStream.first->device)) &&
            ofStream.second.front().number <= last;
   };
-  while (!isStopped && std::ranges::any_of(pending, isAwaited))
+  bool hasWaited = false;
+  for (;
+       !runsCallbacks && !isStopped && std::ranges::any_of(pending, isAwaited);
+       hasWaited = true)
     if (changed.wait_until(lock, deadline) == std::cv_status::timeout)
-      return;
-}
-
-void Callbacks::drain(Deadline deadline) {
-  Lock lock(mutex);
-  while (!runsCallbacks && !isStopped && !pending.empty())
-    if (changed.wait_until(lock, deadline) == std::cv_status::timeout)
-      return;
+      return false;
+  return hasWaited;
 }
 
 void Callbacks::stop() {

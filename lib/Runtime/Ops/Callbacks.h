@@ -14,17 +14,13 @@ namespace mgpu {
 
 class Callbacks {
 public:
-  using Deadline = std::chrono::steady_clock::time_point;
-
   Callbacks(Resources &resources, Reporter &reporter)
       : resources(resources), reporter(reporter) {}
 
   void add(MgpuCallback function, void *userData, void *stream);
-  /// Waits for those that the devices have now. A callback itself does not
-  /// wait.
-  void finish(DeviceSet devices, Deadline deadline = Deadline::max());
-  /// The same for all, with those that they add.
-  void drain(Deadline deadline);
+  /// Waits for those that the devices have now, and gives whether that ended
+  /// any. A callback itself does not wait.
+  bool finish(DeviceSet devices, Deadline deadline = Deadline::max());
   /// Starts no more.
   void stop();
 

@@ -95,27 +95,23 @@ bool DirectQueue::finishWithin(DeviceSet devices,
       if (&stream->device == &device && stream->isOwn && !stream->isCapturing())
         fences.push_back(Fence::record(*stream));
   });
-  int64_t deadline = steadyNanoseconds() + limit.count();
-  for (const Fence &fence : fences)
-    for (; !fence.isFinished();
-         std::this_thread::sleep_for(std::chrono::microseconds(50)))
-      if (steadyNanoseconds() >= deadline)
-        return false;
-  return true;
+  Deadline deadline = after(limit);
+  return std::ranges::all_of(
+      fences, [&](const Fence &fence) { return fence.finishBy(deadline); });
 }
 
 void DirectQueue::finishDevice(Device &device, backend::Stream named) {
   // The runtime's own kind of device has only the wait that spoils nothing.
-  bool mayBeCapturing = !streams.devices.platform().isOpenToOthers() ||
-                        seesCapture(device, named);
+  bool mustSpareCaptures = !streams.devices.platform().isOpenToOthers() ||
+                           seesCapture(device, named);
   // An event is the faster once the device has many streams.
-  if (!mayBeCapturing)
+  if (!mustSpareCaptures)
     if (std::optional<Fence> fence = fenceDevice(device))
       return fence->finish();
   Position position = Timeline::now();
   trace::Waiting waiting;
   std::shared_lock noNewCapture(streams.captureLock);
-  if (mayBeCapturing || streams.captureCount != 0) {
+  if (mustSpareCaptures || streams.captureCount != 0) {
     noNewCapture.unlock();
     device.queues().synchronizeBesideCaptures();
   } else {

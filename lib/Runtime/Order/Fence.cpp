@@ -68,6 +68,14 @@ void Fence::finish() const {
   noteFinished();
 }
 
+bool Fence::finishBy(Deadline deadline) const {
+  trace::Waiting waiting;
+  for (; !isFinished(); std::this_thread::yield())
+    if (Deadline::clock::now() >= deadline)
+      return false;
+  return true;
+}
+
 void Fence::precede(Stream &later) const {
   later.queues().wait(later.handle, state->event);
 }

@@ -5,6 +5,7 @@
 #define MGPU_RUNTIME_ORDER_FENCE_H
 
 #include "Runtime/Order/Timeline.h"
+#include "Support/Clock.h"
 
 #include <absl/container/inlined_vector.h>
 
@@ -27,6 +28,8 @@ public:
   bool isFinished() const;
   /// The host waits.
   void finish() const;
+  /// False if the work is unfinished then.
+  bool finishBy(Deadline deadline) const;
   /// The stream's later work waits.
   void precede(Stream &later) const;
 

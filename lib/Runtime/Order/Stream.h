@@ -48,6 +48,7 @@ struct Stream {
   Device &device;
   const backend::Stream handle;
   const bool isOwn;
+  /// It also tells StreamPool which pool the stream is from.
   const int priority;
   Timeline timeline;
 
@@ -57,7 +58,8 @@ struct Stream {
   /// It was made elsewhere, and mgpu has destroyed it.
   std::atomic<bool> isGone = false;
   /// For StreamPool. The last operation of a joined token records an event.
-  std::atomic<bool> isReleased = false, endsInRecord = false, wasShared = false;
+  std::atomic<bool> endsInRecord = false;
+  std::atomic<int64_t> holders = 1;
   std::atomic<int64_t> lastWaitEnd = 0;
 
   /// For StreamTable.

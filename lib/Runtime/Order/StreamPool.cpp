@@ -39,7 +39,7 @@ Stream *StreamPool::reuse(Pool &pool) {
     if (hasRested(one) && one.followedWait &&
         one.stream->timeline.isFinished()) {
       released.erase(released.end() - age);
-      one.stream->isReleased = false;
+      one.stream->holders = 1;
       return one.stream;
     }
   }
@@ -51,7 +51,7 @@ Stream *StreamPool::reuse(Pool &pool) {
     bool isReady = hasRested(oldest) && isIdle(*oldest.stream);
     lock.lock();
     if (isReady) {
-      oldest.stream->isReleased = false;
+      oldest.stream->holders = 1;
       return oldest.stream;
     }
     released.push_back(oldest);
@@ -68,13 +68,13 @@ Stream *StreamPool::share(Pool &pool) {
     Stream &stream =
         *pool.all[neverShared + pool.shareCursor++ % (count - neverShared)];
     lock.unlock();
-    if ((count >= streamsCap || stream.endsInRecord) && !stream.isReleased &&
+    if ((count >= streamsCap || stream.endsInRecord) && stream.holders != 0 &&
         stream.pushCount == 0 && isIdle(stream)) {
       lock.lock();
-      if (stream.isReleased)
+      if (stream.holders == 0)
         continue;
       stream.endsInRecord = false;
-      stream.wasShared = true;
+      ++stream.holders;
       return &stream;
     }
   }
@@ -90,8 +90,8 @@ Stream &StreamPool::create(Device &device, int priority) {
 }
 
 Stream &StreamPool::acquire(Device &device) {
-  Stream *stream = reuse(poolOf(device, /*priority=*/0));
-  return stream ? *stream : create(device, /*priority=*/0);
+  Stream *stream = reuse(poolOf(device, unshared));
+  return stream ? *stream : create(device, unshared);
 }
 
 Stream &StreamPool::acquireOrShare(Device &device, int priority) {
@@ -110,7 +110,7 @@ bool StreamPool::takeBack(Stream &stream) {
   if (found == pool.released.rend())
     return false;
   pool.released.erase(std::next(found).base());
-  stream.isReleased = false;
+  stream.holders = 1;
   return true;
 }
 
@@ -119,17 +119,10 @@ void StreamPool::release(Stream &stream) {
       steadyNanoseconds() - stream.lastWaitEnd < shortestSubmission;
   Pool &pool = poolOf(stream.device, stream.priority);
   Lock lock(pool.mutex);
-  // Its other holder may still use it, so it can only be shared again.
-  stream.endsInRecord = stream.wasShared.load();
-  if (!stream.wasShared && !stream.isReleased.exchange(true))
+  // Any other holder has left it alone since it was shared.
+  stream.endsInRecord = stream.holders > 1;
+  if (stream.holders != 0 && --stream.holders == 0)
     pool.released.push_back({&stream, ++pool.releaseCount, followedWait});
-}
-
-void StreamPool::giveBack(Stream &stream) {
-  Pool &pool = poolOf(stream.device, stream.priority);
-  Lock lock(pool.mutex);
-  if (!stream.isReleased.exchange(true))
-    pool.released.push_back({&stream, /*number=*/0, /*followedWait=*/true});
 }
 
 } // namespace mgpu

@@ -16,17 +16,15 @@ public:
 
   explicit StreamPool(StreamTable &table) : table(table) {}
 
-  /// An idle stream that nobody holds.
+  /// An idle stream that is never shared, as a capture needs.
   Stream &acquire(Device &device);
-  /// The same for a program, which may never give it back. Once it holds very
-  /// many, it gets one of those that is idle.
+  /// An idle stream for a program, which may never give it back. Once it holds
+  /// very many, it gets one of those.
   Stream &acquireOrShare(Device &device, int priority);
   /// Takes this very stream, busy or not. False if somebody holds it.
   bool takeBack(Stream &stream);
   /// Harmless if the stream is released already.
   void release(Stream &stream);
-  /// For one that no program has seen, which needs no rest and ends no other's.
-  void giveBack(Stream &stream);
 
 private:
   struct Released {
@@ -49,8 +47,11 @@ private:
 
   static constexpr int mostUrgent = -5;
 
+  /// Stands in for a priority, to give `acquire` a pool of its own.
+  static constexpr int unshared = 1;
+
   Pool &poolOf(const Device &device, int priority) {
-    return pools[-priority].of(device);
+    return pools[priority - mostUrgent].of(device);
   }
   static bool isIdle(Stream &stream);
   static Stream *reuse(Pool &pool);
@@ -58,7 +59,7 @@ private:
   Stream &create(Device &device, int priority);
 
   StreamTable &table;
-  std::array<PerDevice<Pool>, 1 - mostUrgent> pools;
+  std::array<PerDevice<Pool>, 1 + unshared - mostUrgent> pools;
 };
 
 /// A stream for the runtime's own work, for the length of a call.
@@ -67,7 +68,7 @@ public:
   BorrowedStream(StreamPool &pool, Device &device)
       : stream(pool.acquire(device)), pool(pool) {}
   BorrowedStream(const BorrowedStream &) = delete;
-  ~BorrowedStream() { pool.giveBack(stream); }
+  ~BorrowedStream() { pool.release(stream); }
 
   Stream &stream;
 

@@ -32,7 +32,7 @@ Stream &StreamTable::add(Device &device, backend::Stream handle, bool isOwn,
 }
 
 Stream &StreamTable::create(Device &device, int priority) {
-  backend::Stream handle = device.queues().createStream(priority);
+  backend::Stream handle = device.queues().createStream(std::min(priority, 0));
   Lock lock(mutex);
   return add(device, handle, /*isOwn=*/true, priority);
 }

@@ -5,7 +5,7 @@
 namespace mgpu::uploads {
 namespace {
 
-constexpr int64_t longestWait = 200'000'000;
+constexpr std::chrono::milliseconds longestWait{200};
 
 /// Checking an upload's stream for the work of others adds a fifth to a small
 /// one. So a thread earns a check in each interval, and can save up some.
@@ -61,17 +61,12 @@ void waitFor(const Upload &upload) {
   if (timeline.isFinished(upload.position))
     return;
   std::optional<Fence> fence = fenceOf(*upload.stream);
-  trace::Waiting waiting;
-  int64_t deadline = steadyNanoseconds() + longestWait;
-  while (fence && !fence->isFinished()) {
-    if (steadyNanoseconds() > deadline) {
-      // Taken for the sign of a kernel, so that it costs this wait only once.
-      timeline.advance(/*isKernel=*/true);
-      Lock lock(upload.stream->upload.mutex);
-      return upload.stream->upload.fence.reset();
-    }
-    std::this_thread::yield();
-  }
+  if (!fence || fence->finishBy(after(longestWait)))
+    return;
+  // Taken for the sign of a kernel, so that it costs this wait only once.
+  timeline.advance(/*isKernel=*/true);
+  Lock lock(upload.stream->upload.mutex);
+  upload.stream->upload.fence.reset();
 }
 
 } // namespace

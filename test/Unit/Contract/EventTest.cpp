@@ -153,15 +153,7 @@ TEST_F(Event, ATimedOneIsNeverReusedAndGoesToTheDriverMuchLater) {
 TEST_F(Event, MadeElsewhereIsRecordedWaitedForAndDestroyed) {
   MgpuStream stream = mgpuStreamCreate(), waiter = mgpuStreamCreate();
   MgpuEvent event = foreignEvent();
-  writeLate(stream);
-  mgpuEventRecord(event, stream);
-  mgpuStreamWaitEvent(waiter, event);
-  EXPECT_EQ(seenOn(waiter), latest);
-
-  writeLate(stream);
-  mgpuEventRecord(event, stream);
-  mgpuEventSynchronize(event);
-  EXPECT_EQ(seenNow(), latest);
+  expectEventOrders(event, stream, waiter);
 
   mgpuEventDestroy(event);
   if (simulator()) {

@@ -122,16 +122,8 @@ TEST_P(BesideCapture, EventsOfAnyMakerAreWaitedFor) {
     events.push_back(foreignEvent());
   MgpuStream waiter = mgpuStreamCreate();
   duringCapture([&] {
-    for (MgpuEvent event : events) {
-      writeLate(stream);
-      mgpuEventRecord(event, stream);
-      mgpuStreamWaitEvent(waiter, event);
-      EXPECT_EQ(seenOn(waiter), latest);
-      writeLate(stream);
-      mgpuEventRecord(event, stream);
-      mgpuEventSynchronize(event);
-      EXPECT_EQ(seenNow(), latest);
-    }
+    for (MgpuEvent event : events)
+      expectEventOrders(event, stream, waiter);
   });
 }
 

@@ -174,6 +174,19 @@ protected:
     EXPECT_EQ(seenNow(), latest);
   }
 
+  /// Both a stream and the host can wait for `stream` through the event.
+  void expectEventOrders(MgpuEvent event, MgpuStream stream,
+                         MgpuStream waiter) {
+    writeLate(stream);
+    mgpuEventRecord(event, stream);
+    mgpuStreamWaitEvent(waiter, event);
+    EXPECT_EQ(seenOn(waiter), latest);
+    writeLate(stream);
+    mgpuEventRecord(event, stream);
+    mgpuEventSynchronize(event);
+    EXPECT_EQ(seenNow(), latest);
+  }
+
   template <typename... Arguments>
   static void launchDirectly(MgpuStream stream, CUfunction function,
                              Arguments... arguments) {
