@@ -40,4 +40,8 @@ MGPU_API void mgpuSetErrorHandler(MgpuErrorHandler handler, void *userData);
    replacing that error. */
 MGPU_API const MgpuError *mgpuTakeLastError(void);
 
+/* For a program's own checks. If `holds` is 0, it fails with that message and
+   MGPU_ERROR_INVALID_ARGUMENT. */
+MGPU_API void mgpuAssert(int32_t holds, const char *message);
+
 #endif

@@ -74,6 +74,7 @@ func.func private @mgpuGraphDestroy(%graph: !llvm.ptr)
 
 func.func private @mgpuSetErrorHandler(%handler: (!llvm.ptr, !llvm.ptr) -> (), %userData: !llvm.ptr)
 func.func private @mgpuTakeLastError() -> !llvm.ptr
+func.func private @mgpuAssert(%holds: i32, %message: !llvm.ptr)
 
 // LLVM's functions that are needed with those. The lowering declares them too, with these types,
 // and a token becomes a pointer through builtin.unrealized_conversion_cast.

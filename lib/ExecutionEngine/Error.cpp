@@ -1,5 +1,6 @@
 #include "mgpu/Error.h"
 
+#include "ExecutionEngine/ScopedContext.h"
 #include "Runtime/Core/ErrorReport.h"
 
 void mgpuSetErrorHandler(MgpuErrorHandler handler, void *userData) {
@@ -7,3 +8,10 @@ void mgpuSetErrorHandler(MgpuErrorHandler handler, void *userData) {
 }
 
 const MgpuError *mgpuTakeLastError() { return mgpu::takeLastError(); }
+
+void mgpuAssert(int32_t holds, const char *message) {
+  if (!holds)
+    mgpu::ScopedContext(__func__).run([&](mgpu::Runtime &) {
+      mgpu::refuse(message ? message : "an assertion failed");
+    });
+}

@@ -1,24 +1,50 @@
-// MLIR lowers an assertion in a kernel for NVVM, but not for ROCDL.
+// On the host, MLIR's assertion aborts and gives no line. In a kernel, it does
+// not lower for ROCDL.
 
+#include "Transforms/Builder.h"
+#include "Transforms/KernelCode.h"
 #include "Transforms/Rewrites.h"
 
+#include <llvm/Support/FormatVariadic.h>
+#include <llvm/Support/xxhash.h>
 #include <mlir/Dialect/ControlFlow/IR/ControlFlowOps.h>
-#include <mlir/Dialect/LLVMIR/LLVMDialect.h>
 #include <mlir/Dialect/SCF/IR/SCF.h>
 
 using namespace mlir;
 
 namespace mgpu::transforms {
 
-bool isAssertionInKernel(Operation *op) {
-  return isa<cf::AssertOp>(op) && op->getParentOfType<gpu::GPUModuleOp>();
+static Value addressOfMessage(Builder &builder, cf::AssertOp op) {
+  std::string text = op.getMsg().str();
+  if (auto place = op.getLoc()->findInstanceOf<FileLineColLoc>())
+    text = llvm::formatv("{0}:{1}:{2}: {3}", place.getFilename().getValue(),
+                         place.getLine(), place.getColumn(), text);
+  std::string name = "mgpu_message_" + llvm::utohexstr(llvm::xxh3_64bits(text));
+  if (auto module = op->getParentOfType<ModuleOp>();
+      !module.lookupSymbol(name)) {
+    auto top = OpBuilder::atBlockBegin(module.getBody());
+    LLVM::GlobalOp::create(
+        top, op.getLoc(),
+        LLVM::LLVMArrayType::get(top.getI8Type(), text.size() + 1),
+        /*isConstant=*/true, LLVM::Linkage::Private, name,
+        top.getStringAttr(text + '\0'));
+  }
+  return builder.make<LLVM::AddressOfOp>(
+      builder.getType<LLVM::LLVMPointerType>(), name);
 }
 
-void replaceWithTrap(Operation *op) {
-  ImplicitLocOpBuilder builder(op->getLoc(), op);
-  auto check = scf::IfOp::create(builder, cast<cf::AssertOp>(op).getArg(),
-                                 /*withElseRegion=*/true);
+void lowerAssertion(Operation *op, bool isForAmd) {
+  auto assertion = dyn_cast<cf::AssertOp>(op);
+  if (!assertion || (isInKernel(op) && !isForAmd))
+    return;
+  Builder builder(op);
+  auto check =
+      scf::IfOp::create(builder, assertion.getArg(), /*withElseRegion=*/true);
   builder.setInsertionPointToStart(check.elseBlock());
+  if (!isInKernel(op))
+    builder.call("mgpuAssert",
+                 {builder.word(0), addressOfMessage(builder, assertion)});
+  // The host gets this far only if an error handler has returned.
   LLVM::Trap::create(builder);
   op->erase();
 }

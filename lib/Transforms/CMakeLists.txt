@@ -1,13 +1,23 @@
 # mlir-opt loads it as a plugin, and mgpu-run links it.
 add_library(mgpu-passes SHARED
+  AddressSpaces.cpp
+  Arithmetic.cpp
   Assertions.cpp
+  Atomics.cpp
+  Builder.cpp
   DynamicShared.cpp
+  KernelCode.cpp
+  KernelMemory.cpp
+  LaunchSizes.cpp
   Legalize.cpp
+  Printing.cpp
   RuntimeCalls.cpp
   Stack.cpp
   Subgroups.cpp
   Tokens.cpp
-  VectorTransfers.cpp)
+  Uniformity.cpp
+  VectorAccesses.cpp
+  Vectors.cpp)
 target_include_directories(mgpu-passes PUBLIC ${PROJECT_SOURCE_DIR}/lib)
 target_compile_definitions(mgpu-passes PRIVATE MGPU_VERSION="${PROJECT_VERSION}")
 target_link_libraries(mgpu-passes PUBLIC mgpu-mlir)

@@ -1,11 +1,17 @@
 #include "Transforms/Legalize.h"
 
+#include "Transforms/KernelCode.h"
 #include "Transforms/Rewrites.h"
 
+#include <mlir/Dialect/Affine/IR/AffineOps.h>
 #include <mlir/Dialect/Arith/IR/Arith.h>
+#include <mlir/Dialect/ControlFlow/IR/ControlFlow.h>
 #include <mlir/Dialect/LLVMIR/NVVMDialect.h>
+#include <mlir/Dialect/LLVMIR/ROCDLDialect.h>
+#include <mlir/Dialect/Math/IR/Math.h>
 #include <mlir/Dialect/MemRef/IR/MemRef.h>
 #include <mlir/Dialect/SCF/IR/SCF.h>
+#include <mlir/Dialect/UB/IR/UBOps.h>
 #include <mlir/Dialect/Vector/IR/VectorOps.h>
 #include <mlir/Pass/Pass.h>
 #include <mlir/Tools/Plugins/PassPlugin.h>
@@ -14,6 +20,16 @@ using namespace mlir;
 
 namespace mgpu::transforms {
 namespace {
+
+/// Only if one cannot lower for the host, since others may call a public one.
+void eraseHelpers(ModuleOp program) {
+  llvm::SetVector<Operation *> helpers = kernelHelpers(program);
+  if (llvm::any_of(helpers, [](Operation *helper) {
+        return holds(helper, isKernelOperation);
+      }))
+    for (Operation *helper : helpers)
+      helper->erase();
+}
 
 class LegalizePass : public PassWrapper<LegalizePass, OperationPass<ModuleOp>> {
 public:
@@ -29,35 +45,53 @@ public:
   }
 
   void getDependentDialects(DialectRegistry &registry) const override {
-    registry
-        .insert<arith::ArithDialect, memref::MemRefDialect, LLVM::LLVMDialect,
-                NVVM::NVVMDialect, scf::SCFDialect, vector::VectorDialect>();
+    registry.insert<affine::AffineDialect, arith::ArithDialect,
+                    cf::ControlFlowDialect, gpu::GPUDialect, LLVM::LLVMDialect,
+                    math::MathDialect, memref::MemRefDialect, NVVM::NVVMDialect,
+                    ROCDL::ROCDLDialect, scf::SCFDialect, ub::UBDialect,
+                    vector::VectorDialect>();
   }
 
   void runOnOperation() override {
-    getOperation().walk([&](Operation *op) {
-      if (hasWrongTokens(op) && (!isEarly || needsRuntimeCall(op)))
+    ModuleOp program = getOperation();
+    if (failed(checkLaunchSizes(program)))
+      return signalPassFailure();
+    if (!isEarly && failed(legalizeKernels(program)))
+      return signalPassFailure();
+    program.walk([&](Operation *op) {
+      if (!isEarly || needsRuntimeCall(op))
         mendTokens(op);
     });
-    getOperation().walk([&](Operation *op) {
+    program.walk([&](Operation *op) {
       if (needsRuntimeCall(op))
         replaceWithRuntimeCall(op);
-      else if (leaksStack(op))
+      else if (isa<gpu::LaunchOp, gpu::LaunchFuncOp>(op))
         giveStackBack(op);
-      else if (isEarly)
-        return;
-      else if (lacksDynamicShared(op))
-        declareDynamicShared(op);
-      else if (!isForAmd && isUnloweredSubgroupOp(op, hasRedux))
-        expandSubgroupOp(op);
-      else if (isForAmd && isAssertionInKernel(op))
-        replaceWithTrap(op);
-      else if (isTransferInKernel(op))
-        expandTransfer(op);
+      else
+        lowerAssertion(op, isForAmd);
     });
   }
 
 private:
+  /// Later steps take up what earlier ones make.
+  LogicalResult legalizeKernels(ModuleOp program) {
+    // Outlining has copied them.
+    if (!holds(program, llvm::IsaPred<gpu::LaunchOp>))
+      eraseHelpers(program);
+    mendAddressSpaces(program);
+    bool isValid = succeeded(lowerKernelMemory(program, isForAmd));
+    program.walk(
+        [&](Operation *op) { isValid &= succeeded(lowerPrinting(op)); });
+    program.walk(
+        [&](gpu::AllReduceOp op) { isValid &= succeeded(proveUniform(op)); });
+    program.walk(declareDynamicShared);
+    program.walk(expandAtomic);
+    program.walk(
+        [&](Operation *op) { expandSubgroupOp(op, isForAmd, hasRedux); });
+    expandArithmetic(program, isForAmd);
+    expandVectors(program);
+    return success(isValid);
+  }
   Option<bool> hasRedux{*this, "has-redux",
                         llvm::cl::desc("As for convert-gpu-to-nvvm")};
   Option<bool> isForAmd{
@@ -72,28 +106,6 @@ private:
 } // namespace
 
 void registerPasses() { PassRegistration<LegalizePass>(); }
-
-static bool anyOperation(Operation *root,
-                         function_ref<bool(Operation *)> holds) {
-  return root
-      ->walk([&](Operation *op) {
-        return holds(op) ? WalkResult::interrupt() : WalkResult::advance();
-      })
-      .wasInterrupted();
-}
-
-bool needsEarlyLegalizing(Operation *root) {
-  return anyOperation(root, [](Operation *op) {
-    return needsRuntimeCall(op) || leaksStack(op);
-  });
-}
-
-bool needsLegalizing(Operation *root, bool hasRedux) {
-  return needsEarlyLegalizing(root) || anyOperation(root, [&](Operation *op) {
-           return hasWrongTokens(op) || isTransferInKernel(op) ||
-                  isUnloweredSubgroupOp(op, hasRedux) || lacksDynamicShared(op);
-         });
-}
 
 } // namespace mgpu::transforms
 

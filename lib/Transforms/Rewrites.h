@@ -1,5 +1,5 @@
-// The parts of mgpu-legalize. Each pair says whether an operation needs a
-// rewrite, and does it. A rewrite may erase its operation, and no other.
+// The parts of mgpu-legalize. Each leaves alone what does not need it. One that
+// takes an operation may erase that, and no other. One that fails has said why.
 
 #ifndef MGPU_TRANSFORMS_REWRITES_H
 #define MGPU_TRANSFORMS_REWRITES_H
@@ -8,28 +8,36 @@
 
 namespace mgpu::transforms {
 
-bool hasWrongTokens(mlir::Operation *op);
+// Host code.
+
 void mendTokens(mlir::Operation *op);
-
-/// The operation's tokens have been mended.
 bool needsRuntimeCall(mlir::Operation *op);
+/// The operation's tokens have been mended.
 void replaceWithRuntimeCall(mlir::Operation *op);
-
-bool leaksStack(mlir::Operation *op);
 /// In a loop, frees what is put on the stack just before the operation.
 void giveStackBack(mlir::Operation *op);
+/// Holds each launch to what its kernel's attributes promise.
+mlir::LogicalResult checkLaunchSizes(mlir::ModuleOp program);
 
-bool lacksDynamicShared(mlir::Operation *op);
-void declareDynamicShared(mlir::Operation *op);
+// Any code.
 
-bool isUnloweredSubgroupOp(mlir::Operation *op, bool hasRedux);
-void expandSubgroupOp(mlir::Operation *op);
+void lowerAssertion(mlir::Operation *op, bool isForAmd);
+void mendAddressSpaces(mlir::ModuleOp program);
+void expandArithmetic(mlir::ModuleOp program, bool isForAmd);
+void expandAtomic(mlir::Operation *op);
+void expandVectors(mlir::ModuleOp program);
+/// True if LLVM's vectors of these lie otherwise in memory than a memref's
+/// elements do.
+bool isPackedInVectors(mlir::Type element);
+void scalarizeAccess(mlir::Operation *op);
 
-bool isAssertionInKernel(mlir::Operation *op);
-void replaceWithTrap(mlir::Operation *op);
+// Kernels.
 
-bool isTransferInKernel(mlir::Operation *op);
-void expandTransfer(mlir::Operation *op);
+mlir::LogicalResult lowerKernelMemory(mlir::ModuleOp program, bool isForAmd);
+void declareDynamicShared(mlir::gpu::DynamicSharedMemoryOp op);
+mlir::LogicalResult lowerPrinting(mlir::Operation *op);
+mlir::LogicalResult proveUniform(mlir::gpu::AllReduceOp op);
+void expandSubgroupOp(mlir::Operation *op, bool isForAmd, bool hasRedux);
 
 } // namespace mgpu::transforms
 

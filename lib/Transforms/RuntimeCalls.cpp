@@ -1,8 +1,8 @@
+#include "Transforms/Builder.h"
 #include "Transforms/Rewrites.h"
 
 #include <mlir/Conversion/LLVMCommon/TypeConverter.h>
-#include <mlir/Dialect/Arith/IR/Arith.h>
-#include <mlir/Dialect/LLVMIR/LLVMDialect.h>
+
 #include <mlir/Dialect/MemRef/IR/MemRef.h>
 
 using namespace mlir;
@@ -11,10 +11,9 @@ namespace mgpu::transforms {
 namespace {
 
 /// Builds a call of the runtime before an operation.
-class CallBuilder : public ImplicitLocOpBuilder {
+class CallBuilder : public Builder {
 public:
-  explicit CallBuilder(Operation *op)
-      : ImplicitLocOpBuilder(op->getLoc(), op), op(op) {}
+  using Builder::Builder;
 
   /// As the stock lowering measures it.
   Value sizeOf(Type element) {
@@ -42,8 +41,7 @@ public:
   }
 
   void addOnStack(Value value) {
-    if (Type type = inLLVM(value.getType()); type != value.getType())
-      value = castTo(type, value);
+    value = reinterpret(value, inLLVM(value.getType()));
     Value slot = LLVM::AllocaOp::create(*this, pointerType, value.getType(),
                                         constant(1));
     LLVM::StoreOp::create(*this, value, slot);
@@ -52,44 +50,20 @@ public:
 
   /// Takes a stream last, and gives it back.
   Value callOn(Value token, const std::string &name) {
-    arguments.push_back(castTo(pointerType, token));
-    return castTo(token.getType(), call(name, pointerType).getResult());
-  }
-
-  /// An llvm.func, which no pass gives a C wrapper or another signature.
-  LLVM::CallOp call(const std::string &name, Type result) {
-    auto type = LLVM::LLVMFunctionType::get(
-        result, llvm::to_vector(ValueRange(arguments).getTypes()));
-    Operation *module = SymbolTable::getNearestSymbolTable(op);
-    Operation *known = SymbolTable::lookupSymbolIn(module, name);
-    auto function = dyn_cast_if_present<LLVM::LLVMFuncOp>(known);
-    // The program has declared it in its own terms. LLVM drops this prefix from
-    // a symbol, and so lets a function have two declarations.
-    if (known && (!function || function.getFunctionType() != type))
-      return call("\1" + name, result);
-    if (!function) {
-      auto top = OpBuilder::atBlockBegin(&module->getRegion(0).front());
-      function = LLVM::LLVMFuncOp::create(top, getLoc(), name, type);
-    }
-    return LLVM::CallOp::create(*this, function, arguments);
+    arguments.push_back(reinterpret(token, pointerType));
+    return reinterpret(call(name, arguments, pointerType).getResult(),
+                       token.getType());
   }
 
   SmallVector<Value> arguments;
 
 private:
-  Value castTo(Type type, Value value) {
-    return UnrealizedConversionCastOp::create(*this, type, value).getResult(0);
-  }
-
-  Value constant(int64_t value) {
-    return arith::ConstantIntOp::create(*this, value, /*width=*/64);
-  }
+  Value constant(int64_t value) { return integer(value, getI64Type()); }
 
   Type inLLVM(Type type) {
     return LLVMTypeConverter(getContext()).convertType(type);
   }
 
-  Operation *op;
   Type pointerType = getType<LLVM::LLVMPointerType>();
 };
 
@@ -131,8 +105,7 @@ bool needsRuntimeCall(Operation *op) {
 
 void replaceWithRuntimeCall(Operation *op) {
   if (isa<gpu::WaitOp>(op)) {
-    CallBuilder(op).call("mgpuDeviceSynchronize",
-                         LLVM::LLVMVoidType::get(op->getContext()));
+    Builder(op).call("mgpuDeviceSynchronize", /*arguments=*/{});
     return op->erase();
   }
   giveStackBack(op);
@@ -147,9 +120,8 @@ void replaceWithRuntimeCall(Operation *op) {
     builder.addOnStack(op->getOperand(2));
   builder.arguments.push_back(
       builder.sizeOf(typeOf(destination).getElementType()));
-  op->getResult(0).replaceAllUsesWith(
+  builder.replaceWith(
       builder.callOn(stream, isCopy ? "mgpuMemRefCopy" : "mgpuMemRefFill"));
-  op->erase();
 }
 
 } // namespace mgpu::transforms

@@ -20,13 +20,9 @@ static bool mayRepeat(Operation *op) {
 }
 
 /// A launch puts its arguments on the stack, and never takes them off.
-bool leaksStack(Operation *op) {
-  return isa<gpu::LaunchOp, gpu::LaunchFuncOp>(op) && mayRepeat(op) &&
-         !isa_and_present<LLVM::StackRestoreOp>(op->getNextNode());
-}
-
 void giveStackBack(Operation *op) {
-  if (!mayRepeat(op))
+  if (!mayRepeat(op) ||
+      isa_and_present<LLVM::StackRestoreOp>(op->getNextNode()))
     return;
   ImplicitLocOpBuilder builder(op->getLoc(), op);
   Value top = LLVM::StackSaveOp::create(

@@ -15,7 +15,7 @@ static bool lowersWithoutToken(Operation *op) {
 
 /// MLIR lowers an operation that takes one token and gives one. A launch may
 /// instead have neither, and a host_shared allocation must.
-bool hasWrongTokens(Operation *op) {
+static bool hasWrongTokens(Operation *op) {
   auto async = dyn_cast<gpu::AsyncOpInterface>(op);
   if (!async || isa<gpu::WaitOp>(op))
     return false;
@@ -48,6 +48,8 @@ static Operation *cloneWithResults(OpBuilder &builder, Operation *op,
 }
 
 void mendTokens(Operation *given) {
+  if (!hasWrongTokens(given))
+    return;
   auto op = cast<gpu::AsyncOpInterface>(given);
   ImplicitLocOpBuilder builder(op.getLoc(), op);
   SmallVector<Value> taken(op.getAsyncDependencies());

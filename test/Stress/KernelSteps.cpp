@@ -145,6 +145,8 @@ static void useGlobal(Worker &worker) {
 
 static void loadJunk(Worker &worker) {
   MgpuModule module = CALL(mgpuModuleLoadJIT)("junk", worker.random.upTo(4));
+  requireError(MGPU_ERROR_INVALID_ARGUMENT,
+               [] { CALL(mgpuAssert)(/*holds=*/0, "on purpose"); });
   requireError(MGPU_ERROR_INVALID_IMAGE,
                [&] { CALL(mgpuModuleGetFunction)(module, "any"); });
   CALL(mgpuModuleUnload)(module);

@@ -1,7 +1,11 @@
 add_executable(mgpu-run
+  Checks.cpp
+  Chips.cpp
+  Crashes.cpp
   Execute.cpp
   Main.cpp
   Options.cpp
+  Passes.cpp
   Pipeline.cpp
   Source.cpp
   Target.cpp)

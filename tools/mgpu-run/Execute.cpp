@@ -1,5 +1,6 @@
 #include "Execute.h"
 
+#include "Crashes.h"
 #include "mgpu/Device.h"
 
 #include <llvm/ExecutionEngine/Orc/CompileUtils.h>
@@ -127,7 +128,8 @@ int execute(mlir::ModuleOp module, const Options &options) {
     throw std::runtime_error("cannot link the program");
   }
   auto *run = reinterpret_cast<int (*)()>(*main);
-  // A failed cf.assert prints its message and aborts, without a flush.
+  stopCatchingSignals();
+  // What a program has printed then outlives its crash.
   std::setvbuf(stdout, nullptr, _IOLBF, /*size=*/0);
   engine->initialize();
   int status = run();

@@ -1,8 +1,10 @@
 // mgpu-run: reads a program, lowers it for the device at hand, and runs it.
 
+#include "Crashes.h"
 #include "Execute.h"
 #include "Pipeline.h"
 #include "Source.h"
+#include "Transforms/KernelCode.h"
 #include "Transforms/Legalize.h"
 
 #include <llvm/ADT/StringExtras.h>
@@ -58,7 +60,13 @@ static std::string checkEntry(ModuleOp module, const std::string &name) {
            : "; choose one of " + llvm::join(others, ", ") + " with --entry"));
 }
 
-static Target findTarget() {
+static bool mayChangeDevice(ModuleOp module) {
+  return module.lookupSymbol("mgpuSetDefaultDevice") ||
+         mgpu::transforms::holds(module,
+                                 llvm::IsaPred<gpu::SetDefaultDeviceOp>);
+}
+
+static Target findTarget(bool mayUseOthers) {
   const MgpuDeviceInfo *device = mgpuGetDeviceInfo(MGPU_THREAD_DEVICE);
   if (!device)
     throw std::runtime_error("there is no device to compile for");
@@ -67,7 +75,7 @@ static Target findTarget() {
       !StringRef(device->whyNoGpu).contains("driver is installed"))
     llvm::errs() << "mgpu-run: using the CPU device, since " << device->whyNoGpu
                  << "\n";
-  return chooseTarget(*device);
+  return chooseTarget(*device, mayUseOthers);
 }
 
 /// As a shell reads it back.
@@ -162,20 +170,26 @@ static int runProgram(const Options &options) {
 
   OwningOpRef<ModuleOp> module = parseSourceFile<ModuleOp>(sources, &context);
   if (!module)
-    return 1;
+    throw std::runtime_error("the file is not valid in MLIR 22's syntax, which "
+                             "is the one that mgpu-run reads");
   std::string toolkit = findToolkit();
-  std::string passes = runUsersPasses(*module, options.pipeline);
+  Passes passes(*module, options.verbose);
+  runUsersPasses(passes, options.pipeline);
   std::string resultType =
       options.objectOnly ? "" : checkEntry(*module, options.entry);
-  Target target =
-      options.chip.empty() ? findTarget() : chooseTarget(options.chip);
-  Lowering lowering = loweringPasses(*module, target);
+  Target target = options.chip.empty() ? findTarget(!options.output.empty() ||
+                                                    mayChangeDevice(*module))
+                                       : chooseTarget(options.chip);
+  std::exception_ptr failure;
+  try {
+    lower(passes, target);
+  } catch (const std::runtime_error &) {
+    failure = std::current_exception();
+  }
   if (options.verbose)
-    printCommands(options, target, toolkit,
-                  passes + (passes.empty() ? "" : ",") + lowering.kernels +
-                      "," + lowering.host,
-                  resultType);
-  lower(*module, lowering);
+    printCommands(options, target, toolkit, passes.pipeline(), resultType);
+  if (failure)
+    std::rethrow_exception(failure);
   if (options.output.empty())
     return execute(*module, options);
   if (options.objectOnly)
@@ -194,6 +208,7 @@ int main(int argc, char **argv) try {
   // No program runs, and an empty trace would replace the user's last one.
   if (!options.output.empty())
     unsetenv("MGPU_TRACE");
+  reportCrashes();
   return runProgram(options);
 } catch (const std::exception &error) {
   llvm::errs() << "mgpu-run: " << error.what() << "\n";

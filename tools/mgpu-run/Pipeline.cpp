@@ -1,206 +1,198 @@
 #include "Pipeline.h"
 
-#include "Transforms/Legalize.h"
+#include "Checks.h"
+#include "Chips.h"
+#include "Transforms/KernelCode.h"
 
-#include <llvm/ADT/StringExtras.h>
-#include <llvm/Support/CommandLine.h>
-#include <llvm/Support/StringSaver.h>
-#include <mlir/Dialect/GPU/IR/GPUDialect.h>
+#include <llvm/Support/Regex.h>
+#include <mlir/Dialect/Linalg/IR/Linalg.h>
+#include <mlir/Dialect/MemRef/IR/MemRef.h>
 #include <mlir/Dialect/SparseTensor/IR/SparseTensor.h>
-#include <mlir/Pass/Pass.h>
-#include <mlir/Pass/PassManager.h>
-#include <mlir/Pass/PassRegistry.h>
 #include <mlir/Target/LLVMIR/LLVMTranslationInterface.h>
 
+#include <map>
 #include <stdexcept>
 
 using namespace mlir;
 
 namespace mgpu::run {
 
-[[noreturn]] static void refusePasses(const Twine &why) {
-  throw std::runtime_error("cannot use the passes: " +
-                           StringRef(why.str()).trim().str());
+using transforms::holds;
+
+static bool usesDialect(ModuleOp program, StringRef name) {
+  return holds(program, [&](Operation *op) {
+    return op->getName().getDialectNamespace() == name;
+  });
 }
 
-static void addPipeline(PassManager &manager, StringRef text) {
-  if (text.starts_with("builtin.module(") && text.ends_with(")"))
-    text = text.split('(').second.drop_back();
-  std::string problem;
-  llvm::raw_string_ostream stream(problem);
-  if (failed(parsePassPipeline(text, manager, stream)))
-    refusePasses(problem);
-}
-
-/// Unlike a textual pipeline, a flag nests its pass where that belongs.
-static void addFlag(PassManager &manager, StringRef flag) {
-  auto [name, options] = flag.ltrim('-').split('=');
-  if (name == "pass-pipeline")
-    return addPipeline(manager, options);
-  const PassRegistryEntry *entry = PassPipelineInfo::lookup(name);
-  if (!entry)
-    entry = PassInfo::lookup(name);
-  if (!entry)
-    refusePasses("'" + name + "' does not refer to a registered pass");
-  if (failed(entry->addToPipeline(manager, options,
-                                  [](const Twine &) { return failure(); })))
-    refusePasses("'" + name + "' does not take the options '" + options + "'");
-}
-
-static void addPasses(PassManager &manager, StringRef passes) {
-  if (!passes.starts_with("-"))
-    return addPipeline(manager, passes);
-  llvm::BumpPtrAllocator allocator;
-  llvm::StringSaver saver(allocator);
-  SmallVector<const char *> flags;
-  llvm::cl::TokenizeGNUCommandLine(passes, saver, flags);
-  for (StringRef flag : flags)
-    addFlag(manager, flag);
-}
-
-static bool usesDialect(ModuleOp module, StringRef name) {
-  return module
-      .walk([&](Operation *op) {
-        return op->getName().getDialectNamespace() == name
-                   ? WalkResult::interrupt()
-                   : WalkResult::advance();
-      })
-      .wasInterrupted();
+/// Among the types of values, and in the signatures of functions.
+static bool hasSparseType(ModuleOp program, function_ref<bool(Type)> test) {
+  auto fits = [&](Type type) {
+    return sparse_tensor::getSparseTensorEncoding(type) && test(type);
+  };
+  return holds(program, [&](Operation *op) {
+    auto function = dyn_cast<FunctionOpInterface>(op);
+    return llvm::any_of(op->getResultTypes(), fits) ||
+           (function && (llvm::any_of(function.getArgumentTypes(), fits) ||
+                         llvm::any_of(function.getResultTypes(), fits)));
+  });
 }
 
 /// The sparsifier asks the libraries for products of any type.
-static bool suitsSparseLibraries(ModuleOp module, const Target &target) {
-  auto suits = [&](Type type) {
-    auto encoding = sparse_tensor::getSparseTensorEncoding(type);
-    if (!encoding)
-      return true;
-    Type element = cast<TensorType>(type).getElementType();
-    bool isWide = element.isF32() || element.isF64();
-    if (target.sparseProducts != SparseProducts::AsCusparse)
-      return isWide && target.sparseProducts == SparseProducts::AnyIndices;
-    auto bits = [](unsigned width) { return width == 0 ? 64 : width; };
-    bool isStructured =
-        llvm::any_of(encoding.getLvlTypes(), sparse_tensor::isNOutOfMLT);
-    return isStructured ||
-           (isWide && bits(encoding.getPosWidth()) >= 32 &&
-            bits(encoding.getPosWidth()) == bits(encoding.getCrdWidth()));
-  };
-  return !module
-              .walk([&](Operation *op) {
-                return llvm::all_of(op->getOperandTypes(), suits)
-                           ? WalkResult::advance()
-                           : WalkResult::interrupt();
-              })
-              .wasInterrupted();
+static bool suitsSparseLibraries(Type type, const Target &target) {
+  auto encoding = sparse_tensor::getSparseTensorEncoding(type);
+  Type element = cast<TensorType>(type).getElementType();
+  bool isWide = element.isF32() || element.isF64();
+  if (target.sparseProducts != SparseProducts::AsCusparse)
+    return isWide && target.sparseProducts == SparseProducts::AnyIndices;
+  auto bits = [](unsigned width) { return width == 0 ? 64 : width; };
+  return llvm::any_of(encoding.getLvlTypes(), sparse_tensor::isNOutOfMLT) ||
+         (isWide && bits(encoding.getPosWidth()) >= 32 &&
+          bits(encoding.getPosWidth()) == bits(encoding.getCrdWidth()));
 }
 
-static std::string kernelPasses(const Target &target,
-                                const std::string &redux) {
-  std::string attach =
-      "convert-nvvm-to-llvm,nvvm-attach-target{chip=" + target.chip +
-      " features=" + target.features + "}";
-  std::string convert = "convert-gpu-to-nvvm" + redux;
-  if (target.usesRocdl) {
-    // From gfx1010 on, a wave has 32 lanes. Every ROCm 6 loads this ABI.
-    bool isWide = StringRef(target.chip).starts_with("gfx9");
-    attach = "rocdl-attach-target{chip=" + target.chip +
-             " abi=500 wave64=" + (isWide ? "true" : "false") + "}";
-    convert = "convert-gpu-to-rocdl{chipset=" + target.chip + " runtime=HIP}";
-  }
-  return attach + ",gpu.module(convert-scf-to-cf,canonicalize,cse," + convert +
-         ",convert-math-to-llvm,canonicalize,cse,reconcile-unrealized-casts)";
+static std::string sparsifier(ModuleOp program, const Target &target) {
+  if (hasSparseType(program, [&](Type type) {
+        return !suitsSparseLibraries(type, target);
+      }))
+    return "sparsifier{enable-runtime-library=false}";
+  // Without a triple, the sparsifier ignores enable-gpu-libgen.
+  return "sparsifier{enable-runtime-library=false enable-gpu-libgen "
+         "gpu-triple=nvptx64-nvidia-cuda gpu-chip=" +
+         chipFor(program, target) +
+         " gpu-features=" + featuresFor(program, target) +
+         " gpu-format=" + target.format + "}";
 }
 
-/// These are the steps of gpu-lower-to-nvvm-pipeline, which has no way to ask
-/// for redux or to fit the async dialect in, and their ROCDL counterparts.
-Lowering loweringPasses(ModuleOp module, const Target &target) {
-  std::string redux = target.hasRedux ? "{has-redux=true}" : "";
-  std::string passes;
-  if (usesDialect(module, "sparse_tensor")) {
-    // Without a triple, the sparsifier ignores enable-gpu-libgen.
-    std::string libraries =
-        " enable-gpu-libgen gpu-triple=nvptx64-nvidia-cuda gpu-chip=" +
-        target.chip + " gpu-features=" + target.features +
-        " gpu-format=" + target.format;
-    // It lowers the program's own gpu operations too.
-    if (transforms::needsLegalizing(module, /*hasRedux=*/false))
-      passes = "gpu-kernel-outlining,convert-vector-to-scf,mgpu-legalize" +
-               std::string(target.usesRocdl ? "{rocdl=true}," : ",");
-    passes += "sparsifier{enable-runtime-library=false" +
-              (suitsSparseLibraries(module, target) ? libraries : "") + "},";
-  }
-  // This one refuses a loop that carries a token.
-  if (usesDialect(module, "nvgpu"))
-    passes += "convert-nvgpu-to-nvvm,";
-  passes += "gpu-kernel-outlining,convert-vector-to-scf,";
-  if (target.usesRocdl || transforms::needsLegalizing(module, target.hasRedux))
-    passes +=
-        "mgpu-legalize" + (target.usesRocdl ? "{rocdl=true}" : redux) + ",";
-  passes +=
-      "expand-strided-metadata,lower-affine," + kernelPasses(target, redux);
-  // Tokens must be pointers before async.execute becomes a coroutine, and that
-  // must happen before its loops become branches.
-  std::string host;
-  if (usesDialect(module, "async"))
-    host = "gpu-to-llvm,async-func-to-async-runtime,async-to-async-runtime,"
-           "async-runtime-ref-counting,"
-           "async-runtime-ref-counting-opt,convert-async-to-llvm,";
-  host +=
-      "convert-scf-to-cf,convert-vector-to-llvm,canonicalize,cse,gpu-to-llvm,"
-      "gpu-module-to-binary{format=" +
-      target.format +
-      (target.usesRocdl ? " toolkit=\"" + target.rocm + "\"" : "") +
-      "},"
-      "convert-math-to-llvm,convert-math-to-libm,convert-to-llvm,"
-      "canonicalize,cse,reconcile-unrealized-casts";
-  return {.kernels = passes, .host = host};
-}
-
-static std::string runPasses(ModuleOp module, const std::string &passes) {
-  PassManager manager(module->getName(), PassManager::Nesting::Implicit);
-  addPasses(manager, StringRef(passes).trim());
-  std::string text;
-  llvm::raw_string_ostream stream(text);
-  llvm::interleave(
-      manager.getPasses(), stream,
-      [&](Pass &pass) { pass.printAsTextualPipeline(stream); }, ",");
-  if (failed(manager.run(module)))
-    throw std::runtime_error("the program does not lower");
-  return text;
-}
-
-std::string runUsersPasses(ModuleOp module, const std::string &passes) {
-  if (StringRef(passes).trim().empty() ||
-      !transforms::needsEarlyLegalizing(module))
-    return runPasses(module, passes);
-  std::string early = runPasses(module, "mgpu-legalize{early=true}");
-  std::string theirs = runPasses(module, passes);
-  return theirs.empty() ? early : early + "," + theirs;
-}
-
-/// The casts around what is left are only a symptom, so they pass.
-static bool isLowered(Operation *op) {
-  if (isa_and_present<gpu::GPUDialect>(op->getDialect()))
-    return isa<gpu::BinaryOp, gpu::GPUModuleOp, gpu::LaunchFuncOp>(op);
-  return isa_and_present<LLVMTranslationDialectInterface>(op->getDialect());
-}
-
-static void requireLowered(Operation *root) {
-  WalkResult result = root->walk<WalkOrder::PreOrder>([](Operation *op) {
-    return isLowered(op) ? WalkResult::advance()
-                         : op->emitOpError("is left after lowering");
+static void refuseFirst(Operation *root,
+                        function_ref<bool(Operation *)> isLeft) {
+  WalkResult result = root->walk<WalkOrder::PreOrder>([&](Operation *op) {
+    if (!isLeft(op))
+      return WalkResult::advance();
+    InFlightDiagnostic error = op->emitOpError("is left after lowering");
+    if (op->getNumOperands() + op->getNumResults() != 0)
+      error << ": no pass takes it with the types "
+            << FunctionType::get(op->getContext(), op->getOperandTypes(),
+                                 op->getResultTypes());
+    return WalkResult::interrupt();
   });
   if (result.wasInterrupted())
     throw std::runtime_error(
         "the program does not lower; give further passes with --pipeline");
 }
 
-void lower(ModuleOp module, const Lowering &passes) {
-  runPasses(module, passes.kernels);
-  for (auto kernels : module.getOps<gpu::GPUModuleOp>())
-    requireLowered(kernels);
-  runPasses(module, passes.host);
-  requireLowered(module);
+/// The casts around what is left are only a symptom, so they pass.
+static bool isUnlowered(Operation *op) {
+  if (isa_and_present<gpu::GPUDialect>(op->getDialect()))
+    return !isa<gpu::BinaryOp, gpu::GPUModuleOp, gpu::LaunchFuncOp>(op);
+  return !isa_and_present<LLVMTranslationDialectInterface>(op->getDialect());
+}
+
+/// Leaves only what the conversions to the llvm dialect take.
+static void legalize(Passes &passes, const Target &target, bool hasRedux) {
+  ModuleOp program = passes.program;
+  if (usesDialect(program, "linalg"))
+    passes.run("convert-linalg-to-loops");
+  if (usesDialect(program, "complex"))
+    passes.run("convert-complex-to-standard");
+  if (holds(program, llvm::IsaPred<memref::ReallocOp>))
+    passes.run("expand-realloc");
+  passes.runIfNeeded(target.usesRocdl ? "mgpu-legalize{rocdl=true}"
+                     : hasRedux       ? "mgpu-legalize{has-redux=true}"
+                                      : "mgpu-legalize");
+}
+
+static std::string attachNvidiaTargets(ModuleOp program, const Target &target) {
+  std::map<std::string, std::vector<std::string>> modulesByChip;
+  program.walk([&](gpu::GPUModuleOp module) {
+    modulesByChip[chipFor(module, target)].push_back(
+        llvm::Regex::escape(module.getName()));
+  });
+  std::string passes = "convert-nvvm-to-llvm",
+              features = featuresFor(program, target);
+  for (const auto &[chip, names] : modulesByChip)
+    passes += ",nvvm-attach-target{chip=" + chip + " features=" + features +
+              (modulesByChip.size() == 1
+                   ? "}"
+                   : " module=\"^(" + llvm::join(names, "|") + ")$\"}");
+  return passes;
+}
+
+static void lowerKernels(Passes &passes, const Target &target) {
+  ModuleOp program = passes.program;
+  // This one refuses a loop that carries a token.
+  if (usesDialect(program, "nvgpu"))
+    passes.run("convert-nvgpu-to-nvvm");
+  // Not after legalizing, since it would put back some of what that takes out.
+  passes.run("gpu-kernel-outlining,gpu.module(canonicalize)");
+  // Every ROCm 6 loads this ABI.
+  std::string attach =
+      target.usesRocdl
+          ? "rocdl-attach-target{chip=" + target.chip + " abi=500 wave64=" +
+                (target.subgroupSize == 64 ? "true}" : "false}")
+          : attachNvidiaTargets(program, target);
+  legalize(passes, target, target.hasRedux);
+  // A conversion would take only its body, and the verifier blame that.
+  refuseFirst(program, [](Operation *op) {
+    return isa<linalg::LinalgOp>(op) && !isOpTriviallyDead(op);
+  });
+  // Given the math dialect too, it prefers intrinsics that AMD has no code for.
+  std::string convert =
+      target.usesRocdl
+          ? "convert-gpu-to-rocdl{chipset=" + target.chip +
+                " runtime=HIP "
+                "allowed-dialects=arith,cf,complex,func,index,memref,ub,vector}"
+      : target.hasRedux ? "convert-gpu-to-nvvm{has-redux=true}"
+                        : "convert-gpu-to-nvvm";
+  // Before the conversion, cse would take a masked reduction for a whole one.
+  passes.run("convert-vector-to-scf,expand-strided-metadata,lower-affine," +
+             attach + ",gpu.module(convert-scf-to-cf," + convert +
+             ",convert-math-to-llvm,canonicalize,cse,"
+             "reconcile-unrealized-casts)");
+  for (auto kernels : program.getOps<gpu::GPUModuleOp>())
+    refuseFirst(kernels, isUnlowered);
+}
+
+static void lowerHost(Passes &passes, const Target &target) {
+  // Tokens must be pointers before async.execute becomes a coroutine, and that
+  // must happen before its loops become branches.
+  if (usesDialect(passes.program, "async"))
+    passes.run("gpu-to-llvm,async-func-to-async-runtime,async-to-async-runtime,"
+               "async-runtime-ref-counting,async-runtime-ref-counting-opt,"
+               "convert-async-to-llvm");
+  passes.run(
+      "convert-scf-to-cf,convert-vector-to-llvm,canonicalize,cse,gpu-to-llvm,"
+      "gpu-module-to-binary{format=" +
+      target.format +
+      (target.usesRocdl ? " toolkit=\"" + target.rocm + "\"" : "") +
+      "},convert-math-to-llvm,convert-math-to-libm,convert-to-llvm,"
+      "canonicalize,cse,reconcile-unrealized-casts");
+  refuseFirst(passes.program, isUnlowered);
+}
+
+void runUsersPasses(Passes &passes, const std::string &text) {
+  if (StringRef(text).trim().empty())
+    return;
+  passes.runIfNeeded("mgpu-legalize{early=true}");
+  passes.runUsers(text);
+}
+
+/// These are the steps of gpu-lower-to-nvvm-pipeline, which has no way to ask
+/// for redux or to fit the async dialect in, and their ROCDL counterparts.
+void lower(Passes &passes, const Target &target) {
+  ModuleOp program = passes.program;
+  checkProgram(program, target);
+  if (usesDialect(program, "sparse_tensor") ||
+      hasSparseType(program, [](Type) { return true; })) {
+    // It lowers the program's own gpu operations too.
+    if (usesDialect(program, "gpu")) {
+      passes.run("gpu-kernel-outlining");
+      legalize(passes, target, /*hasRedux=*/false);
+    }
+    passes.run(sparsifier(program, target));
+  }
+  lowerKernels(passes, target);
+  lowerHost(passes, target);
 }
 
 } // namespace mgpu::run

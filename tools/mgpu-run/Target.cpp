@@ -54,10 +54,7 @@ static bool isChip(const std::string &name, bool isAmd = false) {
 }
 
 static std::string newestChip(int architecture) {
-  // Such a chip has the instructions that later GPUs lack, such as wgmma.
-  if (std::string exact = "sm_" + std::to_string(architecture) + "a";
-      isChip(exact))
-    return exact;
+
   while (architecture > 50 && !isChip("sm_" + std::to_string(architecture)))
     --architecture;
   return "sm_" + std::to_string(architecture);
@@ -85,8 +82,12 @@ static Target nvidiaTarget(const std::string &chip, int architecture,
                            int driverVersion) {
   return {.backend = Backend::Cuda,
           .chip = chip,
-          .features = "+ptx" + std::to_string(newestPtx(driverVersion)),
+
           .format = "isa",
+          .commonChip = chip,
+          .specificChip = std::isalpha(chip.back()) ? chip : "",
+          .architecture = architecture,
+          .ptxVersion = newestPtx(driverVersion),
           .hasRedux = architecture >= 80,
           .sparseProducts = SparseProducts::AsCusparse};
 }
@@ -95,30 +96,39 @@ static Target amdTarget(const std::string &chip) {
   return {.backend = Backend::Hip,
           .chip = chip,
           .format = "bin",
+          // From gfx1010 on, a wave has 32 lanes.
+          .subgroupSize = chip.starts_with("gfx1") ? 32U : 64U,
           .usesRocdl = true,
           .rocm = findRocm()};
 }
 
 /// The CPU device refuses what it lacks kernel by kernel, so all may compile.
 static Target cpuTarget() {
-  Target target = nvidiaTarget(newestChip(90), 90, 13000);
+  Target target = nvidiaTarget("sm_90a", 90, 13000);
   target.backend = Backend::Cpu;
   target.format = "llvm";
   target.sparseProducts = SparseProducts::AnyIndices;
   return target;
 }
 
-Target chooseTarget(const MgpuDeviceInfo &device) {
+Target chooseTarget(const MgpuDeviceInfo &device, bool mayUseOthers) {
   Backend backend = parseBackend(device.backend);
   if (backend == Backend::Cpu)
     return cpuTarget();
   if (backend == Backend::Hip)
     return amdTarget(device.architecture);
-  int architecture = 90;
-  if (llvm::StringRef name = device.architecture; name.consume_front("sm_"))
-    name.getAsInteger(10, architecture);
-  return nvidiaTarget(newestChip(architecture), architecture,
-                      device.driverVersion);
+  const int own = device.computeCapability;
+  int oldest = own;
+  for (int other = 0; mayUseOthers && other < mgpuGetDeviceCount(); ++other)
+    if (const MgpuDeviceInfo *info = mgpuGetDeviceInfo(other))
+      oldest = std::min(oldest, info->computeCapability);
+  Target target = nvidiaTarget(newestChip(own), own, device.driverVersion);
+  target.commonChip = newestChip(oldest);
+  target.hasRedux = oldest >= 80;
+  if (std::string specific = "sm_" + std::to_string(own) + "a";
+      isChip(specific))
+    target.specificChip = specific;
+  return target;
 }
 
 Target chooseTarget(const std::string &chip) {

@@ -25,10 +25,15 @@ enum class SparseProducts {
 
 struct Target {
   Backend backend;
-  /// As cubin-chip, cubin-features and cubin-format take them.
+  /// As cubin-chip and cubin-format take them.
   std::string chip;
-  std::string features;
   std::string format;
+  /// For NVIDIA: a chip that all the devices in use can run, and any with the
+  /// instructions that later GPUs lack, such as sm_90a.
+  std::string commonChip, specificChip;
+  /// As in 90, for sm_90 and for PTX 9.0.
+  int architecture = 0, ptxVersion = 0;
+  unsigned subgroupSize = 32;
   bool hasRedux = false;
   SparseProducts sparseProducts = SparseProducts::None;
   /// Whether kernels lower to ROCDL rather than to NVVM.
@@ -38,7 +43,7 @@ struct Target {
 };
 
 /// The newest chip and PTX version that LLVM, the device and its driver share.
-Target chooseTarget(const MgpuDeviceInfo &device);
+Target chooseTarget(const MgpuDeviceInfo &device, bool mayUseOthers);
 
 /// A chip by name, with a PTX version that its first drivers take. Throws if
 /// LLVM knows no such chip.

@@ -1,0 +1,38 @@
+// Runs passes that are given as text, and keeps the pipeline with which
+// mlir-opt would do the same.
+
+#ifndef MGPU_RUN_PASSES_H
+#define MGPU_RUN_PASSES_H
+
+#include <llvm/ADT/StringExtras.h>
+#include <mlir/IR/BuiltinOps.h>
+
+namespace mgpu::run {
+
+class Passes {
+public:
+  /// A pipeline that is not shown may keep passes that changed nothing.
+  Passes(mlir::ModuleOp program, bool isShown)
+      : program(program), isShown(isShown) {}
+
+  /// Takes mlir-opt's flags or a textual pipeline. Throws if they do not parse,
+  /// or fail.
+  void runUsers(const std::string &passes);
+  /// Takes a textual pipeline that is fully nested.
+  void run(const std::string &passes);
+  /// Keeps them only if they changed the program.
+  void runIfNeeded(const std::string &passes);
+
+  /// What has run so far, including any that failed.
+  std::string pipeline() const { return llvm::join(steps, ","); }
+
+  const mlir::ModuleOp program;
+
+private:
+  const bool isShown;
+  std::vector<std::string> steps;
+};
+
+} // namespace mgpu::run
+
+#endif
