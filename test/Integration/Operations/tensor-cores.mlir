@@ -24,7 +24,9 @@ func.func @main() {
     %c = gpu.subgroup_mma_constant_matrix %one : !C
     %d = gpu.subgroup_mma_compute %a, %b, %c : !A, !B -> !C
     %doubled = gpu.subgroup_mma_elementwise addf %d, %d : (!C, !C) -> !C
-    gpu.subgroup_mma_store_matrix %doubled, %product[%c0, %c0] {leadDimension = 16 : index} : !C, memref<16x16xf32>
+    %own = gpu.subgroup_mma_extract_thread_local %doubled[%c0] : !C -> f32
+    %same = gpu.subgroup_mma_insert_thread_local %own, %doubled[%c1] : f32, !C -> !C
+    gpu.subgroup_mma_store_matrix %same, %product[%c0, %c0] {leadDimension = 16 : index} : !C, memref<16x16xf32>
     gpu.terminator
   }
   // CHECK: 130
