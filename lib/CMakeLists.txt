@@ -124,6 +124,7 @@ if(CUDAToolkit_FOUND)
   if(MGPU_CUSPARSE_HEADER)
     target_sources(mgpu-internals PRIVATE
       Backend/Cuda/Cusparse.cpp
+      Backend/Cuda/SpGemm.cpp
       Backend/Cuda/Sparse.cpp
       Backend/Cuda/StructuredSparse.cpp)
   else()

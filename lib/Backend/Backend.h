@@ -47,6 +47,8 @@ struct DeviceInfo {
   CodeFormat codeFormat = CodeFormat::Ptx;
   /// Its memory is the host's.
   bool usesHostMemory = false;
+  /// If not, the host faults on any managed memory while any kernel runs.
+  bool hasConcurrentManagedAccess = true;
 };
 
 class Device {

@@ -47,7 +47,9 @@ struct Fill {
 class Memory {
 public:
   enum class Side { Host, Device };
-  enum class Access { ReadWrite, ReadOnly };
+  /// None is for read-only memory that the device cannot pin. It stays
+  /// pageable.
+  enum class Access { ReadWrite, ReadOnly, None };
 
   virtual ~Memory() = default;
 

@@ -9,6 +9,7 @@ bool ScopedContext::isSilent(Failure failure) const {
   case Failure::Forked:
     return purpose == Teardown;
   case Failure::KernelFault:
+  case Failure::WorkOutOfMemory:
     return purpose == Teardown && Runtime::get().reporter.hasFaulted();
   default:
     return false;

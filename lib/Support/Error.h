@@ -25,6 +25,9 @@ enum class Failure {
   InvalidHandle,
   InvalidImage,
   KernelFault,
+  /// Queued work found no host memory. As after a fault, its device runs no
+  /// more.
+  WorkOutOfMemory,
   Driver,
 };
 

@@ -13,16 +13,21 @@ namespace mgpu {
 static constexpr std::chrono::microseconds spinTime{200};
 static constexpr uint64_t longestBacklog = 4096;
 
-void Fault::record(const std::string &what) {
+void Fault::record(std::exception_ptr thrown) {
   std::lock_guard lock(mutex);
   if (!set)
-    cause = what;
+    cause = std::move(thrown);
   set = true;
 }
 
-void Fault::throwIfHappened() const {
+void Fault::throwIfHappened() const try {
   if (set)
-    fail(Failure::KernelFault, cause);
+    std::rethrow_exception(cause);
+} catch (const std::bad_alloc &) {
+  fail(Failure::WorkOutOfMemory,
+       "the host ran out of memory while the CPU device ran a kernel");
+} catch (const std::exception &error) {
+  fail(Failure::KernelFault, error.what());
 }
 
 /// The share that a thread starts with. The host's threads have the first.
@@ -92,8 +97,8 @@ bool TaskQueue::work() {
     return false;
   try {
     running->task.run(running->chunks);
-  } catch (const std::exception &error) {
-    fault.record(error.what());
+  } catch (const std::exception &) {
+    fault.record(std::current_exception());
   }
   return true;
 }

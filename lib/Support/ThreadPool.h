@@ -11,6 +11,7 @@
 
 #include <condition_variable>
 #include <deque>
+#include <exception>
 #include <functional>
 #include <memory>
 #include <mutex>
@@ -19,16 +20,17 @@
 
 namespace mgpu {
 
-/// A device's first kernel fault, after which it runs nothing more.
+/// The first failure of a device's work, after which it runs nothing more.
 class Fault {
 public:
-  void record(const std::string &cause);
+  void record(std::exception_ptr cause);
   bool happened() const { return set; }
   void throwIfHappened() const;
 
 private:
   std::mutex mutex;
-  std::string cause;
+  /// Not a message, which may need memory that the host does not have.
+  std::exception_ptr cause;
   std::atomic<bool> set = false;
 };
 

@@ -6,6 +6,7 @@ add_library(mgpu-passes SHARED
   Atomics.cpp
   Builder.cpp
   DynamicShared.cpp
+  Fragments.cpp
   KernelCode.cpp
   KernelMemory.cpp
   LaunchSizes.cpp

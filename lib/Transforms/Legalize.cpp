@@ -84,6 +84,8 @@ private:
         [&](Operation *op) { isValid &= succeeded(lowerPrinting(op)); });
     program.walk(
         [&](gpu::AllReduceOp op) { isValid &= succeeded(proveUniform(op)); });
+    program.walk(
+        [&](Operation *op) { isValid &= succeeded(lowerFragmentAccess(op)); });
     program.walk(declareDynamicShared);
     program.walk(expandAtomic);
     program.walk(

@@ -36,6 +36,7 @@ void scalarizeAccess(mlir::Operation *op);
 mlir::LogicalResult lowerKernelMemory(mlir::ModuleOp program, bool isForAmd);
 void declareDynamicShared(mlir::gpu::DynamicSharedMemoryOp op);
 mlir::LogicalResult lowerPrinting(mlir::Operation *op);
+mlir::LogicalResult lowerFragmentAccess(mlir::Operation *op);
 mlir::LogicalResult proveUniform(mlir::gpu::AllReduceOp op);
 void expandSubgroupOp(mlir::Operation *op, bool isForAmd, bool hasRedux);
 

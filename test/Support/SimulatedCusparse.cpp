@@ -27,6 +27,8 @@ constexpr size_t bufferBytes = 64;
 struct Descriptor {
   void *values = nullptr;
   int64_t rows = 0, columns = 0, entries = 0;
+  std::array<void *, 2> indices{};
+  bool isWide = false;
 };
 
 Descriptor &get(const void *handle) {
@@ -58,7 +60,8 @@ cusparseStatus_t multiply(cusparseHandle_t handle, const void *alpha,
     return cusparseStatus_t(refusal);
   if (controls.onCall)
     controls.onCall({handle, handle->context, handle->stream, type, alpha, beta,
-                     get(b).values, get(c).values});
+                     get(b).values, get(c).values, get(b).indices,
+                     get(c).indices});
   return success;
 }
 
@@ -74,6 +77,11 @@ using InVector = cusparseConstDnVecDescr_t;
 using Scalar = const void *;
 
 } // namespace
+
+Status cusparseGetProperty(libraryPropertyType type, int *value) {
+  *value = type == MINOR_VERSION ? controls.minorVersion : 12;
+  return success;
+}
 
 Status cusparseCreate(Handle *handle) {
   void *getCurrent = nullptr;
@@ -115,9 +123,16 @@ Status cusparseCreateCoo(Sparse *matrix, int64_t rows, int64_t columns,
 }
 
 Status cusparseCreateCsr(Sparse *matrix, int64_t rows, int64_t columns,
-                         int64_t entries, void *, void *, void *values, Index,
-                         Index, Base, cudaDataType) {
-  return create(matrix, {values, rows, columns, entries});
+                         int64_t entries, void *positions, void *indices,
+                         void *values, Index positionType, Index indexType,
+                         Base, cudaDataType) {
+  return create(matrix,
+                {values,
+                 rows,
+                 columns,
+                 entries,
+                 {positions, indices},
+                 std::max(positionType, indexType) == CUSPARSE_INDEX_64I});
 }
 
 Status cusparseCreateCsc(Sparse *matrix, int64_t rows, int64_t columns,
@@ -145,7 +160,9 @@ Status cusparseSpMatGetSize(InSparse matrix, int64_t *rows, int64_t *columns,
   return success;
 }
 
-Status cusparseCsrSetPointers(Sparse matrix, void *, void *, void *values) {
+Status cusparseCsrSetPointers(Sparse matrix, void *positions, void *indices,
+                              void *values) {
+  get(matrix).indices = {positions, indices};
   get(matrix).values = values;
   return success;
 }
@@ -199,10 +216,11 @@ Status cusparseSpGEMM_workEstimation(Handle handle, Mode, Mode, Scalar alpha,
                                      Sparse c, cudaDataType type,
                                      cusparseSpGEMMAlg_t, cusparseSpGEMMDescr_t,
                                      size_t *bytes, void *buffer) {
+  if (controls.minorVersion < 6 && (get(b).isWide || get(c).isWide))
+    return CUSPARSE_STATUS_NOT_SUPPORTED;
   return buffer ? multiply(handle, alpha, b, beta, c, type) : query(bytes);
 }
 
-/// Every result has one entry.
 Status cusparseSpGEMM_compute(Handle handle, Mode, Mode, Scalar alpha, InSparse,
                               InSparse b, Scalar beta, Sparse c,
                               cudaDataType type, cusparseSpGEMMAlg_t,
@@ -210,7 +228,7 @@ Status cusparseSpGEMM_compute(Handle handle, Mode, Mode, Scalar alpha, InSparse,
                               void *buffer) {
   if (!buffer)
     return query(bytes);
-  get(c).entries = 1;
+  get(c).entries = controls.resultEntries;
   return multiply(handle, alpha, b, beta, c, type);
 }
 

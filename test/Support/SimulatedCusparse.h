@@ -4,6 +4,7 @@
 #ifndef MGPU_TEST_SUPPORT_SIMULATEDCUSPARSE_H
 #define MGPU_TEST_SUPPORT_SIMULATEDCUSPARSE_H
 
+#include <array>
 #include <atomic>
 #include <functional>
 
@@ -19,6 +20,8 @@ struct CusparseCall {
   const void *alpha, *beta;
   /// The values of the second operand and of the destination.
   void *input, *output;
+  /// The same for the positions and indices of CSR matrices.
+  std::array<void *, 2> inputIndices, outputIndices;
 };
 
 /// The library exports one as `mgpuSimulatedCusparse`.
@@ -27,6 +30,10 @@ struct SimulatedCusparse {
   std::function<void(const CusparseCall &)> onCall;
   /// If not 0, the status with which products and their queries fail.
   std::atomic<int> refusal = 0;
+  /// Before 12.6, SpGEMM refuses indices of 64 bits.
+  int minorVersion = 6;
+  /// Of each result of SpGEMM.
+  int64_t resultEntries = 1;
   std::atomic<int> handles = 0, descriptors = 0;
 };
 

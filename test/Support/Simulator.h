@@ -7,14 +7,18 @@
 //   MGPU_SIM_DRIVER_VERSION  as cuDriverGetVersion gives it          13000
 //   MGPU_SIM_PEERS           0 if devices cannot access each other     1
 //   MGPU_SIM_SEED            decides the order of queued work        1
+//   MGPU_SIM_HOST_ALIAS      1 if registered memory has another      0
+//                            address on the device, as on WSL2
+//   MGPU_SIM_CONCURRENT_MANAGED  0 if the host faults on managed     1
+//                            memory while a kernel is unfinished
+//   MGPU_SIM_READ_ONLY       0 if no flag pins read-only memory      1
+//   MGPU_SIM_HOST_PAGE_TABLES  1 if read-only memory needs no flag   0
 //
 // LD_LIBRARY_PATH=build/simulated-hip selects the simulated HIP instead, which
 // ignores MGPU_SIM_ARCH and MGPU_SIM_DRIVER_VERSION, and also reads:
 //
 //   MGPU_SIM_CHIP            of every device                         gfx90a
 //   MGPU_SIM_HIP_VERSION     5, 6 or 7                               6
-//   MGPU_SIM_HOST_ALIAS      if set, registered memory has another address on
-//                            the device
 
 #ifndef MGPU_TEST_SUPPORT_SIMULATOR_H
 #define MGPU_TEST_SUPPORT_SIMULATOR_H

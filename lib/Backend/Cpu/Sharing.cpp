@@ -21,7 +21,7 @@ int checked(int result, const char *call) {
 }
 
 int duplicate(int file) {
-  return checked(fcntl(file, F_DUPFD_CLOEXEC, 0), "fcntl");
+  return checked(fcntl(file, F_DUPFD_CLOEXEC, STDERR_FILENO + 1), "fcntl");
 }
 
 class CpuSharing final : public Sharing {

@@ -31,6 +31,8 @@ struct Context {
   const Driver &driver;
   CUdevice device;
   CUcontext handle;
+  /// Whether kernels find registered memory at the host's address.
+  bool sharesHostAddresses = true;
 
   /// The driver, with this context current.
   const Driver &enter() const {

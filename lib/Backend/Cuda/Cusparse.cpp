@@ -76,6 +76,17 @@ CusparseDescriptor::~CusparseDescriptor() {
     library.cusparseDestroySpMat(sparse);
 }
 
+static bool isComplex(ValueType type) {
+  using enum ValueType;
+  return type == C16 || type == CBF16 || type == C32 || type == C64;
+}
+
+cusparseOperation_t operationOf(Mode mode, const Matrix &matrix) {
+  if (mode == Mode::ConjugateTranspose && !isComplex(matrix.valueType))
+    mode = Mode::Transpose;
+  return static_cast<cusparseOperation_t>(mode);
+}
+
 const void *oneOf(ValueType type) {
   // Each is followed by its imaginary part.
   alignas(16) static constexpr double f64[2] = {1};

@@ -36,6 +36,7 @@ struct Cusparse {
 #define MGPU_FUNCTION(name)                                                    \
   decltype(&::name) name = library.require<decltype(::name)>(#name)
   // NOLINTEND(bugprone-macro-parentheses)
+  MGPU_FUNCTION(cusparseGetProperty);
   MGPU_FUNCTION(cusparseCreate);
   MGPU_FUNCTION(cusparseSetStream);
   MGPU_FUNCTION(cusparseCreateDnVec);
@@ -74,6 +75,12 @@ struct CusparseDescriptor final : Operand::Attachment {
   cusparseDnMatDescr_t dense = nullptr;
   cusparseSpMatDescr_t sparse = nullptr;
 };
+
+/// Of each part of a buffer.
+constexpr size_t bufferAlignment = 256;
+
+/// cuSPARSE refuses to conjugate real numbers.
+cusparseOperation_t operationOf(Mode mode, const Matrix &matrix);
 
 /// The number 1 in that type. Zero is all zero bytes in each.
 const void *oneOf(ValueType type);

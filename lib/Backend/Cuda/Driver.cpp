@@ -9,6 +9,10 @@ namespace mgpu::backend::cuda {
 static constexpr int oldestDriver = 12000;
 
 static Failure failureOf(CUresult result) {
+  // By number, since CUDA 12.0's header has neither.
+  constexpr int contained = 226, tensorMemoryLeak = 721;
+  if (int code = result; code == contained || code == tensorMemoryLeak)
+    return Failure::KernelFault;
   switch (result) {
   case CUDA_ERROR_OUT_OF_MEMORY:
     return Failure::OutOfMemory;

@@ -60,6 +60,7 @@
   X(cuMemGetAllocationGranularity, 10020)                                      \
   X(cuMemGetInfo, 3020)                                                        \
   X(cuMemHostAlloc, 2020)                                                      \
+  X(cuMemHostGetDevicePointer, 3020)                                           \
   X(cuMemHostRegister, 6050)                                                   \
   X(cuMemHostUnregister, 4000)                                                 \
   X(cuMemImportFromShareableHandle, 10020)                                     \
@@ -73,6 +74,7 @@
   X(cuMemcpyHtoDAsync, 3020)                                                   \
   X(cuMemcpyPeerAsync, 4000)                                                   \
   X(cuMemsetD16Async, 3020)                                                    \
+  X(cuMemsetD2D32Async, 3020)                                                  \
   X(cuMemsetD32Async, 3020)                                                    \
   X(cuMemsetD8Async, 3020)                                                     \
   X(cuModuleEnumerateFunctions, 12040)                                         \

@@ -130,7 +130,9 @@ struct FatbinPacking {
 void addFatbin(std::string_view image, ImageSummary &summary) {
   constexpr uint16_t ptxKind = 1;
   image = image.substr(0, declaredSize(image));
-  bool sawCode = false;
+  bool sawCode = false, sawOpaque = false;
+  std::set<uint32_t> architectures;
+  std::multiset<uint16_t> kinds;
   size_t at = readAt<FatbinHeader>(image, 0).headerBytes;
   while (at < image.size()) {
     auto entry = readAt<FatbinEntry>(image, at);
@@ -141,6 +143,8 @@ void addFatbin(std::string_view image, ImageSummary &summary) {
     size_t start =
         std::exchange(at, at + entry.headerBytes + entry.payloadBytes);
     summary.architectures.insert(concat("sm_", entry.architecture));
+    architectures.insert(entry.architecture);
+    kinds.insert(entry.kind);
     if (entry.compressedBytes != 0 && entry.kind == ptxKind &&
         entry.headerBytes >= sizeof entry + sizeof(FatbinPacking)) {
       using enum ImageSummary::Ptx::Packing;
@@ -150,18 +154,20 @@ void addFatbin(std::string_view image, ImageSummary &summary) {
                      packing.flags & zstdFlag ? Zstd : Lz4,
                      packing.unpackedBytes};
     }
-    if (entry.compressedBytes != 0)
-      continue;
-    if (formatOf(payload) == ImageFormat::Elf)
-      addCubin(payload, summary);
-    else if (entry.kind == ptxKind)
-      addPtx(payload, summary);
-    else
-      continue;
-    sawCode = true;
+    bool isCubin = formatOf(payload) == ImageFormat::Elf;
+    bool isReadable =
+        entry.compressedBytes == 0 && (isCubin || entry.kind == ptxKind);
+    if (isReadable)
+      isCubin ? addCubin(payload, summary) : addPtx(payload, summary);
+    (isReadable ? sawCode : sawOpaque) = true;
   }
-  // The entries are builds of one source, so any that is readable will do.
-  if (!sawCode)
+  // A cubin is taken for the build of the one PTX beside it, which is what MLIR
+  // writes. Builds for different chips may come from different code.
+  bool isOneBuild = architectures.size() == 1 &&
+                    std::ranges::adjacent_find(kinds) == kinds.end();
+  if (!isOneBuild)
+    summary.ptx = {};
+  if (!sawCode || (sawOpaque && !isOneBuild))
     summary.mayHaveGlobals = summary.mayPrint = true;
 }
 

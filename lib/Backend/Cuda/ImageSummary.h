@@ -18,7 +18,7 @@ struct ImageSummary {
   /// Of the kernels for which the image tells it. The driver does so only by
   /// failing a call, which compute-sanitizer reports.
   std::map<std::string, size_t> parameterCounts;
-  /// The last PTX in the image, if any.
+  /// Empty unless it is the source of all the code in the image.
   struct Ptx {
     enum Packing { Plain, Lz4, Zstd };
 
@@ -29,7 +29,7 @@ struct ImageSummary {
     Packing packing = Plain;
     size_t unpackedBytes = 0;
   } ptx;
-  /// Both are true if all of the image is compressed.
+  /// Both are true if compression hides the answer.
   bool mayHaveGlobals = false;
   bool mayPrint = false;
 };

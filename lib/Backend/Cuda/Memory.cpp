@@ -7,9 +7,10 @@ class CudaMemory final : public Memory {
 public:
   explicit CudaMemory(const Context &context)
       : context(context),
-        copiesPageableInPlace(context.attribute(
-            CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS_USES_HOST_PAGE_TABLES)) {
-  }
+        usesHostPageTables(context.attribute(
+            CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS_USES_HOST_PAGE_TABLES)),
+        pinsReadOnly(context.attribute(
+            CU_DEVICE_ATTRIBUTE_READ_ONLY_HOST_REGISTER_SUPPORTED)) {}
 
   Address allocate(size_t bytes, MemoryKind kind) override {
     if (kind == MemoryKind::Pinned) {
@@ -47,13 +48,20 @@ public:
           pointerTo(range.begin), range.size(),
           CU_MEMHOSTREGISTER_PORTABLE | CU_MEMHOSTREGISTER_DEVICEMAP | flags);
     };
+    Access access =
+        isReadOnly(range.begin) ? Access::ReadOnly : Access::ReadWrite;
     // A call that fails is a finding for compute-sanitizer.
-    CUresult result =
-        isReadOnly(range.begin) ? CUDA_ERROR_INVALID_VALUE : pinWith(0);
+    CUresult result = access == Access::ReadOnly && !usesHostPageTables
+                          ? CUDA_ERROR_INVALID_VALUE
+                          : pinWith(0);
     // The driver does not say that the pages are read-only; it just refuses.
-    Access access = isRefusal(result) ? Access::ReadOnly : Access::ReadWrite;
-    if (access == Access::ReadOnly)
-      result = pinWith(CU_MEMHOSTREGISTER_READ_ONLY);
+    if (isRefusal(result)) {
+      if (!pinsReadOnly && isReadable(range.begin) && isReadable(range.end - 1))
+        return Access::None;
+      access = Access::ReadOnly;
+      if (pinsReadOnly)
+        result = pinWith(CU_MEMHOSTREGISTER_READ_ONLY);
+    }
     if (isRefusal(result))
       refuse("it is not mapped host memory");
     context.driver.check(result, "cuMemHostRegister");
@@ -78,8 +86,8 @@ public:
                                              copy.bytes, native(stream));
     });
     driver.check(result, isUpload ? "cuMemcpyHtoDAsync" : "cuMemcpyAsync");
-    if (copiesPageableInPlace && (copy.sourceKind == MemoryKind::Pageable ||
-                                  copy.destinationKind == MemoryKind::Pageable))
+    if (usesHostPageTables && (copy.sourceKind == MemoryKind::Pageable ||
+                               copy.destinationKind == MemoryKind::Pageable))
       MGPU_CUDA_CALL(context.enter(), cuStreamSynchronize, native(stream));
   }
 
@@ -97,7 +105,7 @@ public:
                    native(stream));
   }
 
-  bool prefersPinned() const override { return !copiesPageableInPlace; }
+  bool prefersPinned() const override { return !usesHostPageTables; }
   bool capturesPins() const override { return true; }
 
   void fill(const Fill &fill, Stream stream) override {
@@ -130,7 +138,8 @@ private:
 
   const Context &context;
   /// Such a device need not stage a pageable copy before the call returns.
-  const bool copiesPageableInPlace;
+  const bool usesHostPageTables;
+  const bool pinsReadOnly;
 };
 
 } // namespace

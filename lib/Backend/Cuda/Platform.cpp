@@ -70,7 +70,10 @@ public:
     for (int ordinal = 0; ordinal < count; ++ordinal) {
       CUdevice device = 0;
       MGPU_CUDA_CALL(driver, cuDeviceGet, &device, ordinal);
-      contexts.push_back({driver, device, /*handle=*/nullptr});
+      Context &context =
+          contexts.emplace_back(Context{driver, device, /*handle=*/nullptr});
+      context.sharesHostAddresses = context.attribute(
+          CU_DEVICE_ATTRIBUTE_CAN_USE_HOST_POINTER_FOR_REGISTERED_MEM);
     }
   }
 
@@ -111,7 +114,10 @@ public:
         .maxSharedBytes = context.attribute(
             CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN),
         // The portable size, which a kernel gets without opting in.
-        .maxClusterBlocks = major >= 9 ? 8 : 0};
+        .maxClusterBlocks = major >= 9 ? 8 : 0,
+        .hasConcurrentManagedAccess =
+            context.attribute(CU_DEVICE_ATTRIBUTE_CONCURRENT_MANAGED_ACCESS) !=
+            0};
   }
 
   bool canAccessPeer(int ordinal, int peer) override {
@@ -164,6 +170,14 @@ public:
     if (type == CU_MEMORYTYPE_HOST)
       return {MemoryKind::Pinned, /*device=*/0, Range{start, start + size}};
     return {};
+  }
+
+  Address deviceAddress(Address pinned, int ordinal) override {
+    CUdeviceptr mapped = pinned;
+    if (!contexts[ordinal].sharesHostAddresses)
+      MGPU_CUDA_CALL(retain(ordinal).enter(), cuMemHostGetDevicePointer,
+                     &mapped, pointerTo(pinned), /*flags=*/0);
+    return mapped;
   }
 
   void restoreThread() noexcept override { restoreCurrent(driver); }

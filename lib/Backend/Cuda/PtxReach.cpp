@@ -2,6 +2,7 @@
 
 #include "Backend/Cuda/PtxWords.h"
 
+#include <cstdlib>
 #include <span>
 #include <unordered_map>
 #include <unordered_set>
@@ -33,8 +34,20 @@ struct Instruction {
   }
 
   std::string opcode;
-  Names results, inputs, addresses;
+  Names labels, results, addresses;
+  /// With the guard.
+  Names inputs;
 };
+
+bool isNumber(std::string_view word) {
+  return word[0] >= '0' && word[0] <= '9';
+}
+
+bool isLiteralAddress(std::string_view word) {
+  uint64_t value =
+      isNumber(word) ? std::strtoull(std::string(word).c_str(), nullptr, 0) : 0;
+  return value >> 32 != 0 && value >> 57 == 0;
+}
 
 /// `words` is a statement without its semicolon. A directive has no opcode.
 Instruction parseStatement(std::span<const std::string_view> words) {
@@ -44,35 +57,47 @@ Instruction parseStatement(std::span<const std::string_view> words) {
   auto drop = [&](size_t count) {
     words = words.subspan(std::min(count, words.size()));
   };
+  Instruction instruction;
   // Scopes, labels and a guard come first.
   for (;;) {
-    if (isAt(0, "{") || isAt(0, "}"))
+    if (isAt(0, "{") || isAt(0, "}")) {
       drop(1);
-    else if (isAt(0, "@"))
-      drop(isAt(1, "!") ? 3 : 2);
-    else if (isAt(1, ":") && !isAt(2, ":"))
+    } else if (isAt(0, "@")) {
+      drop(isAt(1, "!") ? 2 : 1);
+      if (!words.empty())
+        instruction.inputs.push_back(words[0]);
+      drop(1);
+    } else if (isAt(1, ":") && !isAt(2, ":")) {
+      instruction.labels.push_back(words[0]);
       drop(2);
-    else
+    } else {
       break;
+    }
   }
-  Instruction instruction;
   if (words.empty() || words[0].starts_with('.'))
     return instruction;
-  for (; isAt(1, ":") && isAt(2, ":"); drop(3))
+  // Spaces may part the modifiers, and "::" joins a qualifier to one.
+  for (bool isMore = true; isMore && !words.empty();) {
     instruction.opcode += words[0];
-  if (!words.empty())
-    instruction.opcode += words[0];
-  drop(1);
-
-  bool isFirst = true;
+    bool isQualified = isAt(1, ":") && isAt(2, ":");
+    drop(isQualified ? 3 : 1);
+    isMore = isQualified || (!words.empty() && words[0].starts_with('.'));
+  }
+  bool isFirst = true, isInBrackets = false;
   int depth = 0;
   for (std::string_view before; std::string_view word : words) {
     depth += (word == "{" || word == "[") - (word == "}" || word == "]");
+    isInBrackets = word == "[" || (isInBrackets && word != "]");
     isFirst &= word != "[" && (word != "," || depth != 0);
-    if (std::exchange(before, word) == "[")
-      instruction.addresses.push_back(word);
-    else if (PtxWords::isInWord(word[0]))
-      (isFirst ? instruction.results : instruction.inputs).push_back(word);
+    bool isAddress = std::exchange(before, word) == "[" ||
+                     (isInBrackets && isLiteralAddress(word));
+    // The lanes of a vector register count as one.
+    if (std::string_view name = word.substr(0, word.find('.'));
+        !name.empty() && PtxWords::isInWord(name[0]))
+      (isAddress ? instruction.addresses
+       : isFirst ? instruction.results
+                 : instruction.inputs)
+          .push_back(name);
   }
   return instruction;
 }
@@ -97,7 +122,8 @@ std::vector<Instruction> parseBody(PtxWords &words) {
 /// What each register may hold, whatever the order of the instructions.
 class Origins {
 public:
-  enum Origin { Base = 1, Loaded = 2 };
+  /// What is unknown was loaded, or is an address written into the code.
+  enum Origin { Base = 1, Unknown = 2 };
 
   explicit Origins(const std::vector<Instruction> &body) {
     for (const Instruction &instruction : body)
@@ -115,22 +141,31 @@ public:
   int of(std::string_view name) const {
     if (auto found = registers.find(name); found != registers.end())
       return found->second;
-    return name[0] == '%' || (name[0] >= '0' && name[0] <= '9') ? 0 : Base;
+    return isLiteralAddress(name)             ? Unknown
+           : name[0] == '%' || isNumber(name) ? 0
+                                              : Base;
+  }
+
+  int of(const Names &names) const {
+    int origin = 0;
+    for (std::string_view name : names)
+      origin |= of(name);
+    return origin;
   }
 
 private:
   int ofResults(const Instruction &instruction) const {
-    if (!instruction.addresses.empty())
-      return instruction.hasAnyOf({".param"}) ? Base : Loaded;
-    // What is scaled is an index.
-    if (instruction.inputs.empty() ||
-        instruction.isAnyOf({"mul", "shl", "shr", "div", "rem", "setp"}))
+    int origin = of(instruction.inputs);
+    // Only the kernel's own threads and copies can complete its barriers.
+    if (instruction.isAnyOf({"mbarrier"}))
       return 0;
-    if (instruction.isAnyOf({"mad"}))
-      return of(instruction.inputs.back());
-    int origin = 0;
-    for (std::string_view input : instruction.inputs)
-      origin |= of(input);
+    if (!instruction.addresses.empty())
+      return instruction.hasAnyOf({".param"}) ? origin | Base : Unknown;
+    // What is scaled is an index.
+    if (instruction.isAnyOf({"mul", "shl", "shr", "div", "rem", "setp"}))
+      return origin & Unknown;
+    if (instruction.isAnyOf({"mad"}) && !instruction.inputs.empty())
+      return (origin & Unknown) | of(instruction.inputs.back());
     return origin;
   }
 
@@ -138,30 +173,27 @@ private:
 };
 
 bool isSelfContained(const std::vector<Instruction> &body) {
-  std::unordered_set<std::string_view> read;
-  for (const Instruction &instruction : body) {
-    read.insert(instruction.inputs.begin(), instruction.inputs.end());
-    read.insert(instruction.addresses.begin(), instruction.addresses.end());
-  }
-  auto mayPoll = [&](const Instruction &access) {
-    return std::ranges::any_of(access.results, [&](std::string_view result) {
-      return read.contains(result) &&
-             (access.isAnyOf({"atom"}) ||
-              access.hasAnyOf(
-                  {".volatile", ".relaxed", ".acquire", ".cv", ".cg"}));
-    });
-  };
   Origins origins(body);
   auto isDirect = [&](std::string_view address) {
     return origins.of(address) == Origins::Base;
   };
-  return std::ranges::none_of(body, [&](const Instruction &instruction) {
-    return instruction.isAnyOf({"call", "tex", "tld4", "suld", "sust", "sured",
-                                "tensormap", "multimem"}) ||
-           (instruction.reachesOut() &&
-            (mayPoll(instruction) ||
-             !std::ranges::all_of(instruction.addresses, isDirect)));
-  });
+  std::unordered_set<std::string_view> passed;
+  bool hasLoop = false, followsMemory = false;
+  for (const Instruction &instruction : body) {
+    if (instruction.isAnyOf({"call", "brx", "tex", "tld4", "suld", "sust",
+                             "sured", "tensormap", "multimem"}) ||
+        (instruction.reachesOut() &&
+         !std::ranges::all_of(instruction.addresses, isDirect)))
+      return false;
+    passed.insert(instruction.labels.begin(), instruction.labels.end());
+    if (!instruction.isAnyOf({"bra", "ret", "exit", "trap"}))
+      continue;
+    followsMemory |= (origins.of(instruction.inputs) & Origins::Unknown) != 0;
+    for (std::string_view target : instruction.results)
+      hasLoop |= passed.contains(target);
+  }
+  // Such a loop may poll.
+  return !(hasLoop && followsMemory);
 }
 
 } // namespace

@@ -11,8 +11,8 @@
 namespace mgpu::backend::cuda {
 
 /// As Module::selfContainedKernels. Each address of such a kernel is a
-/// parameter or a variable plus offsets, none of which was loaded unless it was
-/// scaled.
+/// parameter or a variable plus offsets that were not loaded. If it has a loop,
+/// no branch depends on a loaded value.
 std::set<std::string> findSelfContainedKernels(std::string_view ptx);
 
 } // namespace mgpu::backend::cuda

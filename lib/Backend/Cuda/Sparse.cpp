@@ -1,25 +1,9 @@
 #include "Backend/Cuda/Cusparse.h"
 #include "Backend/Cuda/Device.h"
-#include "Support/Mutex.h"
-
-#include <mutex>
+#include "Backend/Cuda/SpGemm.h"
 
 namespace mgpu::backend::cuda {
 namespace {
-
-constexpr size_t bufferAlignment = 256;
-
-bool isComplex(ValueType type) {
-  using enum ValueType;
-  return type == C16 || type == CBF16 || type == C32 || type == C64;
-}
-
-/// cuSPARSE refuses to conjugate real numbers.
-cusparseOperation_t operationOf(Mode mode, const Matrix &matrix) {
-  if (mode == Mode::ConjugateTranspose && !isComplex(matrix.valueType))
-    mode = Mode::Transpose;
-  return static_cast<cusparseOperation_t>(mode);
-}
 
 /// The sparsifier computes in the result's type, but only SpGEMM can in 16
 /// bits.
@@ -29,117 +13,6 @@ ValueType widened(ValueType type) {
          : type == C16 || type == CBF16 ? C32
                                         : type;
 }
-
-/// A handle holds its stream, so each call in progress needs its own. They are
-/// never destroyed, which would wait for the device.
-class Handles {
-public:
-  explicit Handles(const Context &context) : context(context) {}
-
-  template <typename Use>
-  void borrow(Stream stream, Use use) {
-    context.enter();
-    auto giveBack = [this](cusparseHandle_t handle) {
-      std::lock_guard lock(mutex);
-      idle.push_back(handle);
-    };
-    std::unique_ptr<cusparseContext, decltype(giveBack)> handle(take(),
-                                                                giveBack);
-    try {
-      MGPU_CUSPARSE_CALL(cusparseSetStream, handle.get(), native(stream));
-      use(handle.get());
-    } catch (const Error &) {
-      // cuSPARSE would blame itself for the fault of an earlier kernel.
-      if (CUresult result = context.driver.cuStreamQuery(native(stream));
-          result != CUDA_ERROR_NOT_READY)
-        context.driver.check(result, "cuStreamQuery");
-      throw;
-    }
-  }
-
-  const Context &context;
-
-private:
-  cusparseHandle_t take() {
-    cusparseHandle_t handle = nullptr;
-    if (std::lock_guard lock(mutex); !idle.empty()) {
-      handle = idle.back();
-      idle.pop_back();
-    }
-    if (!handle)
-      MGPU_CUSPARSE_CALL(cusparseCreate, &handle);
-    return handle;
-  }
-
-  SpinLock mutex;
-  std::vector<cusparseHandle_t> idle;
-};
-
-class CudaSteps final : public SparseSteps {
-public:
-  CudaSteps(Handles &handles, const Product &product)
-      : handles(handles), a(product.a), b(product.b), c(emptied(product.c)),
-        modeA(operationOf(product.modeA, product.a)),
-        modeB(operationOf(product.modeB, product.b)),
-        type(product.computeType) {
-    MGPU_CUSPARSE_CALL(cusparseSpGEMM_createDescr, &state);
-  }
-  ~CudaSteps() override { a.library.cusparseSpGEMM_destroyDescr(state); }
-
-  size_t estimate(Range buffer, Stream stream) override {
-    size_t bytes = buffer.size();
-    call(Cusparse::get().cusparseSpGEMM_workEstimation,
-         "cusparseSpGEMM_workEstimation", stream, &bytes,
-         pointerTo(buffer.begin));
-    return bytes;
-  }
-
-  size_t compute(Range buffer, Stream stream) override {
-    size_t bytes = buffer.size();
-    call(Cusparse::get().cusparseSpGEMM_compute, "cusparseSpGEMM_compute",
-         stream, &bytes, pointerTo(buffer.begin));
-    return bytes;
-  }
-
-  int64_t entries() override {
-    int64_t rows = 0, columns = 0, count = 0;
-    MGPU_CUSPARSE_CALL(cusparseSpMatGetSize, c.sparse, &rows, &columns, &count);
-    return count;
-  }
-
-  void copy(const Matrix &into, Stream stream) override {
-    MGPU_CUSPARSE_CALL(cusparseCsrSetPointers, c.sparse, pointerTo(into.outer),
-                       pointerTo(into.inner), pointerTo(into.values));
-    call(Cusparse::get().cusparseSpGEMM_copy, "cusparseSpGEMM_copy", stream);
-  }
-
-private:
-  static Matrix emptied(Matrix matrix) {
-    matrix.entries = 0;
-    matrix.inner = matrix.values = 0;
-    return matrix;
-  }
-
-  template <typename Function, typename... Rest>
-  void call(Function function, const char *name, Stream stream, Rest... rest) {
-    // The result's arrays are new, and unlike the driver's our blocks are
-    // dirty.
-    alignas(16) static constexpr char zero[16] = {};
-    handles.borrow(stream, [&](cusparseHandle_t handle) {
-      checkStatus(function(handle, modeA, modeB, oneOf(type), a.sparse,
-                           b.sparse, /*beta=*/zero, c.sparse,
-                           static_cast<cudaDataType>(type),
-                           CUSPARSE_SPGEMM_DEFAULT, state, rest...),
-                  "cuSPARSE", name);
-    });
-  }
-
-  Handles &handles;
-  const CusparseDescriptor a, b, c;
-  const cusparseOperation_t modeA, modeB;
-  const ValueType type;
-  cusparseSpGEMMDescr_t state = nullptr;
-};
 
 class CudaSparse final : public Sparse {
 public:
@@ -171,7 +44,7 @@ public:
   }
 
   std::unique_ptr<SparseSteps> start(const Product &product) override {
-    return std::make_unique<CudaSteps>(handles, product);
+    return startSpGemm(handles, product);
   }
 
 private:
@@ -242,7 +115,7 @@ private:
     });
   }
 
-  Handles handles;
+  CusparseHandles handles;
 };
 
 } // namespace

@@ -38,15 +38,14 @@ public:
   }
 
   Access pin(Range range) override {
-    // hipHostRegisterReadOnly, which the oldest headers lack.
-    constexpr unsigned readOnly = 0x8;
-    for (unsigned flags : {0u, readOnly}) {
-      hipError_t result = context.enter().hipHostRegister(
-          pointerTo(range.begin), range.size(),
-          hipHostRegisterPortable | hipHostRegisterMapped | flags);
-      if (context.driver.check(result, "hipHostRegister", hipErrorInvalidValue))
-        return flags == readOnly ? Access::ReadOnly : Access::ReadWrite;
-    }
+    hipError_t result = context.enter().hipHostRegister(
+        pointerTo(range.begin), range.size(),
+        hipHostRegisterPortable | hipHostRegisterMapped);
+    if (context.driver.check(result, "hipHostRegister", hipErrorInvalidValue))
+      return isReadOnly(range.begin) ? Access::ReadOnly : Access::ReadWrite;
+    // HIP ignores its flag for read-only memory.
+    if (isReadOnly(range.begin) || isReadOnly(range.end - 1))
+      return Access::None;
     refuse("it is not mapped host memory, or HIP cannot pin it");
   }
 

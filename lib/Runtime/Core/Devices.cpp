@@ -1,5 +1,6 @@
 #include "Runtime/Core/Devices.h"
 
+#include "Support/Descriptors.h"
 #include "Support/Threads.h"
 
 #include <cstdio>
@@ -17,6 +18,7 @@ std::string describe(const Device &device) {
 
 static std::unique_ptr<backend::Platform> open(const Settings &settings) {
   using enum Settings::Backend;
+  reserveStandardDescriptors();
   std::vector<std::string> whyNoGpu;
   bool isBuildToBlame = false;
   for (auto [kind, openGpu] : {std::pair(Cuda, &backend::openCudaPlatform),

@@ -51,6 +51,7 @@ MgpuErrorCode codeOf(Failure failure) {
   case Failure::Forked:
     return MGPU_ERROR_UNAVAILABLE;
   case Failure::OutOfMemory:
+  case Failure::WorkOutOfMemory:
     return MGPU_ERROR_OUT_OF_MEMORY;
   case Failure::InvalidImage:
     return MGPU_ERROR_INVALID_IMAGE;

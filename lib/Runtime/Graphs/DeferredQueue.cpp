@@ -72,6 +72,13 @@ void DeferredQueue::moveFrontierTo(Stream &stream) {
 
 bool DeferredQueue::mayDropWait(const Stream *awaited) {
   noteThread();
+  // Other code's managed memory is unknown, and the host may touch it next.
+  bool isManagedExclusive = false;
+  streams.devices.forEach(allDevices, [&](Device &device) {
+    isManagedExclusive |= !device.info.hasConcurrentManagedAccess;
+  });
+  if (isManagedExclusive)
+    return false;
   if (realWaitsDue > 0) {
     --realWaitsDue;
     return false;

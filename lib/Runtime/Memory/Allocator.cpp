@@ -35,16 +35,14 @@ Allocator::Pool &Allocator::poolOf(const Device &device, BlockKind kind) {
 
 /// Others expect a block without the pool, or an export, to start where the
 /// driver's memory does.
-size_t Allocator::guardBytesOf(BlockKind kind) const {
-  return guards && isPooled() && kind != BlockKind::Exportable
-             ? Guards::guardBytes
-             : 0;
+size_t Allocator::guardBytesOf(const Device &device, BlockKind kind) const {
+  return guards && isPooled(device, kind) ? Guards::guardBytes : 0;
 }
 
 /// Rounds as the driver would, so that more requests have the same size.
 size_t Allocator::allocationBytes(const Device &device, BlockKind kind,
                                   size_t bytes) const {
-  bytes += 2 * guardBytesOf(kind);
+  bytes += 2 * guardBytesOf(device, kind);
   if (kind == BlockKind::Exportable)
     return roundUp(bytes, std::max<int64_t>(device.info.granularity, 1));
   // The driver packs managed allocations of less than a page together.
@@ -57,15 +55,15 @@ size_t Allocator::allocationBytes(const Device &device, BlockKind kind,
                             : BlockCache::regionBytes);
 }
 
-bool Allocator::isCacheable(BlockKind kind, size_t allocationBytes) const {
-  return isPooled() && kind != BlockKind::Exportable &&
-         (kind != BlockKind::Managed ||
-          allocationBytes <= largestCachedManaged);
+bool Allocator::isCacheable(const Device &device, BlockKind kind,
+                            size_t allocationBytes) const {
+  return isPooled(device, kind) && (kind != BlockKind::Managed ||
+                                    allocationBytes <= largestCachedManaged);
 }
 
 bool Allocator::isPrefetchable(const Block &block) const {
   return block.kind == BlockKind::Managed && !block.isPrefetched &&
-         isCacheable(block.kind, block.allocation.size());
+         isCacheable(*block.device, block.kind, block.allocation.size());
 }
 
 void Allocator::sample(const Block &block) {
@@ -106,7 +104,7 @@ Address Allocator::allocate(Device &device, BlockKind kind, size_t bytes,
 Address Allocator::takeCached(Device &device, BlockKind kind, size_t bytes,
                               Stream *stream) {
   const size_t least = allocationBytes(device, kind, bytes);
-  if (!isCacheable(kind, least))
+  if (!isCacheable(device, kind, least))
     return 0;
   for (bool hasAsked = false;; hasAsked = true) {
     Lock lock(mutex);
@@ -153,7 +151,7 @@ Address Allocator::takeCached(Device &device, BlockKind kind, size_t bytes,
 }
 
 Address Allocator::takeNew(Device &device, BlockKind kind, size_t bytes) {
-  Block block{&device, kind, {}, bytes, guardBytesOf(kind)};
+  Block block{&device, kind, {}, bytes, guardBytesOf(device, kind)};
   size_t size = allocationBytes(device, kind, bytes);
   backend::RelaxedRules relaxed(device.graphs());
   try {
@@ -283,7 +281,7 @@ void Allocator::free(Address address, Fences fences) {
   if (block->graphCount != 0)
     return;
   lock.unlock();
-  if (guardBytesOf(block->kind) == 0)
+  if (block->guardBytes == 0)
     return recycle(address);
 
   for (const Fence &fence : block->fences)
@@ -311,7 +309,7 @@ void Allocator::recycle(Address address) {
   if (block.state != Block::Resting)
     count(block, -1);
   BlockCache &cache = *poolOf(*block.device, block.kind).cache;
-  if (!isCacheable(block.kind, block.allocation.size()) ||
+  if (!isCacheable(*block.device, block.kind, block.allocation.size()) ||
       block.allocation.size() > cache.limit) {
     std::unique_ptr<Block> leaving = blocks.remove(block);
     lock.unlock();

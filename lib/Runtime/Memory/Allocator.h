@@ -84,10 +84,18 @@ private:
   };
 
   bool isPooled() const { return cacheLimit != 0; }
-  size_t guardBytesOf(BlockKind kind) const;
+  /// The driver's own free is all that keeps the host off a managed block while
+  /// a kernel runs, where the two may not overlap.
+  bool isPooled(const Device &device, BlockKind kind) const {
+    return isPooled() && kind != BlockKind::Exportable &&
+           (kind != BlockKind::Managed ||
+            device.info.hasConcurrentManagedAccess);
+  }
+  size_t guardBytesOf(const Device &device, BlockKind kind) const;
   size_t allocationBytes(const Device &device, BlockKind kind,
                          size_t bytes) const;
-  bool isCacheable(BlockKind kind, size_t allocationBytes) const;
+  bool isCacheable(const Device &device, BlockKind kind,
+                   size_t allocationBytes) const;
   bool isPrefetchable(const Block &block) const;
   [[noreturn]] void failForMemory(Device &device, BlockKind kind, size_t bytes);
   Address takeCached(Device &device, BlockKind kind, size_t bytes,

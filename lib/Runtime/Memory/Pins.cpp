@@ -77,8 +77,11 @@ void Pins::quiesce(std::unique_lock<ReadWriteLock> &noNewWork) {
 }
 
 void Pins::pin(Pin pin) {
-  pin.isReadOnly =
-      pin.device->memory().pin(pin.range) == backend::Memory::Access::ReadOnly;
+  using enum backend::Memory::Access;
+  backend::Memory::Access access = pin.device->memory().pin(pin.range);
+  if (access == None)
+    return;
+  pin.isReadOnly = access == ReadOnly;
   // A page that another pin touches has that pin's age, and its mark.
   for (Range page : edgePages(pin.range))
     if (pinsIn(page).empty())

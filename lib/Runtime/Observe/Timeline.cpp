@@ -1,4 +1,5 @@
 #include "Runtime/Observe/Sink.h"
+#include "Support/Descriptors.h"
 #include "Support/Error.h"
 
 #include <cerrno>
@@ -123,6 +124,7 @@ private:
   /// False if another process, such as a parent, is tracing into that file.
   bool claim(const std::string &candidate) {
     path = candidate;
+    reserveStandardDescriptors();
     // A FIFO would block.
     file =
         ::open(path.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC | O_NONBLOCK, 0666);

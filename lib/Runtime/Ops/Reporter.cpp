@@ -31,9 +31,11 @@ static std::string describeSuspects(Resources &resources) {
 }
 
 std::string Reporter::explain(const Error &error) {
+  if (error.failure == Failure::KernelFault ||
+      error.failure == Failure::WorkOutOfMemory)
+    faulted = true;
   if (error.failure != Failure::KernelFault)
     return error.what();
-  faulted = true;
   return concat("a kernel faulted: ", error.what(), "; ",
                 describeSuspects(resources));
 }

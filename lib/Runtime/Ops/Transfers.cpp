@@ -246,7 +246,10 @@ void Transfers::copy(void *destination, const void *source, size_t bytes,
   }
 }
 
-void Transfers::submit(const backend::Fill &fill, const Target &target) {
+void Transfers::submit(backend::Fill fill, const Target &target) {
+  if (resources.pins.firstRun(fill.destination, /*bytes=*/1).isPinned)
+    fill.destination = devices.platform().deviceAddress(
+        fill.destination, target.device().info.ordinal);
   resources.submit(target, {fill, backend::fillName});
 }
 

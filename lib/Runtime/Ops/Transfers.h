@@ -47,7 +47,7 @@ public:
   /// The same with no view, given the devices of the two sides.
   void submit(const backend::Copy &copy, std::optional<int> to,
               std::optional<int> from, const Target &target, Range uploaded);
-  void submit(const backend::Fill &fill, const Target &target);
+  void submit(backend::Fill fill, const Target &target);
 
 private:
   void fillEachPin(const backend::Fill &fill, const Target &target);

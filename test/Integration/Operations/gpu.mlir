@@ -68,8 +68,11 @@ func.func @main() {
     }
 
     %isChosen = func.call @is_thread(%c38) : (index) -> i1
-    %isLast = arith.cmpi eq, %block, %c1 : index
-    %prints = arith.andi %isChosen, %isLast : i1
+    %row = gpu.global_id y
+    %isLast = arith.cmpi eq, %block, %row : index
+    %isSecond = arith.cmpi eq, %row, %c1 : index
+    %isWanted = arith.andi %isLast, %isSecond : i1
+    %prints = arith.andi %isChosen, %isWanted : i1
     scf.if %prints {
       // CHECK: 2 of 64; lane 6 of 32 in 1 of 2
       gpu.printf "%d of %d; lane %d of %d in %d of %d\n", %blocks, %threads, %lane, %lanes, %subgroup, %subgroups

@@ -66,6 +66,11 @@ DRIVER_CALL(void, cuInit, 2000, unsigned flags) {
          .arch = static_cast<unsigned>(setting("MGPU_SIM_ARCH", 90, i)),
          .totalBytes = setting("MGPU_SIM_MEMORY", uint64_t{80} << 30, i)});
   state().queues.seed(setting("MGPU_SIM_SEED", 1));
+  state().aliasBit = setting("MGPU_SIM_HOST_ALIAS", 0) << 55;
+  state().hasConcurrentManagedAccess =
+      setting("MGPU_SIM_CONCURRENT_MANAGED", 1);
+  state().pinsReadOnly = setting("MGPU_SIM_READ_ONLY", 1);
+  state().usesHostPageTables = setting("MGPU_SIM_HOST_PAGE_TABLES", 0);
   state().phase = State::Ready;
   std::atexit(deinitialize);
 }
@@ -134,22 +139,26 @@ static unsigned attributeOf(const Device &device, CUdevice_attribute which) {
   case CU_DEVICE_ATTRIBUTE_CLUSTER_LAUNCH:
   case CU_DEVICE_ATTRIBUTE_TENSOR_MAP_ACCESS_SUPPORTED:
     return device.arch >= 90;
-  case CU_DEVICE_ATTRIBUTE_CAN_MAP_HOST_MEMORY:
   case CU_DEVICE_ATTRIBUTE_CAN_USE_HOST_POINTER_FOR_REGISTERED_MEM:
-  case CU_DEVICE_ATTRIBUTE_CONCURRENT_KERNELS:
+    return state().aliasBit == 0;
   case CU_DEVICE_ATTRIBUTE_CONCURRENT_MANAGED_ACCESS:
+    return state().hasConcurrentManagedAccess;
+  case CU_DEVICE_ATTRIBUTE_READ_ONLY_HOST_REGISTER_SUPPORTED:
+    return state().pinsReadOnly;
+  case CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS:
+  case CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS_USES_HOST_PAGE_TABLES:
+    return state().usesHostPageTables;
+  case CU_DEVICE_ATTRIBUTE_CAN_MAP_HOST_MEMORY:
+  case CU_DEVICE_ATTRIBUTE_CONCURRENT_KERNELS:
   case CU_DEVICE_ATTRIBUTE_COOPERATIVE_LAUNCH:
   case CU_DEVICE_ATTRIBUTE_HOST_REGISTER_SUPPORTED:
   case CU_DEVICE_ATTRIBUTE_MANAGED_MEMORY:
   case CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED:
-  case CU_DEVICE_ATTRIBUTE_READ_ONLY_HOST_REGISTER_SUPPORTED:
   case CU_DEVICE_ATTRIBUTE_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR_SUPPORTED:
   case CU_DEVICE_ATTRIBUTE_UNIFIED_ADDRESSING:
   case CU_DEVICE_ATTRIBUTE_VIRTUAL_MEMORY_MANAGEMENT_SUPPORTED:
     return 1;
   case CU_DEVICE_ATTRIBUTE_INTEGRATED:
-  case CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS:
-  case CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS_USES_HOST_PAGE_TABLES:
     return 0;
   default:
     violate(CUDA_ERROR_INVALID_VALUE,

@@ -55,6 +55,10 @@ constexpr ErrorText errors[] = {
     ERROR(STREAM_CAPTURE_INVALIDATED,
           "operation failed due to a previous error during capture"),
     ERROR(INVALID_CLUSTER_SIZE, "invalid cluster size"),
+    {CUresult(226), "CUDA_ERROR_CONTAINED",
+     "invalid access of peer GPU memory"},
+    {CUresult(721), "CUDA_ERROR_TENSOR_MEMORY_LEAK",
+     "tensor memory not completely freed"},
     ERROR(UNKNOWN, "unknown error"),
 };
 

@@ -82,8 +82,10 @@ static Work prepareLaunch(Launch launch, CUfunction function, int device,
 static void queueLaunch(Launch launch, CUfunction function, CUstream handle,
                         void **params, void **extra) {
   std::shared_ptr<Stream> stream = useStreamInAnyContext(handle);
-  submit(*stream, prepareLaunch(std::move(launch), function, stream->device,
-                                params, extra));
+  Work work =
+      prepareLaunch(std::move(launch), function, stream->device, params, extra);
+  submit(*stream, stream->capture ? std::move(work)
+                                  : closingManagedMemory(std::move(work)));
 }
 
 // A node's handle is its index plus 1.

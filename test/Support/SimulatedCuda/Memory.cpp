@@ -39,6 +39,28 @@ void cuda::releaseRegion(CUdeviceptr begin) {
            region.end - begin);
 }
 
+static void protectManagedMemory(bool isClosed) {
+  for (const auto &[begin, region] : state().regions)
+    if (region.kind == Region::Managed)
+      mprotect(reinterpret_cast<void *>(begin - begin % pageBytes),
+               region.end - begin,
+               isClosed ? PROT_NONE : PROT_READ | PROT_WRITE);
+}
+
+Work cuda::closingManagedMemory(Work kernel) {
+  if (state().hasConcurrentManagedAccess)
+    return kernel;
+  ++state().unfinishedKernels;
+  protectManagedMemory(/*isClosed=*/true);
+  return [kernel = std::move(kernel)] {
+    protectManagedMemory(/*isClosed=*/false);
+    Progress progress = kernel ? kernel() : Progress::Done;
+    state().unfinishedKernels -= progress == Progress::Done;
+    protectManagedMemory(/*isClosed=*/state().unfinishedKernels != 0);
+    return progress;
+  };
+}
+
 static CUdeviceptr allocate(Device &device, Region::Kind kind, size_t size) {
   require(size > 0);
   requireRelaxedRules();
@@ -154,8 +176,19 @@ DRIVER_CALL(void, cuMemHostRegister, 6050, void *pointer, size_t size,
                       ? CUDA_ERROR_HOST_MEMORY_ALREADY_REGISTERED
                       : CUDA_ERROR_INVALID_VALUE};
   bool readOnly = flags & CU_MEMHOSTREGISTER_READ_ONLY;
-  require(canPin(begin, end, readOnly));
+  require(!readOnly || state().pinsReadOnly, CUDA_ERROR_NOT_SUPPORTED);
+  require(canPin(begin, end, readOnly || state().usesHostPageTables));
   state().regions[begin] = {device, Region::Registered, begin, end, readOnly};
+}
+
+DRIVER_CALL(void, cuMemHostGetDevicePointer, 3020, CUdeviceptr *mapped,
+            void *pointer, unsigned flags) {
+  useDevice();
+  auto address = reinterpret_cast<CUdeviceptr>(pointer);
+  const Region *region = regionAt(address);
+  require(region && region->onHost() && flags == 0);
+  *mapped =
+      address | (region->kind == Region::Registered ? state().aliasBit : 0);
 }
 
 DRIVER_CALL(void, cuMemHostUnregister, 4000, void *pointer) {

@@ -165,12 +165,17 @@ struct State {
   std::set<int> files;
   std::map<CUdeviceptr, size_t> reservations;
   uint64_t stagedPeerCopies = 0;
-  /// The simulated HIP changes these three. It waits neither to unload a module
+  /// Kernels may know registered memory by an address with one more bit.
+  CUdeviceptr aliasBit = 0;
+  bool hasConcurrentManagedAccess = true, pinsReadOnly = true,
+       usesHostPageTables = false;
+  /// Without concurrent access, managed pages are closed while this is not 0.
+  uint64_t unfinishedKernels = 0;
+
+  /// The simulated HIP changes these two. It waits neither to unload a module
   /// nor for a copy between pinned ranges, and has no opt-in for shared memory.
-  /// Its kernels may know registered memory by an address with one more bit.
   Image (*read)(const char *bytes, unsigned arch) = readImage;
   bool isHip = false;
-  CUdeviceptr aliasBit = 0;
   Handles<CUstream, Stream> streams{"stream"};
   Handles<CUevent, Event> events{"event"};
   Handles<CUgraph, Graph> graphs{"graph"};
@@ -245,6 +250,9 @@ void requireRelaxedRules();
 /// The region that holds the address; null for pageable memory.
 const Region *regionAt(CUdeviceptr address);
 void releaseRegion(CUdeviceptr begin);
+/// Without concurrent access, keeps the host off managed memory until it has
+/// run.
+Work closingManagedMemory(Work kernel);
 
 // Modules.cpp
 

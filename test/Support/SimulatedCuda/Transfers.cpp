@@ -112,8 +112,13 @@ static void queueFill(CUdeviceptr to, T value, size_t count, CUstream handle) {
   if (!count)
     return;
   require(to % sizeof(T) == 0 && count <= SIZE_MAX / sizeof(T));
+  const CUdeviceptr alias = to & state().aliasBit;
+  to -= alias;
   const Region *target = classify(to, count * sizeof(T));
   require(target && !target->readOnly);
+  // CUDA fills only through the device's address.
+  require(state().isHip ||
+          alias == (target->kind == Region::Registered ? state().aliasBit : 0));
   require(target->kind != Region::OnDevice || target->device == stream->device);
   submit(*stream, onDevice(stream->device, [=] {
     std::fill_n(static_cast<T *>(resolve(to, count * sizeof(T))), count, value);
@@ -136,11 +141,19 @@ DRIVER_CALL(void, cuMemsetD32Async, 3020, CUdeviceptr to, uint32_t value,
   queueFill(to, value, count, stream);
 }
 
+DRIVER_CALL(void, cuMemsetD2D32Async, 3020, CUdeviceptr to, size_t pitch,
+            unsigned value, size_t width, size_t height, CUstream stream) {
+  for (size_t row = 0; row < height; ++row)
+    queueFill(to + row * pitch, value, width, stream);
+}
+
 DRIVER_CALL(void, cuMemPrefetchAsync, 8000, CUdeviceptr begin, size_t size,
             CUdevice destination, CUstream handle) {
   std::shared_ptr<Stream> stream = useStream(handle);
   const Region *region = classify(begin, size);
   require(size && region && region->kind == Region::Managed);
+  if (!state().hasConcurrentManagedAccess)
+    violate(CUDA_ERROR_INVALID_DEVICE, "a prefetch needs concurrent access");
   if (destination != CU_DEVICE_CPU)
     deviceAt(destination);
   submit(*stream, /*work=*/{});

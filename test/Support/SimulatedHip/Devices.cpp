@@ -38,8 +38,6 @@ CUresult hip::start() {
       return CUDA_SUCCESS;
     state.read = readCodeObject;
     state.isHip = true;
-    state.aliasBit =
-        std::getenv("MGPU_SIM_HOST_ALIAS") ? CUdeviceptr{1} << 55 : 0;
   }
   return CORE(cuInit, 2000)(0);
 }

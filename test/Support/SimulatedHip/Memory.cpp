@@ -52,7 +52,8 @@ hipError_t hipMemGetInfo(size_t *free, size_t *total) {
 }
 
 hipError_t hipHostRegister(void *pointer, size_t size, unsigned flags) {
-  return FORWARD(cuMemHostRegister, 6050, pointer, size, flags);
+  return FORWARD(cuMemHostRegister, 6050, pointer, size,
+                 flags & ~CU_MEMHOSTREGISTER_READ_ONLY);
 }
 
 hipError_t hipHostUnregister(void *pointer) {

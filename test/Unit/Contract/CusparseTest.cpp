@@ -216,6 +216,52 @@ TEST_F(Cusparse, AlphaAndBetaAreOneInTheComputeType) {
     }
 }
 
+TEST_F(Cusparse, SpGEMMTakesWideIndicesOnAVersionThatDoesNot) {
+  library->minorVersion = 5;
+  constexpr int32_t index64 = 3;
+  MgpuStream stream = mgpuStreamCreate();
+  auto onDevice = [&](Words words) {
+    uint32_t *block = deviceWords(words.size());
+    mgpuMemcpy(block, words.data(), 4 * words.size(), stream);
+    return block;
+  };
+  uint32_t *values = deviceWords(9), *positions = onDevice(Words(8, ~0u));
+  void *a = mgpuCreateCsr(3, 3, 2, onDevice({0, 0, 1, 0, 1, 0, 2, 0}),
+                          onDevice({2, 0, 1, 0}), values, index64, index64, F32,
+                          stream);
+  void *c = mgpuCreateCsr(3, 3, 0, positions, nullptr, nullptr, index64,
+                          index64, F32, stream);
+  library->resultEntries = 7;
+  CusparseCall last{};
+  library->onCall = [&](const CusparseCall &call) { last = call; };
+
+  void *steps = mgpuSpGEMMCreateDescr(stream);
+  for (auto step : {mgpuSpGEMMWorkEstimation, mgpuSpGEMMCompute}) {
+    intptr_t bytes = step(steps, 0, 0, a, a, c, F32, 0, nullptr, stream);
+    step(steps, 0, 0, a, a, c, F32, bytes, deviceWords(bytes / 4), stream);
+  }
+  EXPECT_EQ(download(last.inputIndices[0], 4, stream), (Words{0, 1, 1, 2}));
+  EXPECT_EQ(download(last.inputIndices[1], 2, stream), (Words{2, 1}));
+
+  uint32_t *indices = onDevice(Words(14, ~0u));
+  mgpuSetCsrPointers(c, positions, indices, values, stream);
+  mgpuStreamSynchronize(stream);
+  // The simulated device's memory is the host's.
+  library->onCall = [](const CusparseCall &call) {
+    std::ranges::copy(Words{0, 3, 5, 7},
+                      static_cast<uint32_t *>(call.outputIndices[0]));
+    std::ranges::copy(Words{0, 1, 2, 1, 2, 0, 2},
+                      static_cast<uint32_t *>(call.outputIndices[1]));
+  };
+  mgpuSpGEMMCopy(steps, 0, 0, a, a, c, F32, stream);
+  EXPECT_EQ(download(positions, 8, stream), (Words{0, 0, 3, 0, 5, 0, 7, 0}));
+  EXPECT_EQ(download(indices, 14, stream),
+            (Words{0, 0, 1, 0, 2, 0, 1, 0, 2, 0, 0, 0, 2, 0}));
+  mgpuSpGEMMDestroyDescr(steps, stream);
+  mgpuDestroySpMat(a, stream);
+  mgpuDestroySpMat(c, stream);
+}
+
 TEST_F(Cusparse, WhatItDoesNotSupportGetsAMessageThatNamesTheOperands) {
   constexpr int notSupported = 10;
   MgpuStream stream = mgpuStreamCreate();

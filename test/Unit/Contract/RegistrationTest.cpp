@@ -244,7 +244,11 @@ TEST_F(Registration, ReadOnlyPagesCanBeReadByKernelsAndCopies) {
   add(1, 40);
   add(20, 44);
   uint32_t *block = deviceWords(63);
-  run(kernel("copy"), block, words + 1, 40u);
+  // HIP cannot pin them.
+  if (onHip())
+    mgpuMemcpy(block, words + 1, 40 * sizeof(uint32_t), stream);
+  else
+    run(kernel("copy"), block, words + 1, 40u);
   mgpuMemcpy(block + 40, words + 41, 23 * sizeof(uint32_t), stream);
   EXPECT_EQ(download(block, 63, stream), Words(words + 1, words + 64));
   remove(1);

@@ -11,6 +11,17 @@ using namespace mgpu::test;
 using testing::ExitedWithCode;
 using testing::KilledBySignal;
 
+#if !defined(__SANITIZE_ADDRESS__) && !defined(__SANITIZE_THREAD__)
+static std::atomic<size_t> refusedBytes = SIZE_MAX;
+
+// NOLINTNEXTLINE(misc-new-delete-overloads): the usual delete suits it.
+void *operator new[](size_t bytes) {
+  if (bytes >= refusedBytes)
+    throw std::bad_alloc();
+  return operator new(bytes);
+}
+#endif
+
 namespace {
 
 class Process : public CpuFixture {
@@ -32,6 +43,23 @@ protected:
     spinUntil(counters + 1, 1);
   }
 };
+
+#if !defined(__SANITIZE_ADDRESS__) && !defined(__SANITIZE_THREAD__)
+TEST_F(Process, TheHostsLackOfMemoryIsNoFaultOfAKernel) {
+  uint32_t *counters = zeroedWords(2);
+  MgpuFunction function = kernel("shared");
+  auto launchWith = [&](uint32_t bytes) {
+    void *params[] = {&counters, &bytes};
+    mgpuLaunchKernel(function, 1, 1, 1, 1, 1, 1, bytes, nullptr, params,
+                     nullptr, 2);
+    mgpuStreamSynchronize(nullptr);
+  };
+  launchWith(1);
+  refusedBytes = 200'000;
+  expectError([&] { launchWith(200'000); }, MGPU_ERROR_OUT_OF_MEMORY,
+              {"the host ran out of memory"});
+}
+#endif
 
 TEST_F(Process, OnlyACrashOutsideAKernelReachesTheHostsHandler) {
   auto program = [] {

@@ -168,14 +168,21 @@ TEST(ImageSummaries, WhatCannotBeReadMayDoAnything) {
   }
 }
 
-TEST(ImageSummaries, OneReadableEntrySpeaksForAFatbin) {
-  ImageSummary summary =
-      summarize(fatbinOf(entry(Cubin, 80, "packed", /*compressedBytes=*/6) +
-                         entry(Ptx, 90, ptxWith(".entry f() {}"))));
-  EXPECT_THAT(summary.architectures, testing::Contains("sm_80"));
-  EXPECT_THAT(summary.kernelNames, ElementsAre("f"));
-  EXPECT_FALSE(summary.mayHaveGlobals);
-  EXPECT_FALSE(summary.mayPrint);
+TEST(ImageSummaries, PtxSpeaksOnlyForACubinOfItsOwnChip) {
+  const std::string ptx = entry(Ptx, 90, ptxWith(".entry f() {}"));
+  auto packed = [](int chip) {
+    return entry(Cubin, chip, "packed", /*compressedBytes=*/6);
+  };
+  for (auto [others, speaks] : {std::pair(packed(90), true),
+                                {packed(80), false},
+                                {packed(90) + packed(90), false}}) {
+    std::string image = fatbinOf(others + ptx);
+    ImageSummary summary = summarize(image);
+    EXPECT_THAT(summary.kernelNames, ElementsAre("f"));
+    EXPECT_EQ(summary.mayHaveGlobals, !speaks);
+    EXPECT_EQ(summary.mayPrint, !speaks);
+    EXPECT_EQ(summary.ptx.unpack().empty(), !speaks);
+  }
 }
 
 TEST(ImageSummaries, PtxGivesTheNumberOfEachKernelsParameters) {

@@ -25,8 +25,9 @@ TEST(PtxReach, OffsetsFromArgumentsAndVariablesAreDirect) {
   for (const char *body : {
            "mad.wide.u32 %b, %i, 4, %a; cvta.to.global.u64 %c, %b; "
            "st.global.u32 [%c+4], %i;",
-           "ld.global.u64 %n, [%a]; shl.b64 %o, %n, 2; add.s64 %b, %a, %o; "
-           "ld.u32 %v, [%b];",
+           "ld.u32 %v, [%a]; setp.eq.u32 %p, %v, 0; @%p bra $E; st.u32 [%a], "
+           "0; $E:",
+           "L: mbarrier.try_wait.shared.b64 %p, [bar], %i; @!%p bra L;",
            "ld.global.v2.u64 {%x, %y}, [table]; st.global.v2.u64 [%a], {%x, "
            "%y};",
            "ld.u32 %n, [%a]; ld.volatile.shared::cta.u32 %v, [%n]; st.u32 "
@@ -51,6 +52,12 @@ TEST(PtxReach, AnAddressThatMayComeFromMemoryIsNot) {
            "$L1: st.u32 [%a], 0;\n.loc 1 2 3\n ld.u64 %a, [%a+8]; bra $L1;",
            "{ .reg .b64 t; ld.u64 t, [%a]; @%p st.u32 [t], 0; }",
            "st.u32 [4096], 0;",
+           "ld.u64 %n, [%a]; shr.u64 %o, %n, 16; add.s64 %b, %o, %a; st.u32 "
+           "[%b], 1;",
+           ".reg .v2 .b64 v; ld.v2.b64 v, [%a]; mov.b64 %b, v.x; st.u32 [%b], "
+           "1;",
+           "add.s64 %b, %a, 139637976727552; st.u32 [%b], 1;",
+           "st.u32 [%a+0x7f0000000000], 1;",
            "call.uni helper, (%a);",
        })
     EXPECT_FALSE(isSelfContained(body)) << body;
@@ -59,6 +66,10 @@ TEST(PtxReach, AnAddressThatMayComeFromMemoryIsNot) {
 TEST(PtxReach, NorIsAKernelThatMayPoll) {
   for (const char *load :
        {"ld.volatile.global.u32 %v, [%a]", "ld.acquire.gpu.u32 %v, [%a]",
+        "membar.gl; ld.global.u32 %v, [%a]", "ld .volatile.global.u32 %v, [%a]",
+        "ld.u32 %w, [%a]; st.shared.u32 [s], %w; ld.shared.u32 %v, [s]",
+        "ld.u32 %w, [%a]; setp.eq.u32 %q, %w, 0; mov.u32 %v, 0; @%q mov.u32 "
+        "%v, 1",
         "atom.cas.b32 %v, [%a], 0, 1"})
     EXPECT_FALSE(isSelfContained(std::string("L: ") + load +
                                  "; setp.eq.u32 %p, %v, 0; @%p bra L;"))

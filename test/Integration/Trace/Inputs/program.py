@@ -116,6 +116,11 @@ def reuses_descriptor():
     launches()
 
 
+def prints():
+    launches()
+    ctypes.CDLL(None).write(1, b"x" * 9999, 9999)
+
+
 def long():
     def resident_after(count):
         launches(count)
