@@ -20,6 +20,7 @@ add_library(mgpu-internals OBJECT
   Backend/Cuda/PtxReach.cpp
   Backend/Image.cpp
   Backend/Matrix.cpp
+  ExecutionEngine/Batch.cpp
   ExecutionEngine/Blocks.cpp
   ExecutionEngine/Device.cpp
   ExecutionEngine/Error.cpp
@@ -39,8 +40,11 @@ add_library(mgpu-internals OBJECT
   Runtime/Core/Devices.cpp
   Runtime/Core/ErrorReport.cpp
   Runtime/Core/Settings.cpp
+  Runtime/Graphs/Backlog.cpp
+  Runtime/Graphs/BatchQueue.cpp
   Runtime/Graphs/CaptureQueue.cpp
-  Runtime/Graphs/DeferredQueue.cpp
+  Runtime/Graphs/SpareBlocks.cpp
+  Runtime/Graphs/Step.cpp
   Runtime/Graphs/Graphs.cpp
   Runtime/Graphs/Queues.cpp
   Runtime/Graphs/Replayer.cpp
@@ -84,6 +88,7 @@ add_library(mgpu-internals OBJECT
   Runtime/Order/DirectQueue.cpp
   Runtime/Order/EventPool.cpp
   Runtime/Order/Fence.cpp
+  Runtime/Order/Holders.cpp
   Runtime/Order/Operation.cpp
   Runtime/Order/ScopeQueue.cpp
   Runtime/Order/StreamPool.cpp

@@ -3,6 +3,7 @@
 #ifndef MGPU_MGPU_H
 #define MGPU_MGPU_H
 
+#include "mgpu/Batch.h"
 #include "mgpu/Blocks.h"
 #include "mgpu/Device.h"
 #include "mgpu/Error.h"

@@ -67,6 +67,12 @@ func.func private @mgpuGraphEnd() -> !llvm.ptr
 func.func private @mgpuGraphLaunch(%graph: !llvm.ptr, %stream: !mgpu_stream) -> !mgpu_stream
 func.func private @mgpuGraphDestroy(%graph: !llvm.ptr)
 
+// Batch.h
+
+func.func private @mgpuBatchBegin()
+func.func private @mgpuBatchEnd()
+func.func private @mgpuBatchEndAsync()
+
 // Error.h
 
 // code, entryPoint, message

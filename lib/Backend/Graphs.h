@@ -3,11 +3,34 @@
 #ifndef MGPU_BACKEND_GRAPHS_H
 #define MGPU_BACKEND_GRAPHS_H
 
+#include "Backend/Memory.h"
 #include "Backend/Module.h"
 
 #include <span>
+#include <variant>
 
 namespace mgpu::backend {
+
+/// A launch with no clusters that is not cooperative.
+struct KernelNode {
+  Kernel *kernel;
+  Launch launch;
+
+  bool operator==(const KernelNode &) const = default;
+};
+
+/// Its memory is the graph's device's, or pinned by that.
+using Node = std::variant<KernelNode, Fill, Copy>;
+
+/// Queues a node's work by itself.
+inline void issue(const Node &node, Memory &memory, Stream stream) {
+  if (const auto *kernel = std::get_if<KernelNode>(&node))
+    kernel->kernel->launch(kernel->launch, stream);
+  else if (const auto *fill = std::get_if<Fill>(&node))
+    memory.fill(*fill, stream);
+  else
+    memory.copy(std::get<Copy>(node), stream);
+}
 
 /// Its launches run one after another, and outlive it. One thread at a time may
 /// use it.
@@ -16,16 +39,13 @@ public:
   virtual ~Graph() = default;
 
   virtual void launch(Stream stream) = 0;
+  /// For a chain's later launches. Only a kernel's grid and arguments, a fill's
+  /// value, and addresses within the same allocations may change.
+  virtual void update(size_t index, const Node &node) = 0;
 };
 
 class Graphs {
 public:
-  /// A launch with no clusters that is not cooperative.
-  struct Step {
-    Kernel *kernel;
-    Launch launch;
-  };
-
   virtual ~Graphs() = default;
 
   /// A stream that waits for an event of a capturing one captures too, and must
@@ -33,8 +53,8 @@ public:
   virtual void beginCapture(Stream stream) = 0;
   /// The capture is over even if this fails.
   virtual std::unique_ptr<Graph> endCapture(Stream stream) = 0;
-  /// Runs the steps in order.
-  virtual std::unique_ptr<Graph> chain(std::span<const Step> steps) = 0;
+  /// Runs the nodes in order.
+  virtual std::unique_ptr<Graph> chain(std::span<const Node> nodes) = 0;
 
   /// Calls `release`, on any thread, once the graph that somebody else is
   /// capturing on the stream and all its launches are gone. It must not call

@@ -34,6 +34,8 @@ struct Copy {
   size_t bytes;
   MemoryKind destinationKind;
   MemoryKind sourceKind;
+
+  bool operator==(const Copy &) const = default;
 };
 
 struct Fill {
@@ -42,6 +44,8 @@ struct Fill {
   /// 1, 2 or 4.
   size_t elementBytes;
   size_t count;
+
+  bool operator==(const Fill &) const = default;
 };
 
 class Memory {

@@ -8,6 +8,7 @@
 #include "Support/Address.h"
 
 #include <array>
+#include <atomic>
 #include <cstdint>
 #include <memory>
 #include <set>
@@ -31,6 +32,7 @@ struct Launch {
   void **params = nullptr;
   void **extra = nullptr;
 
+  bool operator==(const Launch &) const = default;
   bool hasClusters() const { return cluster != Dim3{}; }
 };
 
@@ -46,6 +48,8 @@ public:
   int64_t staticSharedBytes = 0;
   /// None if the driver cannot tell.
   std::optional<std::vector<size_t>> paramSizes;
+  /// Its first launch is yet to come, and may be refused or need memory.
+  std::atomic<bool> isUntried = true;
 };
 
 /// Destroying a module waits for the device.

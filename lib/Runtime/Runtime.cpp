@@ -114,22 +114,21 @@ void Runtime::afterFork() {
 
 /// False if some work is still running when the time is up.
 bool Runtime::drainForExit() {
-  usualQueue->prepareForExit();
+  queues.prepareForExit();
   Deadline deadline = after(longestWaitAtExit);
   for (Stream *stream : streams.table.unfinished()) {
     // Any stream made elsewhere but null may be gone.
     bool mayAsk = stream->isOwn || !stream->handle;
     if (mayAsk && stream->isCapturing())
       continue;
-    std::optional<Fence> fence = mayAsk
-                                     ? Fence::record(*stream)
-                                     : usualQueue->fenceDevice(stream->device);
+    std::optional<Fence> fence =
+        mayAsk ? Fence::record(*stream) : direct.fenceDevice(stream->device);
     if (!fence)
       continue;
     if (!fence->finishBy(deadline))
       return false;
     // Only a wait makes the driver pass on what kernels have printed.
-    mayAsk ? stream->finish() : usualQueue->finish(bitOf(stream->device));
+    mayAsk ? stream->finish() : direct.finish(bitOf(stream->device));
   }
   // A callback may add another.
   while (callbacks.finish(allDevices, deadline)) {

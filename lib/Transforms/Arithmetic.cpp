@@ -76,6 +76,52 @@ static Value classify(Builder &builder, Value value, bool wantsNormal) {
       compare(OLE, APFloat::getLargest(format)));
 }
 
+/// No lowering heeds the mode. So this rounds to the nearest number, and steps
+/// to its neighbour where the mode wants that.
+static Value round(Builder &builder, arith::TruncFOp op,
+                   arith::RoundingMode mode) {
+  using enum arith::CmpFPredicate;
+  using enum arith::RoundingMode;
+  Value exact = op.getIn();
+  Value bits =
+      builder.bitsOf(builder.make<arith::TruncFOp>(op.getType(), exact));
+  Value one = builder.integer(1, bits.getType());
+  Value larger = builder.make<arith::AddIOp>(bits, one);
+  auto excessOf = [&](Value candidate) {
+    Value wide = builder.make<arith::ExtFOp>(
+        exact.getType(), builder.bitcast(candidate, op.getType()));
+    return builder.make<arith::SubFOp>(builder.make<math::AbsFOp>(wide),
+                                       builder.make<math::AbsFOp>(exact));
+  };
+  Value zero =
+      builder.make<arith::ConstantOp>(builder.getFloatAttr(exact.getType(), 0));
+  auto choose = [&](arith::CmpFPredicate predicate, Value tested, Value ifSo,
+                    Value ifNot) {
+    return builder.make<arith::SelectOp>(
+        builder.make<arith::CmpFOp>(predicate, tested, zero), ifSo, ifNot);
+  };
+  Value excess = excessOf(bits);
+  Value inward =
+      choose(OGT, excess, builder.make<arith::SubIOp>(bits, one), bits);
+  Value outward = choose(OLT, excess, larger, bits);
+  if (mode == to_nearest_away)
+    bits = choose(OEQ, builder.make<arith::AddFOp>(excess, excessOf(larger)),
+                  outward, bits);
+  else if (mode != to_nearest_even)
+    bits = mode == toward_zero
+               ? inward
+               : choose(mode == upward ? OGT : OLT, exact, outward, inward);
+  return builder.bitcast(bits, op.getType());
+}
+
+static std::optional<arith::RoundingMode> roundingOf(Operation *op) {
+  auto narrow = dyn_cast<arith::TruncFOp>(op);
+  return narrow && isa<Float16Type, BFloat16Type, Float32Type>(
+                       getElementTypeOrSelf(narrow.getType()))
+             ? narrow.getRoundingmode()
+             : std::nullopt;
+}
+
 static void expand(Operation *op) {
   Builder builder(op);
   // MLIR's own expansion swaps the bounds.
@@ -85,6 +131,9 @@ static void expand(Operation *op) {
         clamp.getMax()));
   if (op->getNumResults() == 0 || isa<ShapedType>(op->getResult(0).getType()))
     return;
+  if (std::optional<arith::RoundingMode> mode = roundingOf(op))
+    return builder.replaceWith(
+        round(builder, cast<arith::TruncFOp>(op), *mode));
   if (auto bitcast = dyn_cast<complex::BitcastOp>(op))
     return builder.replaceWith(
         builder.bitcast(bitcast.getOperand(), bitcast.getType()));
@@ -115,7 +164,7 @@ static void scalarize(Operation *op) {
       !OpTrait::hasElementwiseMappableTraits(op) ||
       !(isa<math::IPowIOp, math::FPowIOp, math::IsNormalOp, math::IsInfOp>(
             op) ||
-        op->getNumResults() > 1 ||
+        op->getNumResults() > 1 || roundingOf(op) ||
         (isa<math::MathDialect>(op->getDialect()) && type.getRank() > 1)))
     return;
   Builder builder(op);
@@ -165,9 +214,9 @@ void expandArithmetic(ModuleOp program, bool isForAmd) {
       builder.replaceWith({builder.make<math::SinOp>(op.getOperand()),
                            builder.make<math::CosOp>(op.getOperand())});
     });
+  applyMlirsExpansions(program);
   program.walk(scalarize);
   program.walk(expand);
-  applyMlirsExpansions(program);
 }
 
 } // namespace mgpu::transforms

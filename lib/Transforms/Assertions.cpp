@@ -33,6 +33,22 @@ static Value addressOfMessage(Builder &builder, cf::AssertOp op) {
       builder.getType<LLVM::LLVMPointerType>(), name);
 }
 
+void checkAllocation(memref::AllocOp op) {
+  // The system promises smaller amounts whether it has them or not.
+  constexpr int64_t fewestElements = 1 << 26;
+  if (isInKernel(op) || (op.getType().hasStaticShape() &&
+                         op.getType().getNumElements() < fewestElements))
+    return;
+  Builder builder(op);
+  builder.setInsertionPointAfter(op);
+  Value address =
+      builder.make<memref::ExtractAlignedPointerAsIndexOp>(op.getMemref());
+  cf::AssertOp::create(builder,
+                       builder.make<arith::CmpIOp>(arith::CmpIPredicate::ne,
+                                                   address, builder.index(0)),
+                       "the host has no memory for this allocation");
+}
+
 void lowerAssertion(Operation *op, bool isForAmd) {
   auto assertion = dyn_cast<cf::AssertOp>(op);
   if (!assertion || (isInKernel(op) && !isForAmd))

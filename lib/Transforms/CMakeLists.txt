@@ -4,15 +4,20 @@ add_library(mgpu-passes SHARED
   Arithmetic.cpp
   Assertions.cpp
   Atomics.cpp
+  Batch.cpp
+  Batchability.cpp
   Builder.cpp
   DynamicShared.cpp
   Fragments.cpp
+  HostMemory.cpp
   KernelCode.cpp
   KernelMemory.cpp
   LaunchSizes.cpp
   Legalize.cpp
+  Passes.cpp
   Printing.cpp
   RuntimeCalls.cpp
+  Softmax.cpp
   Stack.cpp
   Subgroups.cpp
   Tokens.cpp

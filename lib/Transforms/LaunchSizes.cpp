@@ -95,12 +95,25 @@ LogicalResult check(gpu::LaunchFuncOp launch, const Promise &promise) {
   return success();
 }
 
+/// The lowering passes them to the runtime as they are, which takes 64 bits.
+void widenSizes(gpu::LaunchFuncOp launch) {
+  if (!launch.getGridSizeX().getType().isInteger(32))
+    return;
+  Builder builder(launch);
+  for (OpOperand &size :
+       launch->getOpOperands().slice(launch.getAsyncDependencies().size(),
+                                     launch.hasClusterSize() ? 9 : 6))
+    size.set(builder.createOrFold<arith::IndexCastOp>(builder.getIndexType(),
+                                                      size.get()));
+}
+
 } // namespace
 
 LogicalResult checkLaunchSizes(ModuleOp program) {
   SymbolTableCollection symbols;
   bool isValid = true;
   program.walk([&](gpu::LaunchFuncOp launch) {
+    widenSizes(launch);
     llvm::SmallPtrSet<Operation *, 4> seen;
     SmallVector<Promise> promises;
     collectPromises(symbols.lookupNearestSymbolFrom<FunctionOpInterface>(

@@ -1,4 +1,4 @@
-#include "Transforms/Legalize.h"
+#include "Transforms/Passes.h"
 
 #include "Transforms/KernelCode.h"
 #include "Transforms/Rewrites.h"
@@ -14,7 +14,6 @@
 #include <mlir/Dialect/UB/IR/UBOps.h>
 #include <mlir/Dialect/Vector/IR/VectorOps.h>
 #include <mlir/Pass/Pass.h>
-#include <mlir/Tools/Plugins/PassPlugin.h>
 
 using namespace mlir;
 
@@ -56,8 +55,11 @@ public:
     ModuleOp program = getOperation();
     if (failed(checkLaunchSizes(program)))
       return signalPassFailure();
+    program.walk(scalarizeStridedAccess);
     if (!isEarly && failed(legalizeKernels(program)))
       return signalPassFailure();
+    if (!isEarly)
+      program.walk(checkAllocation);
     program.walk([&](Operation *op) {
       if (!isEarly || needsRuntimeCall(op))
         mendTokens(op);
@@ -78,6 +80,7 @@ private:
     // Outlining has copied them.
     if (!holds(program, llvm::IsaPred<gpu::LaunchOp>))
       eraseHelpers(program);
+    program.walk(expandSoftmax);
     mendAddressSpaces(program);
     bool isValid = succeeded(lowerKernelMemory(program, isForAmd));
     program.walk(
@@ -87,12 +90,11 @@ private:
     program.walk(
         [&](Operation *op) { isValid &= succeeded(lowerFragmentAccess(op)); });
     program.walk(declareDynamicShared);
-    program.walk(expandAtomic);
+    program.walk([&](Operation *op) { expandAtomic(op, isForAmd); });
     program.walk(
         [&](Operation *op) { expandSubgroupOp(op, isForAmd, hasRedux); });
     expandArithmetic(program, isForAmd);
-    expandVectors(program);
-    return success(isValid);
+    return success(succeeded(expandVectors(program)) && isValid);
   }
   Option<bool> hasRedux{*this, "has-redux",
                         llvm::cl::desc("As for convert-gpu-to-nvvm")};
@@ -102,16 +104,11 @@ private:
   Option<bool> isEarly{
       *this, "early",
       llvm::cl::desc(
-          "Only the host code that other passes would silently get wrong")};
+          "Only the code that other passes would silently get wrong")};
 };
 
 } // namespace
 
-void registerPasses() { PassRegistration<LegalizePass>(); }
+void registerLegalizePass() { PassRegistration<LegalizePass>(); }
 
 } // namespace mgpu::transforms
-
-extern "C" PassPluginLibraryInfo mlirGetPassPluginInfo() {
-  return {MLIR_PLUGIN_API_VERSION, "mgpu", MGPU_VERSION,
-          mgpu::transforms::registerPasses};
-}

@@ -120,7 +120,10 @@ LogicalResult lower(gpu::PrintfOp op) {
       const bool wantsFloat =
           !isWidth && StringRef("aAeEfFgG").contains(letter);
       if (!isPrintable(value.getType()) ||
-          isa<FloatType>(value.getType()) != wantsFloat)
+          isa<FloatType>(value.getType()) != wantsFloat ||
+          (!isWidth && letter == 's' &&
+           DataLayout().getTypeSizeInBits(value.getType()) != 64) ||
+          letter == 'n')
         return op.emitOpError("cannot print ")
                << value.getType() << " with '" << parts[0] << "'";
       if (isWidth)

@@ -5,6 +5,8 @@
 #define MGPU_TRANSFORMS_REWRITES_H
 
 #include <mlir/Dialect/GPU/IR/GPUDialect.h>
+#include <mlir/Dialect/MemRef/IR/MemRef.h>
+#include <mlir/Dialect/Vector/IR/VectorOps.h>
 
 namespace mgpu::transforms {
 
@@ -19,17 +21,25 @@ void giveStackBack(mlir::Operation *op);
 /// Holds each launch to what its kernel's attributes promise.
 mlir::LogicalResult checkLaunchSizes(mlir::ModuleOp program);
 
+void checkAllocation(mlir::memref::AllocOp op);
+
 // Any code.
 
 void lowerAssertion(mlir::Operation *op, bool isForAmd);
 void mendAddressSpaces(mlir::ModuleOp program);
 void expandArithmetic(mlir::ModuleOp program, bool isForAmd);
-void expandAtomic(mlir::Operation *op);
-void expandVectors(mlir::ModuleOp program);
+void expandAtomic(mlir::Operation *op, bool isForAmd);
+void expandSoftmax(mlir::Operation *op);
+mlir::LogicalResult expandVectors(mlir::ModuleOp program);
+/// Erases the loads and stores of its result, and not the cast.
+mlir::LogicalResult accessThroughCast(mlir::vector::TypeCastOp op);
 /// True if LLVM's vectors of these lie otherwise in memory than a memref's
 /// elements do.
 bool isPackedInVectors(mlir::Type element);
 void scalarizeAccess(mlir::Operation *op);
+/// Canonicalization would fold one with a full mask into an invalid
+/// vector.load.
+void scalarizeStridedAccess(mlir::Operation *op);
 
 // Kernels.
 

@@ -71,6 +71,40 @@ bool isPackedInVectors(Type element) {
           !llvm::isPowerOf2_32(element.getIntOrFloatBitWidth()));
 }
 
+LogicalResult accessThroughCast(TypeCastOp op) {
+  auto type = dyn_cast<VectorType>(op.getType().getElementType());
+  if (!type || isa<VectorType>(op.getMemRefType().getElementType()) ||
+      type.getRank() != op.getMemRefType().getRank())
+    return success();
+  for (Operation *user : llvm::to_vector(op->getUsers())) {
+    if (!isa<memref::LoadOp, memref::StoreOp>(user))
+      continue;
+    Builder builder(user);
+    SmallVector<Value> start(type.getRank(), builder.index(0));
+    if (auto store = dyn_cast<memref::StoreOp>(user)) {
+      StoreOp::create(builder, store.getValue(), op.getMemref(), start);
+      user->erase();
+    } else {
+      builder.replaceWith(builder.make<LoadOp>(type, op.getMemref(), start));
+    }
+  }
+  if (op->use_empty() ||
+      (!isPackedInVectors(type.getElementType()) &&
+       (type.getRank() < 2 || llvm::isPowerOf2_64(type.getShape().back()))))
+    return success();
+  return op.emitOpError(
+      "gives a vector that LLVM pads or packs, unlike the memref; use its "
+      "result only in memref.load and memref.store");
+}
+
+void scalarizeStridedAccess(Operation *op) {
+  std::optional<Access> access = accessOf(op);
+  if (auto type =
+          access ? dyn_cast<MemRefType>(access->base.getType()) : nullptr;
+      type && !type.isLastDimUnitStride())
+    scalarizeAccess(op);
+}
+
 void scalarizeAccess(Operation *op) {
   const bool isCompact = isa<ExpandLoadOp, CompressStoreOp>(op);
   std::optional<Access> access = accessOf(op);

@@ -7,6 +7,8 @@
 #include "Transforms/Rewrites.h"
 
 #include <mlir/Conversion/VectorToSCF/VectorToSCF.h>
+#include <mlir/Dialect/Arith/Utils/Utils.h>
+#include <mlir/Dialect/Utils/IndexingUtils.h>
 #include <mlir/Dialect/Vector/Transforms/LoweringPatterns.h>
 #include <mlir/Dialect/Vector/Transforms/VectorRewritePatterns.h>
 
@@ -43,6 +45,37 @@ static LogicalResult selectRow(Op op, PatternRewriter &rewriter) {
   }
   rewriter.replaceOp(op, result);
   return success();
+}
+
+/// MLIR's patterns take other kinds than sums only in a matrix product.
+static void expandContraction(ContractionOp op) {
+  if (op.getKind() == CombiningKind::ADD || isa<MaskOp>(op->getParentOp()))
+    return;
+  Builder builder(op);
+  SmallVector<int64_t> bounds;
+  op.getIterationBounds(bounds);
+  SmallVector<AffineMap> maps = op.getIndexingMapsArray();
+  auto elements = llvm::map_to_vector(op->getOperands(), [&](Value operand) {
+    return builder.elementsOf(operand);
+  });
+  Type type = getElementTypeOrSelf(op.getType());
+  for (int64_t i = 0; i < computeProduct(bounds); ++i) {
+    SmallVector<int64_t> point = delinearize(i, computeStrides(bounds));
+    auto at = [&](size_t operand) -> Value & {
+      return elements[operand]
+                     [linearize(maps[operand].compose(point),
+                                computeStrides(maps[operand].compose(bounds)))];
+    };
+    auto factor = [&](size_t operand) {
+      return convertScalarToDtype(builder, op.getLoc(), at(operand), type,
+                                  /*isUnsignedCast=*/false);
+    };
+    Value product = makeArithReduction(builder, op.getLoc(), CombiningKind::MUL,
+                                       factor(0), factor(1));
+    at(2) =
+        makeArithReduction(builder, op.getLoc(), op.getKind(), product, at(2));
+  }
+  builder.replaceWith(builder.fromElements(elements[2], op.getType()));
 }
 
 static RewritePatternSet loweringPatterns(MLIRContext *context) {
@@ -86,7 +119,13 @@ static bool lowersOnHost(Operation *op) {
            isPackedInVectors(transfer.getShapedType().getElementType()));
 }
 
-void expandVectors(ModuleOp program) {
+LogicalResult expandVectors(ModuleOp program) {
+  bool isValid = true;
+  SmallVector<TypeCastOp> casts;
+  program.walk([&](TypeCastOp op) { casts.push_back(op); });
+  for (TypeCastOp op : casts)
+    isValid &= succeeded(accessThroughCast(op));
+  program.walk(expandContraction);
   program.walk(scalarizeAccess);
   auto isChosen = [](Operation *op) {
     return isa_and_present<VectorDialect>(op->getDialect()) &&
@@ -95,6 +134,7 @@ void expandVectors(ModuleOp program) {
   applyTo(program, isChosen, loweringPatterns(program.getContext()));
   // Transfers have become accesses.
   program.walk(scalarizeAccess);
+  return success(isValid);
 }
 
 } // namespace mgpu::transforms

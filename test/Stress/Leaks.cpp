@@ -94,7 +94,7 @@ void Leaks::read() {
   readSettling("modules", live.modules, 8);
   readSettling("streams", live.streams, 256);
   readSettling("events", live.events, 256);
-  readSettling("graphs", live.graphs, 32);
+  readSettling("graphs", live.graphs, 2 * 64 + 32);
 }
 
 bool Leaks::haveSettled() const {

@@ -192,11 +192,28 @@ static void replayGraph(Worker &worker) {
   worker.moveBehind([&] { CALL(mgpuGraphDestroy)(graph); });
 }
 
+/// Repeats one program, so that it is replayed beside the other threads' work.
+static void workInBatch(Worker &worker) {
+  Buffer &first = worker.pick(Worker::ForKernels);
+  Buffer &second = worker.pick(Worker::ForKernels, &first);
+  // The program's own streams are behind nothing.
+  CALL(mgpuStreamSynchronize)(worker.stream);
+  const Random start = worker.random;
+  for (int64_t left = worker.random.upTo(6); left != 0; --left) {
+    worker.random = start;
+    CALL(mgpuBatchBegin)();
+    for (const Effect &effect : queueProgram(worker, first, second))
+      effect();
+    left % 2 == 0 ? CALL(mgpuBatchEnd)() : CALL(mgpuBatchEndAsync)();
+  }
+}
+
 Steps orderSteps() {
   return {{"stream", 10, changeStream},    {"device", 1, changeDevice},
           {"hoard", 0.0625, hoardStreams}, {"time", 0.5, timeWork},
           {"pass", 2, passBuffer},         {"callback", 1, leaveToCallback},
-          {"scope", 1, workInScope},       {"graph", 1, replayGraph}};
+          {"scope", 1, workInScope},       {"graph", 1, replayGraph},
+          {"batch", 1, workInBatch}};
 }
 
 } // namespace mgpu::test

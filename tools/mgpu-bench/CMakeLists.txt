@@ -32,7 +32,7 @@ set_source_files_properties(Options.cpp PROPERTIES
   COMPILE_DEFINITIONS MGPU_LLVM_DIR="${MGPU_LLVM_DIR}")
 
 if(CUDAToolkit_FOUND)
-  target_sources(mgpu-bench PRIVATE Driver.cpp Floor.cpp)
+  target_sources(mgpu-bench PRIVATE Driver.cpp Floor.cpp GraphFloors.cpp)
   target_link_libraries(mgpu-bench PRIVATE mgpu-cuda-headers)
   target_compile_definitions(mgpu-bench PRIVATE MGPU_BENCH_CUDA)
   include(DropIn/Cubins.cmake)

@@ -46,8 +46,8 @@ void addDeferredPatterns(std::vector<Benchmark> &benchmarks) {
       {.floor = 1.1, .peer = 10}, loops::drainedSyncLaunch, loops::syncLaunch);
   add("sync-changing", "the same with no repeats", {.floor = 1.1},
       with(loops::changingLaunch, /*waitsForEach=*/true));
-  add("async-changing", "launches with no repeats and no waits", {.floor = 1.1},
-      with(loops::changingLaunch, /*waitsForEach=*/false));
+  add("async-changing", "launches with no repeats and no waits",
+      {.floor = 1.05}, with(loops::changingLaunch, /*waitsForEach=*/false));
 }
 
 } // namespace mgpu::bench

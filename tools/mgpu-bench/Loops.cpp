@@ -1,5 +1,6 @@
 #include "Loops.h"
 
+#include <random>
 #include <stdexcept>
 
 namespace mgpu::bench {
@@ -86,13 +87,12 @@ Loop loops::drainedSyncLaunch(const Runtime &runtime) {
 }
 
 Loop loops::changingLaunch(const Runtime &runtime, bool waitsForEach) {
-  // Longer than any period that is replayed.
-  constexpr intptr_t period = 251;
+  // A graph cannot change the size of a block.
   return repeatAndDrain(
       runtime, [&runtime, waitsForEach, stream = runtime.mgpuStreamCreate(),
-                module = load(runtime), step = intptr_t{0}]() mutable {
+                module = load(runtime), random = std::minstd_rand()]() mutable {
         launch(runtime, runtime.mgpuModuleGetFunction(module, emptyKernelName),
-               stream, 1 + step++ % period);
+               stream, 1 + intptr_t(random() % 32));
         if (waitsForEach)
           runtime.mgpuStreamSynchronize(stream);
       });

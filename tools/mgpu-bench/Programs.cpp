@@ -1,6 +1,8 @@
 // The table of programs that run on a GPU.
 
 #include "Benchmark.h"
+#include "GraphFloors.h"
+#include "Process.h"
 #include "Workload.h"
 
 namespace mgpu::bench {
@@ -13,15 +15,38 @@ struct Program {
   int rounds = 5;
   /// The least that peer / mgpu may be with deferred waits, if there is one.
   std::optional<double> deferredPeer;
+  /// The same with batches. Such a program has a hand-written graph.
+  std::optional<double> batchedPeer;
 };
 
-Samples timeProgram(const Program &program, bool isDeferred, const Run &run) {
-  const Options &options = run.options;
-  if (options.quick)
+std::string lowerForGpu(const Program &program, const Run &run) {
+  if (run.options.quick)
     throw Skip{"--quick runs no programs"};
   if (run.device.architecture != 90)
     throw Skip{"its pipeline compiles for sm_90 devices"};
-  std::string lowered = lower(options, program.name, "isa");
+  return lower(run.options, program.name, "isa");
+}
+
+Samples timeBatched(const Program &program, const Run &run) {
+  const Options &options = run.options;
+  std::string lowered = lowerForGpu(program, run);
+  PerSide<std::function<double()>> samplers;
+  samplers[Mgpu] = [&] { return executeSource(options, program.name, "on"); };
+  samplers[Floor] = [&] { return executeSource(options, program.name, "off"); };
+#ifdef MGPU_BENCH_CUDA
+  if (program.batchedPeer)
+    samplers[Floor] = [&] {
+      return inChild([&] { return timeAsGraph(program.name, lowered); });
+    };
+#endif
+  if (!options.peer.empty())
+    samplers[Peer] = [&] { return execute(options, lowered, options.peer); };
+  return interleave(samplers, run.rounds);
+}
+
+Samples timeProgram(const Program &program, bool isDeferred, const Run &run) {
+  const Options &options = run.options;
+  std::string lowered = lowerForGpu(program, run);
   PerSide<std::function<double()>> samplers;
   std::string drained = isDeferred ? withDrainedClock(lowered) : "";
   auto withSync = [&](const char *mode) {
@@ -42,8 +67,17 @@ Samples timeProgram(const Program &program, bool isDeferred, const Run &run) {
 
 void addPrograms(std::vector<Benchmark> &benchmarks) {
   const Program programs[] = {
-      {"jacobi", "5000 synchronous launches", {.peer = 1.65}, 5, 6},
-      {"tma_tiles", "3000 tensor maps and launches", {.peer = 1.75}, 5, 3},
+      {"jacobi", "5000 synchronous launches", {.peer = 1.65}, 5, 6, 7},
+      {"tma_tiles", "3000 tensor maps and launches", {.peer = 1.75}, 5, 3, 9},
+      {.name = "many_kernels",
+       .description = "40 small kernels in turn",
+       .batchedPeer = 11},
+      {.name = "heat",
+       .description = "a stencil whose time step changes",
+       .batchedPeer = 6},
+      {.name = "cg",
+       .description = "conjugate gradients, with two readbacks an iteration",
+       .batchedPeer = 3.5},
       // Its time depends on how the pool's threads are scheduled.
       {"async_threads", "a task tree on pool threads", {.peer = 2.7}, 9},
       {"stream_pipeline", "copies and kernels on five streams", {.peer = 1.3}},
@@ -60,6 +94,16 @@ void addPrograms(std::vector<Benchmark> &benchmarks) {
          program.targets, [program](const Run &run) {
            return timeProgram(program, /*isDeferred=*/false, run);
          }});
+  for (const Program &program : programs)
+    benchmarks.push_back(
+        {"batch/" + program.name,
+         std::string("that program under mgpu-run (floor: ") +
+             (program.batchedPeer ? "a hand-written graph)" : "--batch off)"),
+         "ms",
+         program.rounds,
+         {.floor = program.batchedPeer ? 1.3 : 1.1,
+          .peer = program.batchedPeer.value_or(Targets().peer)},
+         [program](const Run &run) { return timeBatched(program, run); }});
   for (const Program &program : programs)
     benchmarks.push_back(
         {"deferred/" + program.name,

@@ -79,6 +79,26 @@ std::string withDrainedClock(const std::string &lowered) {
 )");
 }
 
+static double readTime(const std::string &output, const std::string &runtime) {
+  const std::string success = "errors 0\nseconds ";
+  double seconds = output.starts_with(success)
+                       ? std::strtod(&output[success.size()], nullptr)
+                       : 0;
+  if (!(seconds > 0))
+    throw std::runtime_error("wrong result on " + runtime + ": " +
+                             output.substr(0, output.find('\n')));
+  return seconds * 1e3;
+}
+
+double executeSource(const Options &options, const std::string &name,
+                     const char *batch) {
+  fs::path tool = fs::canonical("/proc/self/exe").replace_filename("mgpu-run");
+  return readTime(
+      runCommand({tool, "--batch", batch,
+                  options.dataDir / "workloads" / (name + ".mlir")}),
+      tool);
+}
+
 double execute(const Options &options, const std::string &lowered,
                const std::string &runtime, std::string_view report) {
   std::vector<std::string> command = {findMlirFile(options, "bin/mlir-runner"),
@@ -93,15 +113,7 @@ double execute(const Options &options, const std::string &lowered,
                                library);
     command.push_back("--shared-libs=" + library);
   }
-  std::string output = runCommand(command, lowered, report);
-  const std::string success = "errors 0\nseconds ";
-  double seconds = output.starts_with(success)
-                       ? std::strtod(&output[success.size()], nullptr)
-                       : 0;
-  if (!(seconds > 0))
-    throw std::runtime_error("wrong result on " + runtime + ": " +
-                             output.substr(0, output.find('\n')));
-  return seconds * 1e3;
+  return readTime(runCommand(command, lowered, report), runtime);
 }
 
 } // namespace mgpu::bench

@@ -125,6 +125,11 @@ std::string problemInKernel(Operation *op, const Target &target) {
         return vector && vector.isScalable();
       }))
     return "needs scalable vectors, which a kernel lacks";
+  if (auto transfer = dyn_cast<VectorTransferOpInterface>(op))
+    if (Type element = transfer.getShapedType().getElementType();
+        isa<VectorType>(element) && element != transfer.getVectorType())
+      return "moves several elements of a memref of vectors; load or store "
+             "each";
   if (Type type = unsupportedFloat(op))
     return llvm::formatv("computes with {0}, but a kernel has arithmetic only "
                          "for f16, bf16, f32 and f64",
@@ -168,7 +173,8 @@ void warnIfNotOnCpuDevice(Operation *kernel) {
 void checkProgram(ModuleOp program, const Target &target) {
   bool isValid = true;
   auto report = [&](Operation *op, const std::string &problem) {
-    if (problem.empty() || isOpTriviallyDead(op))
+    // Outlining keeps even an empty launch.
+    if (problem.empty() || (isOpTriviallyDead(op) && !isa<gpu::LaunchOp>(op)))
       return WalkResult::advance();
     op->emitOpError(problem);
     isValid = false;

@@ -27,17 +27,28 @@ static bool isMulticast(Operation *op) {
   return load && load.getMulticastMask();
 }
 
+/// From sm_100 on, some common instructions have variants for one chip alone.
+static bool isLaterVariant(Operation *op) {
+  if (auto load = dyn_cast<NVVM::LdMatrixOp>(op))
+    return load.getEltType() != NVVM::LdStMatrixEltType::B16;
+  if (auto store = dyn_cast<NVVM::StMatrixOp>(op))
+    return store.getEltType() != NVVM::LdStMatrixEltType::B16;
+  return isa<NVVM::ReduxOp>(op) && op->getResult(0).getType().isF32();
+}
+
 const std::string &chipFor(Operation *code, const Target &target) {
   static const llvm::Regex ofHopper(
       "wgmma|setmaxn?reg|tensormap.replace|multicast::"),
-      // Later chips have specific variants of many instructions.
-      ofLaterChips("tcgen05|mma|matrix|convert|cvt|redux|bulk|clusterlaunch"),
+      ofLaterChips("tcgen05|block.scale|kind::|nvvm.mma.sp|m16n16.*b8|e[238]m["
+                   "0123]|f[468]x[24]|f32x2|"
+                   "\\.rs\\.|redux.*f32|bulk.tensor|clusterlaunch"),
       ofNvidia("nvvm\\.|inline_asm|gpu\\.(subgroup_mma|cluster)");
   if (!mentions(code, ofNvidia))
     return target.commonChip;
   bool isSpecific =
       mentions(code, ofHopper) || transforms::holds(code, isMulticast) ||
-      (target.architecture >= 100 && mentions(code, ofLaterChips));
+      (target.architecture >= 100 && (mentions(code, ofLaterChips) ||
+                                      transforms::holds(code, isLaterVariant)));
   return isSpecific && !target.specificChip.empty() ? target.specificChip
                                                     : target.chip;
 }

@@ -1,11 +1,12 @@
 // mgpu-run: reads a program, lowers it for the device at hand, and runs it.
 
+#include "Checks.h"
 #include "Crashes.h"
 #include "Execute.h"
 #include "Pipeline.h"
 #include "Source.h"
 #include "Transforms/KernelCode.h"
-#include "Transforms/Legalize.h"
+#include "Transforms/Passes.h"
 
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/Support/FileSystem.h>
@@ -181,13 +182,21 @@ static int runProgram(const Options &options) {
                                                     mayChangeDevice(*module))
                                        : chooseTarget(options.chip);
   std::exception_ptr failure;
+  std::vector<std::string> remarks;
   try {
+    checkProgram(*module, target);
+    remarks = batch(passes, options.batch);
     lower(passes, target);
   } catch (const std::runtime_error &) {
     failure = std::current_exception();
   }
-  if (options.verbose)
+  if (options.verbose) {
     printCommands(options, target, toolkit, passes.pipeline(), resultType);
+    // As comments, so that a shell can still run all that is printed.
+    for (StringRef remark : remarks)
+      llvm::errs() << "# " << llvm::join(llvm::split(remark, '\n'), "\n# ")
+                   << "\n";
+  }
   if (failure)
     std::rethrow_exception(failure);
   if (options.output.empty())

@@ -25,6 +25,12 @@ Options parseOptions(int argc, char **argv) {
   app.add_option("--sync", options.sync, "In place of MGPU_SYNC")
       ->type_name("")
       ->check(CLI::IsMember({"strict", "deferred"}));
+  app.add_option("--batch", options.batch,
+                 "Whether to drop the waits that the host cannot notice; with "
+                 "async, in a scope a function's last one too")
+      ->type_name("")
+      ->capture_default_str()
+      ->check(CLI::IsMember({"on", "off", "async"}));
   app.add_option("--entry", options.entry, "The function to run")
       ->type_name("NAME")
       ->capture_default_str();
@@ -52,7 +58,8 @@ Options parseOptions(int argc, char **argv) {
       ->needs("-o")
       ->excludes("--backend");
   app.add_flag("--verbose", options.verbose,
-               "Print the equivalent commands of MLIR's own tools");
+               "Print the equivalent commands of MLIR's own tools, and what "
+               "ends each batch");
   try {
     app.parse(argc, argv);
   } catch (const CLI::ParseError &error) {

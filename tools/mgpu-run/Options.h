@@ -14,6 +14,7 @@ struct Options {
   std::string backend;
   std::string chip;
   std::string sync;
+  std::string batch = "on";
   std::string entry = "main";
   std::string pipeline;
   std::vector<std::string> sharedLibs;

@@ -76,11 +76,13 @@ void Passes::run(const std::string &passes) {
   runOn(program, manager);
 }
 
-void Passes::runIfNeeded(const std::string &passes) {
+void Passes::runIfNeeded(const std::string &passes, const std::string &shown) {
   // MLIR's fingerprints miss the types of arguments.
   auto text = [&] { return isShown ? debugString(*program) : ""; };
   std::string before = text();
   run(passes);
+  if (!shown.empty())
+    steps.back() = shown;
   if (isShown && before == text())
     steps.pop_back();
 }

@@ -20,8 +20,9 @@ public:
   void runUsers(const std::string &passes);
   /// Takes a textual pipeline that is fully nested.
   void run(const std::string &passes);
-  /// Keeps them only if they changed the program.
-  void runIfNeeded(const std::string &passes);
+  /// Keeps them, or what is to be shown for them, only if they changed the
+  /// program.
+  void runIfNeeded(const std::string &passes, const std::string &shown = "");
 
   /// What has run so far, including any that failed.
   std::string pipeline() const { return llvm::join(steps, ","); }

@@ -1,6 +1,5 @@
 #include "Pipeline.h"
 
-#include "Checks.h"
 #include "Chips.h"
 #include "Transforms/KernelCode.h"
 
@@ -10,7 +9,9 @@
 #include <mlir/Dialect/SparseTensor/IR/SparseTensor.h>
 #include <mlir/Target/LLVMIR/LLVMTranslationInterface.h>
 
+#include <llvm/Support/FormatVariadic.h>
 #include <map>
+#include <mlir/Dialect/Vector/IR/VectorOps.h>
 #include <stdexcept>
 
 using namespace mlir;
@@ -123,6 +124,11 @@ static void lowerKernels(Passes &passes, const Target &target) {
   // This one refuses a loop that carries a token.
   if (usesDialect(program, "nvgpu"))
     passes.run("convert-nvgpu-to-nvvm");
+  if (holds(program,
+            llvm::IsaPred<vector::MaskedLoadOp, vector::MaskedStoreOp,
+                          vector::GatherOp, vector::ScatterOp,
+                          vector::ExpandLoadOp, vector::CompressStoreOp>))
+    passes.runIfNeeded("mgpu-legalize{early=true}");
   // Not after legalizing, since it would put back some of what that takes out.
   passes.run("gpu-kernel-outlining,gpu.module(canonicalize)");
   // Every ROCm 6 loads this ABI.
@@ -177,11 +183,35 @@ void runUsersPasses(Passes &passes, const std::string &text) {
   passes.runUsers(text);
 }
 
+std::vector<std::string> batch(Passes &passes, const std::string &mode) {
+  std::vector<std::string> remarks;
+  if (mode == "off")
+    return remarks;
+  ScopedDiagnosticHandler handler(
+      passes.program->getContext(), [&](Diagnostic &remark) {
+        if (remark.getSeverity() != DiagnosticSeverity::Remark)
+          return failure();
+        auto place = remark.getLocation()->findInstanceOf<FileLineColLoc>();
+        remarks.push_back(
+            (place ? llvm::formatv(
+                         "{0}:{1}:{2}: ", place.getFilename().getValue(),
+                         place.getLine(), place.getColumn())
+                         .str()
+                   : "") +
+            "remark: " + remark.str());
+        return success();
+      });
+  std::string async = mode == "async" ? "async=true" : "";
+  passes.runIfNeeded("mgpu-batch{" + async + " remarks=true}",
+                     async.empty() ? "mgpu-batch"
+                                   : "mgpu-batch{" + async + "}");
+  return remarks;
+}
+
 /// These are the steps of gpu-lower-to-nvvm-pipeline, which has no way to ask
 /// for redux or to fit the async dialect in, and their ROCDL counterparts.
 void lower(Passes &passes, const Target &target) {
   ModuleOp program = passes.program;
-  checkProgram(program, target);
   if (usesDialect(program, "sparse_tensor") ||
       hasSparseType(program, [](Type) { return true; })) {
     // It lowers the program's own gpu operations too.

@@ -11,6 +11,10 @@ namespace mgpu::run {
 /// What they would silently get wrong is mended first.
 void runUsersPasses(Passes &passes, const std::string &text);
 
+/// `mode` is as --batch takes it. Gives a line for each thing that ends a
+/// batch.
+std::vector<std::string> batch(Passes &passes, const std::string &mode);
+
 /// What is lowered already stays. Throws after pointing at what cannot be.
 void lower(Passes &passes, const Target &target);
 

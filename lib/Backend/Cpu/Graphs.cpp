@@ -1,5 +1,6 @@
 #include "Backend/Cpu/Device.h"
 #include "Support/Undo.h"
+#include <absl/cleanup/cleanup.h>
 
 namespace mgpu::backend::cpu {
 
@@ -28,6 +29,16 @@ Recording Context::endCapture(Stream stream) {
 
 namespace {
 
+Task taskOf(Context &context, const Node &node) {
+  TaskQueue unused{context.fault};
+  auto *stream = reinterpret_cast<Stream>(&unused);
+  Recording recording = std::make_shared<std::vector<Task>>();
+  context.capture(stream, recording);
+  absl::Cleanup end = [&] { context.endCapture(stream); };
+  issue(node, *makeMemory(context), stream);
+  return std::move(recording->front());
+}
+
 class CpuGraph final : public Graph {
 public:
   CpuGraph(Context &context, Recording tasks)
@@ -39,6 +50,10 @@ public:
     for (const Task &task : *tasks)
       context.submit(stream, task);
     latest = context.host.pool.mark(context.queueOf(stream));
+  }
+
+  void update(size_t index, const Node &node) override {
+    (*tasks)[index] = taskOf(context, node);
   }
 
 private:
@@ -59,14 +74,11 @@ public:
     return std::make_unique<CpuGraph>(context, context.endCapture(stream));
   }
 
-  std::unique_ptr<Graph> chain(std::span<const Step> steps) override {
-    TaskQueue unused{context.fault};
-    auto *stream = reinterpret_cast<Stream>(&unused);
-    beginCapture(stream);
-    Undo end([&] { context.endCapture(stream); });
-    for (const Step &step : steps)
-      step.kernel->launch(step.launch, stream);
-    return endCapture(stream);
+  std::unique_ptr<Graph> chain(std::span<const Node> nodes) override {
+    Recording tasks = std::make_shared<std::vector<Task>>();
+    for (const Node &node : nodes)
+      tasks->push_back(taskOf(context, node));
+    return std::make_unique<CpuGraph>(context, tasks);
   }
 
   void tieToCapture(Stream, void (*)(void *), void *) override {

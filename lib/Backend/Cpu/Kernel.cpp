@@ -26,6 +26,7 @@ public:
       : context(context), program(program), code(code) {
     maxThreads = code.maxThreads;
     staticSharedBytes = code.staticSharedBytes;
+    isUntried = !code.refusal.empty();
     std::vector<size_t> &sizes = paramSizes.emplace();
     for (auto [offset, size] : code.parameters) {
       sizes.push_back(size);
@@ -101,10 +102,14 @@ private:
         z += x == 0 && y == 0;
       }
     };
-    runGuarded([&] {
-      for (uint64_t begin = 0, end = 0; blocks.claim(begin, end);)
-        runRange(begin, end);
-    });
+    try {
+      runGuarded([&] {
+        for (uint64_t begin = 0, end = 0; blocks.claim(begin, end);)
+          runRange(begin, end);
+      });
+    } catch (const Error &error) {
+      fail(error.failure, error.what(), ", in '", code.name, "'");
+    }
   }
 
   Context &context;

@@ -40,9 +40,14 @@
   X(cuGetErrorName, 6000)                                                      \
   X(cuGetErrorString, 6000)                                                    \
   X(cuGraphAddKernelNode, 12000)                                               \
+  X(cuGraphAddMemcpyNode, 10000)                                               \
+  X(cuGraphAddMemsetNode, 10000)                                               \
   X(cuGraphCreate, 10000)                                                      \
   X(cuGraphDestroy, 10000)                                                     \
   X(cuGraphExecDestroy, 10000)                                                 \
+  X(cuGraphExecKernelNodeSetParams, 12000)                                     \
+  X(cuGraphExecMemcpyNodeSetParams, 10020)                                     \
+  X(cuGraphExecMemsetNodeSetParams, 10020)                                     \
   X(cuGraphInstantiateWithFlags, 11040)                                        \
   X(cuGraphLaunch, 10000)                                                      \
   X(cuGraphRetainUserObject, 11030)                                            \

@@ -14,6 +14,8 @@ public:
     staticSharedBytes = attribute(CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES);
     allowedSharedBytes =
         attribute(CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES);
+    // The driver makes room for stacks at the first launch that needs them.
+    isUntried = attribute(CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES) != 0;
     if (context.driver.cuFuncGetParamInfo)
       paramSizes = readParamSizes(mostParameters);
   }

@@ -84,6 +84,7 @@ backend::Module &Module::loadOn(Device &device) {
 
   backend::Module &loaded = *(copies[&device] = std::move(copy));
   mayHaveGlobals = loaded.mayHaveGlobals;
+  mayPrint = loaded.mayPrint;
 
   if (Settings::get().defersWaits && !isLazy && copies.size() == 1 &&
       !loaded.mayPrint)

@@ -48,8 +48,8 @@ public:
   Function *find(std::string_view name) const;
 
   const backend::Image image;
-  /// True until a device has loaded the image.
-  std::atomic<bool> mayHaveGlobals = true;
+  /// Both are true until a device has loaded the image.
+  std::atomic<bool> mayHaveGlobals = true, mayPrint = true;
 
 private:
   using Index = std::map<std::string_view, Function *>;

@@ -122,7 +122,7 @@ const void *Modules::retain(const void *function) {
 
 void Modules::unloadFromDevices(Entry &entry) {
   // The driver waits only for the launches that it has been given.
-  attempt([&] { queue.flush(); });
+  queue.flush();
   entry.unload();
   entry.triedOn = 0;
 }

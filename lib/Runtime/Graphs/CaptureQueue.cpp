@@ -209,7 +209,7 @@ Fences CaptureQueue::barrier(const Barrier &barrier) {
   return {};
 }
 
-Address CaptureQueue::takeSpareBlock(size_t bytes) {
+Address CaptureQueue::takeSpareBlock(const Device &, size_t bytes) {
   auto spare = spareBlocks.extract(bytes);
   return spare && context.allocator.revive(spare.mapped()) ? spare.mapped() : 0;
 }

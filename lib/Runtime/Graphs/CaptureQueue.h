@@ -41,7 +41,7 @@ public:
   void finish(Stream &stream) override;
   using ForwardingQueue::finish;
   bool synchronize(DeviceSet devices) override;
-  Address takeSpareBlock(size_t bytes) override;
+  Address takeSpareBlock(const Device &device, size_t bytes) override;
   void noteNewBlock(Address block) override;
   void noteUse(Address address) override {
     context.allocator.retain(address, graph.blocks);

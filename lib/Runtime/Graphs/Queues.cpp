@@ -1,7 +1,7 @@
 #include "Runtime/Graphs/Queues.h"
 
-#include "Runtime/Graphs/DeferredQueue.h"
 #include "Support/Undo.h"
+#include <absl/cleanup/cleanup.h>
 
 namespace mgpu {
 
@@ -15,6 +15,7 @@ struct Queues::Scope {
   const bool isPush;
   Scope *const outer = innermost;
   int outerDevice = 0;
+  Batch outerBatch{};
 
   /// The capture that its work goes to, which may be an outer scope's.
   CaptureQueue *capture = outer ? outer->capture : nullptr;
@@ -34,12 +35,51 @@ static backend::Graphs &graphsOf(Device &device) {
   return *device.graphs();
 }
 
-std::unique_ptr<DirectQueue> Queues::makeUsual(const Settings &settings,
-                                               Streams &streams,
-                                               const Visibility &visibility) {
-  if (settings.defersWaits)
-    return std::make_unique<DeferredQueue>(streams, visibility);
-  return std::make_unique<DirectQueue>(streams);
+Queues::Queues(const Settings &settings, DirectQueue &direct,
+               const CaptureQueue::Context &context, Graphs &graphs)
+    : settings(settings), context(context), graphs(graphs),
+      deferred(settings.defersWaits
+                   ? std::make_shared<BatchQueue>(direct, batchContext,
+                                                  context.visibility)
+                   : nullptr),
+      usual(deferred ? static_cast<Queue &>(*deferred) : direct),
+      workers(usual, context.allocator) {
+  if (deferred)
+    context.streams.holders.add(deferred);
+}
+
+void Queues::beginBatch() {
+  // A capture has no waits to drop, and MGPU_CHECK waits for each kernel.
+  if (batch.depth++ != 0 || settings.checks ||
+      (innermost && innermost->capture))
+    return;
+  auto queue =
+      std::make_shared<BatchQueue>(current(), batchContext, /*judge=*/nullptr,
+                                   innermost ? &innermost->stream : nullptr);
+  context.streams.holders.add(queue);
+  batch.queue = queue.get();
+}
+
+void Queues::endBatch(bool mayLeaveToScope) {
+  if (batch.depth == 0)
+    refuse("this thread has begun no batch",
+           innermost ? " since it pushed a stream or began a capture" : "");
+  if (--batch.depth != 0 || !batch.queue)
+    return;
+  BatchQueue &queue = *std::exchange(batch.queue, nullptr);
+  absl::Cleanup remove = [&] { context.streams.holders.remove(queue); };
+  queue.end(mayLeaveToScope);
+}
+
+void Queues::trim() {
+  context.streams.holders.trim();
+  replayer.trim();
+}
+
+void Queues::prepareForExit() {
+  context.streams.holders.flush();
+  if (deferred)
+    deferred->prepareForExit();
 }
 
 Queue &Queues::currentAmongScopes() {
@@ -62,7 +102,17 @@ void Queues::countScope(const Scope &scope, int change) {
     scope.stream.pushCount += change;
 }
 
+/// The work of a scope does not pass through the batch around it. A failure
+/// shows at that batch's end.
+void Queues::settleBatch() {
+  if (!batch.queue)
+    return;
+  batch.queue->flush();
+  attempt([] { batch.queue->settle(); });
+}
+
 void Queues::enter(std::unique_ptr<Scope> scope) {
+  scope->outerBatch = std::exchange(batch, {});
   scope->outerDevice =
       Devices::exchangeCurrent(scope->stream.device.info.ordinal);
   workers.heed(scope->capture ? nullptr : scope->pushed.get(),
@@ -77,6 +127,9 @@ std::unique_ptr<Queues::Scope> Queues::leave(bool isOwnCapture) {
                         : "this thread has pushed no stream");
   if (innermost->isPush == isOwnCapture)
     refuse(isOwnCapture ? "mgpuStreamPop" : "mgpuGraphEnd", " must come first");
+  if (batch.depth != 0)
+    refuse("mgpuBatchEnd must come first");
+  batch = innermost->outerBatch;
   std::unique_ptr<Scope> scope(std::exchange(innermost, innermost->outer));
   countScope(*scope, -1);
   workers.forget(scope->pushed.get(),
@@ -121,6 +174,7 @@ Stream &Queues::resolvePushed(void *handle) {
 }
 
 void Queues::push(void *handle) {
+  settleBatch();
   Stream &stream = resolvePushed(handle);
   stream.wasPushed = true;
   auto scope = std::make_unique<Scope>(stream, /*isPush=*/true);
@@ -151,6 +205,7 @@ void Queues::pop() {
 void Queues::beginCapture() {
   if (innermost && innermost->capture)
     refuse("this thread is capturing already");
+  settleBatch();
   graphs.collect();
   Device &device = context.streams.devices.current();
   graphsOf(device);

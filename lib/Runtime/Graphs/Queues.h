@@ -1,9 +1,10 @@
 // The one place that chooses a thread's queue, and so opens and closes its
-// scopes and captures. Thread safe.
+// scopes, captures and batches. Thread safe.
 
 #ifndef MGPU_RUNTIME_GRAPHS_QUEUES_H
 #define MGPU_RUNTIME_GRAPHS_QUEUES_H
 
+#include "Runtime/Graphs/BatchQueue.h"
 #include "Runtime/Graphs/CaptureQueue.h"
 #include "Runtime/Graphs/WorkerQueue.h"
 
@@ -11,17 +12,17 @@ namespace mgpu {
 
 class Queues {
 public:
-  /// The queue of the threads that have no scope or capture.
-  static std::unique_ptr<DirectQueue> makeUsual(const Settings &settings,
-                                                Streams &streams,
-                                                const Visibility &visibility);
+  Queues(const Settings &settings, DirectQueue &direct,
+         const CaptureQueue::Context &context, Graphs &graphs);
 
-  Queues(DirectQueue &usual, const CaptureQueue::Context &context,
-         Graphs &graphs)
-      : usual(usual), context(context), graphs(graphs),
-        workers(usual, context.allocator) {}
+  Queue &current() {
+    if (batch.queue)
+      return *batch.queue;
+    return scopeCount == 0 ? usual : currentAmongScopes();
+  }
 
-  Queue &current() { return scopeCount == 0 ? usual : currentAmongScopes(); }
+  void beginBatch();
+  void endBatch(bool mayLeaveToScope);
 
   /// These join the capture of a stream that has one.
   void push(void *stream);
@@ -33,12 +34,24 @@ public:
   /// Notes an error of the calling thread, in its capture if it has one.
   void spoilCapture(const std::string &cause);
 
+  /// Gives back the freed blocks that batches keep, and the graphs of their
+  /// replays.
+  void trim();
+  /// Gives the driver all held work. From now on every deferred wait is real.
+  void prepareForExit();
+
 private:
   struct Scope;
+  struct Batch {
+    /// Null where a batch changes nothing. The holders own it.
+    BatchQueue *queue;
+    int depth;
+  };
 
   Queue &currentAmongScopes();
   Stream &resolvePushed(void *handle);
   void openCapture(Scope &scope, bool isOwn);
+  static void settleBatch();
   void enter(std::unique_ptr<Scope> scope);
   std::unique_ptr<Scope> leave(bool isOwnCapture);
   void countScope(const Scope &scope, int change);
@@ -46,9 +59,18 @@ private:
   /// Owns itself and those outside it.
   static thread_local Scope *innermost;
 
-  DirectQueue &usual;
+  /// The one that was begun inside that scope.
+  static constinit inline thread_local Batch batch{};
+
+  const Settings &settings;
   const CaptureQueue::Context context;
   Graphs &graphs;
+  Replayer replayer;
+  const BatchQueue::Context batchContext{context.streams, context.allocator,
+                                         replayer, context.visibility};
+  const std::shared_ptr<BatchQueue> deferred;
+  /// Of the threads that have no scope, capture or batch.
+  Queue &usual;
   WorkerQueue workers;
   std::atomic<int> scopeCount = 0;
 

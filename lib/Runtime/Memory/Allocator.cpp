@@ -250,7 +250,8 @@ bool Allocator::forgetIfStale(Address address) {
 static void requireFreeable(const Block *block, Address address) {
   void *pointer = pointerTo(address);
   if (block && block->state == Block::Retained)
-    refuse("double free of ", pointer, ": only a graph still holds it");
+    refuse("double free of ", pointer,
+           ": only a graph or a batch still holds it");
   if (!block || block->state != Block::Live)
     refuse("double free of ", pointer, ": it is not allocated");
   if (block->isPermanent)
@@ -354,7 +355,6 @@ void Allocator::giveBack(std::unique_ptr<Block> block) {
   // The driver waits for no other device, and an unmap waits for none. Nor does
   // it know of launches that are held back.
   DeviceSet users = usersOf(block->info());
-  queue.flush();
   queue.finish(block->kind == BlockKind::Exportable
                    ? users
                    : users & ~bitOf(*block->device));
@@ -389,7 +389,7 @@ void Allocator::retain(Address address, std::set<Address> &kept) {
     ++block->graphCount;
 }
 
-void Allocator::release(Address address) {
+void Allocator::release(Address address, const Fences &later) {
   Lock lock(mutex);
   Block *block = blocks.find(address);
   if (!block || block->graphCount == 0)
@@ -400,13 +400,20 @@ void Allocator::release(Address address) {
   block->state = Block::Live;
   Fences fences = std::exchange(block->fences, {});
   lock.unlock();
+  fences.insert(fences.end(), later.begin(), later.end());
   free(address, std::move(fences));
 }
 
 bool Allocator::revive(Address address) {
   Lock lock(mutex);
   Block *block = blocks.find(address);
-  return block && std::exchange(block->state, Block::Live) == Block::Retained;
+  return block && block->graphCount == 1 &&
+         std::exchange(block->state, Block::Live) == Block::Retained;
+}
+
+size_t Allocator::idleLimit(const Device &device) {
+  Lock lock(mutex);
+  return poolOf(device, BlockKind::Device).cache->limit;
 }
 
 } // namespace mgpu

@@ -41,13 +41,16 @@ public:
   /// Gives every cached block back to the driver.
   void trim();
 
-  /// Keeps the block that the address lies in for a graph, even if it is freed,
-  /// unless `kept` has it already.
+  /// Keeps the block that the address lies in for a graph or a batch, even if
+  /// it is freed, unless `kept` has it already.
   void retain(Address address, std::set<Address> &kept);
-  /// The graph's launches have finished.
-  void release(Address block);
-  /// Makes a retained block live again. False if it is not freed.
+  /// Only the work before `later` may still be using it for that keeper.
+  void release(Address block, const Fences &later = {});
+  /// Makes a retained block live again. False if it is not freed, or others
+  /// keep it too.
   bool revive(Address block);
+  /// The most freed memory of the device that the pool keeps.
+  size_t idleLimit(const Device &device);
 
   /// None if the address is not mgpu's. Fails if it is, but the `bytes` from
   /// there on are not all inside a live block.

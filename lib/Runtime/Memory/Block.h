@@ -19,7 +19,7 @@ inline const char *nameOf(BlockKind kind) {
 struct Block {
   enum State {
     Live,
-    /// Freed, but a graph still uses it.
+    /// Freed, but a graph or a batch still uses it.
     Retained,
     /// Freed, and MGPU_CHECK is watching it.
     Resting,

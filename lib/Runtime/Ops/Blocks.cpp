@@ -5,7 +5,7 @@ namespace mgpu {
 static void *allocateFor(Resources &resources, Queue &queue, Device &device,
                          BlockKind kind, size_t bytes, Stream *stream) {
   if (Address spare =
-          kind == BlockKind::Device ? queue.takeSpareBlock(bytes) : 0)
+          kind == BlockKind::Device ? queue.takeSpareBlock(device, bytes) : 0)
     return pointerTo(spare);
   Address block = resources.acquire([&] {
     return resources.allocator.allocate(device, kind, bytes, stream);
@@ -42,8 +42,7 @@ static void freeForeign(Resources &resources, Address address) {
       "the free of a block that mgpu did not allocate");
   Device &device = resources.devices.get(info.device);
   // The driver waits for the block's own device.
-  resources.usualQueue->finish(resources.allocator.usersOf(info) &
-                               ~bitOf(device));
+  resources.direct.finish(resources.allocator.usersOf(info) & ~bitOf(device));
   device.memory().free(address, info.kind);
 }
 

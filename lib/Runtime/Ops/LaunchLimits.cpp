@@ -66,6 +66,10 @@ void checkLaunch(const Launch &launch, size_t paramCount,
   checkEach("grid", launch.grid, 0, device.maxGrid);
   checkEach("block", launch.block, 0, device.maxBlock);
   int64_t sharedLimit = device.maxSharedBytes - kernel.staticSharedBytes;
+  if (sharedLimit < 0)
+    refuse("the kernel's ", kernel.staticSharedBytes,
+           " bytes of workgroup memory are over the device's limit of ",
+           device.maxSharedBytes);
   if (launch.sharedBytes < 0 || launch.sharedBytes > sharedLimit)
     refuse("dynamic shared memory must be from 0 to the limit of ", sharedLimit,
            " bytes (the device's ", device.maxSharedBytes,

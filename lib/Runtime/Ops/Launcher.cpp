@@ -39,11 +39,11 @@ void Launcher::launch(const void *function, const backend::Launch &shape,
   Target target = resources.target(stream);
   Modules::Kernel kernel = resources.acquire(
       [&] { return resources.modules.kernel(function, target.device()); });
-  Operation operation{.command =
-                          Operation::Launch{kernel.code, shape, function},
-                      .name = kernel.function.name.c_str(),
-                      .isOpaque = !kernel.function.isSelfContained ||
-                                  tensorMaps.reachOutside()};
+  Operation operation{
+      .command = Operation::Launch{kernel.code, shape, function},
+      .name = kernel.function.name.c_str(),
+      .isOpaque = !kernel.function.isSelfContained || tensorMaps.reachOutside(),
+      .mayPrint = kernel.function.module.mayPrint};
   withKernel(resources.settings, kernel.function, shape, target.device(), [&] {
     checkLaunch(shape, paramCount, kernel.code, target.device().info);
     if (isEmpty(shape))
@@ -79,7 +79,8 @@ void Launcher::launchGraph(const void *handle, void *stream) {
                       .name = "(graph)",
                       .operands = watched,
                       .isOpaque = graph->isObservable ||
-                                  resources.visibility.isAnyMemoryVisible()};
+                                  resources.visibility.isAnyMemoryVisible(),
+                      .mayPrint = true};
   inspectGuards(resources, target, operation, "before");
   Pins::Use pins = resources.pins.use();
   resources.submit(target, operation);

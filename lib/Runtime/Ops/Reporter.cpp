@@ -14,8 +14,8 @@ static void endProcessIf(bool isFatal) {
 static std::string describeSuspects(Resources &resources) {
   std::vector<const void *> functions;
   for (Stream *stream : resources.streams.table.unfinished())
-    stream->timeline.recentKernels.collectAfter(stream->timeline.finishedUpTo(),
-                                                functions);
+    std::ranges::copy(stream->timeline.unfinishedKernels(),
+                      std::back_inserter(functions));
   std::set<std::string> names;
   bool others = false;
   for (const void *function : functions) {
@@ -27,7 +27,7 @@ static std::string describeSuspects(Resources &resources) {
   if (names.empty())
     return "no kernel was launched through mgpu since the last good wait";
   return concat("launched since the last good wait: ", join(names),
-                others ? " and earlier ones" : "");
+                others ? " and unloaded ones" : "");
 }
 
 std::string Reporter::explain(const Error &error) {

@@ -35,6 +35,7 @@ void Resources::submit(const Target &target, const Operation &operation) {
 
 void Resources::trim() {
   Lock lock(trimMutex);
+  queues.trim();
   graphs.collect();
   modules.trim();
   allocator.trim();

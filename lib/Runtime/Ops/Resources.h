@@ -46,7 +46,7 @@ public:
       }
       // Others may have queued frees.
       if (failures != 0)
-        usualQueue->finish(allDevices);
+        direct.finish(allDevices);
       trim();
     }
   }
@@ -58,16 +58,16 @@ public:
   Devices devices{settings};
   Streams streams{devices};
   Visibility visibility{allocator, pins};
-  /// The queue that no scope or capture has changed.
-  const std::unique_ptr<DirectQueue> usualQueue =
-      Queues::makeUsual(settings, streams, visibility);
-  Allocator allocator{settings, streams, *usualQueue};
-  Pins pins{devices, *usualQueue};
+  /// For the runtime's own waits, which are always real.
+  DirectQueue direct{streams};
+  Allocator allocator{settings, streams, direct};
+  Pins pins{devices, direct};
   Staging staging;
-  Modules modules{devices, *usualQueue};
+  Modules modules{devices, direct};
   BuiltInKernels builtInKernels{modules};
-  Graphs graphs{streams, *usualQueue, allocator, modules};
-  Queues queues{*usualQueue,
+  Graphs graphs{streams, direct, allocator, modules};
+  Queues queues{settings,
+                direct,
                 {streams, allocator, modules,
                  settings.defersWaits ? &visibility : nullptr},
                 graphs};

@@ -27,8 +27,8 @@ bool Tokens::destroyOwn(void *handle) {
 void Tokens::destroyStream(void *handle) {
   const Stream *known = resources.streams.table.find(handle);
   if (!destroyOwn(handle) && !(known && known->wasPushed))
-    resources.usualQueue->destroy(
-        resources.usualQueue->resolve(handle, /*home=*/nullptr));
+    resources.direct.destroy(
+        resources.direct.resolve(handle, /*home=*/nullptr));
 }
 
 void Tokens::destroyEvent(void *handle) {

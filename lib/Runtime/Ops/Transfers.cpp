@@ -123,7 +123,7 @@ void Transfers::submit(const backend::Copy &copy, const HostView *view,
                  target.stream);
     }
   };
-  Operation::Copy command{copy};
+  Operation::Copy command{copy, /*issue=*/{}, /*isOfView=*/view != nullptr};
   if (copy.sourceKind == MemoryKind::Pageable ||
       copy.destinationKind == MemoryKind::Pageable)
     command.issue.emplace(issue);
@@ -149,8 +149,7 @@ void Transfers::submitAcross(const backend::Copy &copy, Device &to,
   std::vector<Stream *> others;
   for (Device *other : {&to, &from})
     if (!target.stream.handle && other != &target.device())
-      others.push_back(
-          &resources.usualQueue->resolve(/*handle=*/nullptr, other));
+      others.push_back(&resources.direct.resolve(/*handle=*/nullptr, other));
 
   for (Stream *other : others)
     resources.submit(target, {Operation::WaitForStream{*other}});

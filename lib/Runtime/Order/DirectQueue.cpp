@@ -61,10 +61,9 @@ void DirectQueue::submit(Stream &stream, const Operation &operation) {
   Position position = timeline.advance(operation.mayBlock());
   stream.endsInRecord.store(record, std::memory_order_relaxed);
   if (const auto *launch = operation.as<Operation::Launch>())
-    timeline.recentKernels.note(launch->function, position);
+    timeline.noteKernels({&launch->function, 1}, position);
   else if (const auto *call = operation.as<Operation::Call>())
-    for (const void *function : call->functions)
-      timeline.recentKernels.note(function, position);
+    timeline.noteKernels(call->functions, position);
   else if (record && record->event.isOwn)
     streams.events.noteRecord(record->event.handle, stream, position);
   if (!operation.uploaded.empty())
@@ -121,6 +120,7 @@ void DirectQueue::finishDevice(Device &device, backend::Stream named) {
 }
 
 void DirectQueue::finish(DeviceSet devices) {
+  flush();
   streams.devices.forEach(devices, [&](Device &device) {
     finishDevice(device, /*named=*/nullptr);
   });
@@ -133,6 +133,26 @@ Fences DirectQueue::barrier(const Barrier &barrier) {
   streams.devices.forEach(barrier.devices,
                           [&](Device &device) { finishDevice(device, named); });
   return {};
+}
+
+std::optional<Fences> DirectQueue::fenceBarrier(DeviceSet devices) {
+  Fences fences;
+  if (!streams.devices.platform().isOpenToOthers()) {
+    for (Stream *busy : streams.table.unfinished())
+      if ((devices & bitOf(busy->device)) && !busy->isCapturing())
+        fences.push_back(Fence::record(*busy));
+    return fences;
+  }
+  bool isWhole = true;
+  streams.devices.forEach(devices, [&](Device &device) {
+    if (std::optional<Fence> fence = seesCapture(device, /*named=*/nullptr)
+                                         ? std::nullopt
+                                         : fenceDevice(device))
+      fences.push_back(*fence);
+    else
+      isWhole = false;
+  });
+  return isWhole ? std::optional(fences) : std::nullopt;
 }
 
 void DirectQueue::settle() { uploads::finish(); }

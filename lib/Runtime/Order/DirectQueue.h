@@ -4,6 +4,7 @@
 #ifndef MGPU_RUNTIME_ORDER_DIRECTQUEUE_H
 #define MGPU_RUNTIME_ORDER_DIRECTQUEUE_H
 
+#include "Runtime/Order/Holders.h"
 #include "Runtime/Order/Queue.h"
 #include "Runtime/Order/StreamPool.h"
 
@@ -17,6 +18,7 @@ struct Streams {
   StreamTable table;
   StreamPool pool{table};
   EventPool events;
+  Holders holders{devices};
 
   /// The usual wait for a device would spoil a capture. It shares the lock, and
   /// a capture is counted under it before it begins.
@@ -24,7 +26,7 @@ struct Streams {
   std::atomic<int> captureCount = 0;
 };
 
-class DirectQueue : public Queue {
+class DirectQueue final : public Queue {
 public:
   explicit DirectQueue(Streams &streams) : streams(streams) {}
 
@@ -36,6 +38,7 @@ public:
   void synchronize(Stream &stream) override { finish(stream); }
   void synchronize(const Event &event) override;
   Fences barrier(const Barrier &barrier) override;
+  std::optional<Fences> fenceBarrier(DeviceSet devices) override;
   void finish(Stream &stream) override { stream.finish(); }
   void finish(DeviceSet devices) override;
   bool synchronize(DeviceSet devices) override {
@@ -43,13 +46,10 @@ public:
     return true;
   }
 
-  /// Gives the driver any work that the queue is holding back.
-  virtual void flush() {}
-  /// Waits for the work that the calling thread's later work would be ordered
-  /// behind, for the sake of work that does not pass through a queue.
-  virtual void settle();
-  /// From now on every wait is real.
-  virtual void prepareForExit() {}
+  void settle() override;
+
+  /// Gives the driver the work that other queues hold back, as `finish` does.
+  void flush() { streams.holders.flush(); }
 
   /// None if a capture or the driver rules it out.
   std::optional<Fence> fenceDevice(Device &device);
@@ -57,11 +57,10 @@ public:
   /// poll a whole device, only mgpu's streams count.
   bool finishWithin(DeviceSet devices, std::chrono::nanoseconds limit);
 
-protected:
-  Streams &streams;
-
 private:
   void finishDevice(Device &device, backend::Stream named);
+
+  Streams &streams;
 };
 
 } // namespace mgpu

@@ -32,6 +32,8 @@ public:
   bool finishBy(Deadline deadline) const;
   /// The stream's later work waits.
   void precede(Stream &later) const;
+  /// For a caller that has waited for later work.
+  void noteFinished() const;
 
 private:
   struct State {
@@ -47,8 +49,6 @@ private:
 
   Fence(Device &device, Stream *stream)
       : state(std::make_shared<State>(device, stream)) {}
-
-  void noteFinished() const;
 
   std::shared_ptr<State> state;
 };

@@ -11,7 +11,7 @@ bool Operation::mayBlock() const {
     return wait->event.mayFollowKernel();
   if (const auto *wait = as<WaitForStream>())
     return wait->stream.timeline.hasUnfinishedKernel();
-  return as<Call>();
+  return as<Call>() && as<Call>()->mayBlock;
 }
 
 bool Operation::mayTouch(Range bytes) const {
@@ -66,6 +66,8 @@ namespace {
 struct Issuer {
   void operator()(const Operation::Launch &launch) const {
     launch.code.launch(launch.shape, stream.handle);
+    if (launch.code.isUntried)
+      launch.code.isUntried = false;
   }
   void operator()(const Operation::Copy &copy) const {
     copy.issue ? (*copy.issue)()

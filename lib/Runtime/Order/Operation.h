@@ -23,6 +23,8 @@ struct Operation {
   struct Copy : backend::Copy {
     /// Does the copy, unless one call of the back end does.
     std::optional<absl::FunctionRef<void()>> issue;
+    /// Its pageable side is strided, and only `issue` knows how.
+    bool isOfView = false;
   };
   using Fill = backend::Fill;
   struct Prefetch {
@@ -34,6 +36,8 @@ struct Operation {
     absl::FunctionRef<void()> issue;
     /// The kernels that it is known to launch.
     std::span<const void *const> functions;
+    /// False if it is only copies, fills and built-in kernels.
+    bool mayBlock = true;
   };
   struct Record {
     const Event &event;
@@ -72,6 +76,8 @@ struct Operation {
   bool isOpaque = false;
   /// The bytes that it fills from pageable memory.
   Range uploaded;
+  /// Only a real wait empties the device's buffer for that.
+  bool mayPrint = false;
 };
 
 /// For an upload whose bytes do not lie in one range.

@@ -40,17 +40,23 @@ public:
   virtual void synchronize(const Event &event) = 0;
   /// Gives what the block's next user must still wait for.
   virtual Fences barrier(const Barrier &barrier) = 0;
+  /// Behind all that a free would be ordered behind. None if only a wait can
+  /// be.
+  virtual std::optional<Fences> fenceBarrier(DeviceSet devices) = 0;
 
   /// Waits that are always real, for when the host needs a result.
   virtual void finish(Stream &stream) = 0;
   virtual void finish(DeviceSet devices) = 0;
   /// mgpuDeviceSynchronize. False if nothing is running to wait for.
   virtual bool synchronize(DeviceSet devices) = 0;
+  /// Waits for the work that the calling thread's later work would be ordered
+  /// behind, for the sake of work that does not pass through this queue.
+  virtual void settle() = 0;
 
   /// True if a block for this stream need not be ready for any other.
   virtual bool ordersAllocationsOn(const Stream &) { return false; }
   /// A block that the queue has kept for itself, or 0.
-  virtual Address takeSpareBlock(size_t /*bytes*/) { return 0; }
+  virtual Address takeSpareBlock(const Device &, size_t /*bytes*/) { return 0; }
   virtual void noteNewBlock(Address /*block*/) {}
   /// For memory that later operations reach without naming it.
   virtual void noteUse(Address /*address*/) {}
@@ -84,8 +90,12 @@ public:
   bool synchronize(DeviceSet devices) override {
     return outer.synchronize(devices);
   }
-  Address takeSpareBlock(size_t bytes) override {
-    return outer.takeSpareBlock(bytes);
+  std::optional<Fences> fenceBarrier(DeviceSet devices) override {
+    return outer.fenceBarrier(devices);
+  }
+  void settle() override { outer.settle(); }
+  Address takeSpareBlock(const Device &device, size_t bytes) override {
+    return outer.takeSpareBlock(device, bytes);
   }
   void noteNewBlock(Address block) override { outer.noteNewBlock(block); }
   void noteUse(Address address) override { outer.noteUse(address); }

@@ -37,15 +37,20 @@ Fences ScopeQueue::barrier(const Barrier &barrier) {
     onPushed.stream = pushed.handle;
     return outer.barrier(onPushed);
   }
-  Fences fences;
   if (barrier.block == 0)
-    return fences;
+    return {};
   // A stream that the call names may be one of the host's.
   if (barrier.stream && barrier.stream != pushed.handle)
     if (Stream *named = streams.table.find(barrier.stream);
         !named || !named->isOwn)
       return outer.barrier(barrier);
+  Fences fences = fenceOthers();
   fences.push_back(outer.fence(pushed));
+  return fences;
+}
+
+Fences ScopeQueue::fenceOthers() {
+  Fences fences;
   for (Stream *busy : streams.table.unfinished())
     if (busy != &pushed && busy->isOwn && !busy->isCapturing())
       fences.push_back(outer.fence(*busy));

@@ -20,6 +20,11 @@ public:
   Stream &resolve(void *handle, Device *home) override;
   Stream &createStream(int priority) override;
   Fences barrier(const Barrier &barrier) override;
+  std::optional<Fences> fenceBarrier(DeviceSet) override {
+    Fences fences = fenceOthers();
+    fences.push_back(outer.fence(pushed));
+    return fences;
+  }
   bool ordersAllocationsOn(const Stream &stream) override {
     return &stream == &pushed;
   }
@@ -31,6 +36,9 @@ public:
   void close();
 
 private:
+  /// Behind the work of mgpu's streams other than the pushed one.
+  Fences fenceOthers();
+
   Streams &streams;
   Stream &pushed;
   /// The helpers that take the work of other devices' null streams.

@@ -2,27 +2,25 @@
 
 namespace mgpu {
 
-void RecentKernels::note(const void *function, Position position) {
-  constexpr auto relaxed = std::memory_order_relaxed;
-  Entry *oldest = entries.data();
-  for (Entry &entry : entries) {
-    if (entry.function.load(relaxed) == function)
-      return entry.position.store(position, relaxed);
-    if (entry.position.load(relaxed) < oldest->position.load(relaxed))
-      oldest = &entry;
-  }
-  forgotten.store(oldest->position.load(relaxed), relaxed);
-  oldest->function.store(function, relaxed);
-  oldest->position.store(position, relaxed);
+void Timeline::noteKernels(std::span<const void *const> functions,
+                           Position position) {
+  Lock lock(mutex);
+  for (const void *function : functions)
+    kernels[function] = position;
+  if (kernels.size() <= kernelLimit)
+    return;
+  std::erase_if(kernels,
+                [&](const auto &one) { return isFinished(one.second); });
+  kernelLimit = 2 * kernels.size() + 256;
 }
 
-void RecentKernels::collectAfter(Position position,
-                                 std::vector<const void *> &functions) const {
-  for (const Entry &entry : entries)
-    if (entry.position > position)
-      functions.push_back(entry.function);
-  if (forgotten > position)
-    functions.push_back(nullptr);
+std::vector<const void *> Timeline::unfinishedKernels() {
+  std::vector<const void *> functions;
+  Lock lock(mutex);
+  for (auto [function, position] : kernels)
+    if (!isFinished(position))
+      functions.push_back(function);
+  return functions;
 }
 
 } // namespace mgpu

@@ -5,6 +5,8 @@
 #define MGPU_RUNTIME_ORDER_TIMELINE_H
 
 #include "Runtime/Core/Devices.h"
+#include <span>
+#include <unordered_map>
 
 namespace mgpu {
 
@@ -12,25 +14,6 @@ namespace mgpu {
 /// after the driver has taken it, so a wait covers every position up to the
 /// reading that was taken before it began.
 using Position = uint64_t;
-
-/// The last few different kernels on a stream, for the message about a fault.
-/// Threads that share a stream may overwrite each other's notes.
-class RecentKernels {
-public:
-  void note(const void *function, Position position);
-  /// Adds the kernels launched after `position`, and null for any forgotten.
-  void collectAfter(Position position,
-                    std::vector<const void *> &functions) const;
-
-private:
-  struct Entry {
-    std::atomic<const void *> function = nullptr;
-    std::atomic<Position> position = 0;
-  };
-
-  std::array<Entry, 16> entries;
-  std::atomic<Position> forgotten = 0;
-};
 
 class Timeline {
 public:
@@ -78,10 +61,13 @@ public:
   }
   Position latestKernel() const { return lastKernel; }
 
-  /// Set while launches for the stream wait to be replayed, and so are unknown
-  /// to the driver and have no position.
+  /// These two are for the message about a fault.
+  void noteKernels(std::span<const void *const> functions, Position position);
+  std::vector<const void *> unfinishedKernels();
+
+  /// Set while a batch holds work for the stream, which so is unknown to the
+  /// driver and has no position.
   std::atomic<bool> isHeldBack = false;
-  RecentKernels recentKernels;
 
 private:
   static void raise(std::atomic<Position> &value, Position position) {
@@ -96,6 +82,12 @@ private:
   const Device &device;
   std::atomic<Position> last = 0, lastKernel = 0, finished = 0,
                         probablyFinished = 0;
+
+  SpinLock mutex;
+  /// The last launch of each. Finished ones are dropped once there are too
+  /// many.
+  std::unordered_map<const void *, Position> kernels ABSL_GUARDED_BY(mutex);
+  size_t kernelLimit ABSL_GUARDED_BY(mutex) = 0;
 };
 
 } // namespace mgpu

@@ -23,6 +23,27 @@ void cuda::addToCapture(Stream &stream, Work work) {
   stream.tails = {nodes.size() - 1};
 }
 
+CUgraphNode cuda::addNode(CUgraph graph,
+                          std::span<const CUgraphNode> dependencies,
+                          Graph::Node node) {
+  std::vector<Graph::Node> &nodes = state().graphs.get(graph)->nodes;
+  for (CUgraphNode before : dependencies)
+    node.after.insert(reinterpret_cast<size_t>(before) - 1);
+  nodes.push_back(std::move(node));
+  return reinterpret_cast<CUgraphNode>(nodes.size());
+}
+
+void cuda::updateNode(CUgraphExec executable, CUgraphNode handle,
+                      Graph::Node node) {
+  Graph::Node &old = state()
+                         .executables.get(executable)
+                         ->nodes.at(reinterpret_cast<size_t>(handle) - 1);
+  if (old.identity != node.identity)
+    violate(CUDA_ERROR_INVALID_VALUE,
+            "an update changes a node's kernel or allocations");
+  old.work = std::move(node.work);
+}
+
 bool cuda::waitInCapture(Stream &stream, const Event &event) {
   const auto &[capture, tails] = event.captured;
   if (!stream.capture && !capture)
@@ -158,7 +179,7 @@ DRIVER_CALL(void, cuGraphLaunch, 10000, CUgraphExec executable,
   queues.enqueueWait(own, graph->latestLaunch);
   Marker start = tailOf(own);
   std::vector<Marker> ends;
-  for (const auto &[work, after] : graph->nodes) {
+  for (const auto &[work, after, identity] : graph->nodes) {
     // A chain stays on one queue.
     Marker before = after.empty() ? start : ends[*after.rbegin()];
     QueueRef queue = before.queue;

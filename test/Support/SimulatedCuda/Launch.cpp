@@ -88,20 +88,24 @@ static void queueLaunch(Launch launch, CUfunction function, CUstream handle,
                                   : closingManagedMemory(std::move(work)));
 }
 
-// A node's handle is its index plus 1.
-DRIVER_CALL(void, cuGraphAddKernelNode, 12000, CUgraphNode *node,
-            CUgraph handle, const CUgraphNode *dependencies, size_t count,
+static Graph::Node nodeOf(const CUDA_KERNEL_NODE_PARAMS &given) {
+  return {.work = prepareLaunch(
+              {{given.gridDimX, given.gridDimY, given.gridDimZ},
+               {given.blockDimX, given.blockDimY, given.blockDimZ},
+               given.sharedMemBytes},
+              given.func, useDevice().ordinal, given.kernelParams, given.extra),
+          .identity = {given.func}};
+}
+
+DRIVER_CALL(void, cuGraphAddKernelNode, 12000, CUgraphNode *node, CUgraph graph,
+            const CUgraphNode *dependencies, size_t count,
             const CUDA_KERNEL_NODE_PARAMS *given) {
-  std::shared_ptr<Graph> graph = state().graphs.get(handle);
-  Graph::Node added{prepareLaunch(
-      {{given->gridDimX, given->gridDimY, given->gridDimZ},
-       {given->blockDimX, given->blockDimY, given->blockDimZ},
-       given->sharedMemBytes},
-      given->func, useDevice().ordinal, given->kernelParams, given->extra)};
-  for (CUgraphNode before : std::span(dependencies, count))
-    added.after.insert(reinterpret_cast<size_t>(before) - 1);
-  graph->nodes.push_back(std::move(added));
-  *node = reinterpret_cast<CUgraphNode>(graph->nodes.size());
+  *node = addNode(graph, {dependencies, count}, nodeOf(*given));
+}
+
+DRIVER_CALL(void, cuGraphExecKernelNodeSetParams, 12000, CUgraphExec executable,
+            CUgraphNode node, const CUDA_KERNEL_NODE_PARAMS *given) {
+  updateNode(executable, node, nodeOf(*given));
 }
 
 DRIVER_CALL(void, cuLaunchKernel, 4000, CUfunction function, unsigned gridX,

@@ -11,6 +11,7 @@
 #include <cuda.h>
 #include <map>
 #include <set>
+#include <span>
 #include <string>
 #include <unordered_map>
 
@@ -43,6 +44,8 @@ struct Graph {
   struct Node {
     Work work;
     std::set<size_t> after;
+    /// What an update may not change.
+    std::vector<const void *> identity;
   };
 
   int device;
@@ -238,6 +241,11 @@ Work onDevice(int ordinal, Body body) {
 
 /// Adds a node behind the capturing stream's last.
 void addToCapture(Stream &stream, Work work);
+/// A node's handle is its index plus 1.
+CUgraphNode addNode(CUgraph graph, std::span<const CUgraphNode> dependencies,
+                    Graph::Node node);
+/// Launches that are queued already keep the old work.
+void updateNode(CUgraphExec executable, CUgraphNode handle, Graph::Node node);
 /// Makes the stream wait for an event, if either is part of a capture.
 bool waitInCapture(Stream &stream, const Event &event);
 /// These fail, and spoil the captures that forbid a wait for the whole device,

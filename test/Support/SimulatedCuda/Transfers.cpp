@@ -147,6 +147,68 @@ DRIVER_CALL(void, cuMemsetD2D32Async, 3020, CUdeviceptr to, size_t pitch,
     queueFill(to + row * pitch, value, width, stream);
 }
 
+/// A node keeps its allocations, and faults once one has been freed.
+static Graph::Node nodeOn(std::vector<CUdeviceptr> addresses, size_t size,
+                          std::function<void()> body) {
+  auto identify = [=] {
+    std::vector<const void *> identity;
+    for (CUdeviceptr address : addresses)
+      identity.push_back(classify(address, size) ? regionAt(address)->identity
+                                                 : nullptr);
+    return identity;
+  };
+  std::vector<const void *> given = identify();
+  require(std::ranges::count(given, nullptr) == 0);
+  auto work = [=, body = std::move(body)] {
+    require(identify() == given, CUDA_ERROR_ILLEGAL_ADDRESS);
+    body();
+    return Progress::Done;
+  };
+  return {.work = onDevice(useDevice().ordinal, work), .identity = given};
+}
+
+static Graph::Node nodeOf(const CUDA_MEMSET_NODE_PARAMS &fill) {
+  require(fill.height == 1);
+  return nodeOn({fill.dst}, fill.width * fill.elementSize, [fill] {
+    for (size_t i = 0; i < fill.width; ++i)
+      std::memcpy(resolve(fill.dst + i * fill.elementSize, fill.elementSize),
+                  &fill.value, fill.elementSize);
+  });
+}
+
+static Graph::Node nodeOf(const CUDA_MEMCPY3D &copy) {
+  require(copy.Height == 1 && copy.Depth == 1 &&
+          copy.srcMemoryType == CU_MEMORYTYPE_UNIFIED &&
+          copy.dstMemoryType == CU_MEMORYTYPE_UNIFIED);
+  size_t size = copy.WidthInBytes;
+  return nodeOn({copy.dstDevice, copy.srcDevice}, size, [=] {
+    std::memmove(resolve(copy.dstDevice, size), resolve(copy.srcDevice, size),
+                 size);
+  });
+}
+
+DRIVER_CALL(void, cuGraphAddMemsetNode, 10000, CUgraphNode *node, CUgraph graph,
+            const CUgraphNode *dependencies, size_t count,
+            const CUDA_MEMSET_NODE_PARAMS *given, CUcontext) {
+  *node = addNode(graph, {dependencies, count}, nodeOf(*given));
+}
+
+DRIVER_CALL(void, cuGraphAddMemcpyNode, 10000, CUgraphNode *node, CUgraph graph,
+            const CUgraphNode *dependencies, size_t count,
+            const CUDA_MEMCPY3D *given, CUcontext) {
+  *node = addNode(graph, {dependencies, count}, nodeOf(*given));
+}
+
+DRIVER_CALL(void, cuGraphExecMemsetNodeSetParams, 10020, CUgraphExec executable,
+            CUgraphNode node, const CUDA_MEMSET_NODE_PARAMS *given, CUcontext) {
+  updateNode(executable, node, nodeOf(*given));
+}
+
+DRIVER_CALL(void, cuGraphExecMemcpyNodeSetParams, 10020, CUgraphExec executable,
+            CUgraphNode node, const CUDA_MEMCPY3D *given, CUcontext) {
+  updateNode(executable, node, nodeOf(*given));
+}
+
 DRIVER_CALL(void, cuMemPrefetchAsync, 8000, CUdeviceptr begin, size_t size,
             CUdevice destination, CUstream handle) {
   std::shared_ptr<Stream> stream = useStream(handle);

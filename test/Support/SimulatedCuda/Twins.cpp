@@ -142,7 +142,19 @@ static void answer(Run &run) {
   *run.words(0) = run.function->kernel->storedLiteral;
 }
 
+/// Of the random programs for mgpu-batch. It takes two memrefs of rank 1.
+static void mix(Run &run) {
+  auto at = [&](size_t first, size_t index) {
+    return run.access<uint32_t>(
+        run.argument(first + 1) +
+        4 * (run.argument(first + 2) + index * run.argument(first + 4)));
+  };
+  for (size_t i = 0; i < run.block[0]; ++i)
+    *at(0, i) = 3 * *at(0, i) + *at(5, i) + run.argument(10);
+}
+
 constexpr Twin twins[] = {
+    {"mix", "88888888884", once<mix>},
     {"fill", "844", once<fill>},
     {"add", "844", once<add>},
     {"copy", "884", once<copy>},

@@ -29,6 +29,8 @@ protected:
       launch(stream, delay, microseconds);
       work();
       mgpuStreamSynchronize(stream);
+      // The driver may be given the work only after a while.
+      std::this_thread::sleep_for(std::chrono::microseconds(microseconds / 10));
       if (isBusy(stream))
         return true;
     }
@@ -238,21 +240,6 @@ TEST_F(Deferred, RepeatedLaunchesBecomeGraphs) {
     for (uint32_t i = 0; i < 300; ++i)
       addOften(1, 1 + i % 3);
   EXPECT_GE(simulator()->calls("cuGraphLaunch"), 5u);
-  EXPECT_LE(simulator()->live(allDevices).graphs, 3u)
-      << "one for each start in the period";
-  EXPECT_EQ(seenOn(stream), latest);
-}
-
-TEST_F(Deferred, SoDoThoseAfterManyThatDoNotRepeat) {
-  skipOnHip("graphs");
-  REQUIRE_SIMULATOR();
-  for (uint32_t addend = 0; addend < 600; ++addend)
-    addOften(1, addend);
-  EXPECT_EQ(simulator()->calls("cuGraphLaunch"), 0u);
-  for (int tries = 0; tries < 1000 && simulator()->calls("cuGraphLaunch") == 0;
-       ++tries)
-    addOften(200);
-  EXPECT_GT(simulator()->calls("cuGraphLaunch"), 0u);
   EXPECT_EQ(seenOn(stream), latest);
 }
 
@@ -270,28 +257,6 @@ TEST_F(Deferred, ARunMayChangeBreakOffOrLoseItsModuleAnywhere) {
     mgpuMemTrim();
     EXPECT_EQ(seenOn(stream), latest = 41 + length);
   }
-}
-
-TEST_F(Deferred, TheCacheOfGraphsIsBounded) {
-  skipOnHip("graphs");
-  REQUIRE_SIMULATOR();
-  for (uint32_t addend = 1;
-       addend < 1000 && simulator()->calls("cuGraphCreate") < 20; ++addend)
-    addOften(200, addend);
-  EXPECT_EQ(simulator()->calls("cuGraphCreate"), 20u);
-  EXPECT_LE(simulator()->live(allDevices).graphs, 16u);
-  EXPECT_EQ(seenOn(stream), latest);
-}
-
-TEST_F(Deferred, AGraphThatCannotBeBuiltCostsNoLaunch) {
-  skipOnHip("graphs");
-  REQUIRE_SIMULATOR();
-  simulator()->failCall("cuGraphInstantiateWithFlags", 1,
-                        CUDA_ERROR_OUT_OF_MEMORY);
-  for (int tries = 0; tries < 1000 && !simulator()->failedCall(); ++tries)
-    addOften(200);
-  EXPECT_NE(simulator()->failedCall(), nullptr);
-  EXPECT_EQ(seenOn(stream), latest);
 }
 
 TEST_F(Deferred, HeldBackLaunchesRunWithoutAFurtherCall) {

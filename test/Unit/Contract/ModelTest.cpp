@@ -6,6 +6,9 @@
 // kernel holds up a stream until the host opens its gate. Work that stock does
 // not order behind that kernel must finish meanwhile, and calls that do not
 // wait on stock must return. If not, the simulator reports an endless wait.
+//
+// Inside a batch the program keeps its promise: it looks at no result, and
+// leaves the driver alone.
 
 #include "Unit/Contract/OrderFixture.h"
 
@@ -57,6 +60,8 @@ public:
       takeStep();
       checkFinishedReads();
     }
+    if (isInBatch)
+      switchBatch();
     openGate();
     EXPECT_CUDA(DRIVER(cuCtxSynchronize)());
     finished.set();
@@ -95,7 +100,8 @@ private:
         {"stream waits", 7, &Program::waitOnDevice},
         {"host waits", 8, &Program::waitOnHost},
         {"close gate", 5, &Program::closeGate},
-        {"open gate", 1, &Program::openGate}};
+        {"open gate", 1, &Program::openGate},
+        {"begin or end a batch", 4, &Program::switchBatch}};
     if (streams.empty())
       return createStream();
     if (blocks.empty())
@@ -110,17 +116,24 @@ private:
     (this->*chosen->take)();
   }
 
+  void switchBatch() {
+    isInBatch = !isInBatch;
+    isInBatch ? mgpuBatchBegin() : mgpuBatchEnd();
+  }
+
   void createStream() {
     if (streams.size() == 6)
       return;
     CUstream own = nullptr;
-    if (below(4) == 0) {
+    if (!isInBatch && below(4) == 0) {
       EXPECT_CUDA(DRIVER(cuStreamCreate)(&own, CU_STREAM_NON_BLOCKING));
     }
     streams.push_back({own ? own : mgpuStreamCreate(), own != nullptr, {}});
   }
 
   void destroyStream() {
+    if (isInBatch && std::ranges::any_of(streams, &Point::isOutside))
+      return;
     Point stream = takeAny(streams);
     if (stream.isOutside)
       EXPECT_CUDA(DRIVER(cuStreamDestroy)(native(stream.handle)));
@@ -209,7 +222,7 @@ private:
       events.push_back({own ? own : mgpuEventCreate(), own != nullptr, {}});
     }
     Point &event = isNew ? events.back() : any(events), &stream = any(streams);
-    if (event.isOutside)
+    if (event.isOutside && !isInBatch)
       EXPECT_CUDA(DRIVER(cuEventRecord)(static_cast<CUevent>(event.handle),
                                         native(stream.handle)));
     else
@@ -290,6 +303,8 @@ private:
 
   /// The host may look at a result as soon as stock would have waited for it.
   void checkFinishedReads() {
+    if (isInBatch)
+      return;
     compared += std::erase_if(reads, [&](const auto &each) {
       auto [slot, value] = each;
       if (!finished[slot])
@@ -302,7 +317,7 @@ private:
   size_t below(size_t limit) { return random() % limit; }
   uint32_t newNumber() { return 1 + below(1'000'000); }
   bool goesOutside() {
-    bool does = below(3) == 0;
+    bool does = !isInBatch && below(3) == 0;
     log += does ? ", by the driver" : "";
     return does;
   }
@@ -327,6 +342,7 @@ private:
   Kernels inside, outside;
   uint32_t *slots;
   size_t step = 0, compared = 0;
+  bool isInBatch = false;
   std::vector<Point> streams, events;
   std::vector<Block> blocks;
   /// All work so far, and that which the host has waited for.

@@ -1,0 +1,141 @@
+#include "Runtime/Graphs/Backlog.h"
+
+#include "Support/Error.h"
+#include "Support/Undo.h"
+
+#include <absl/cleanup/cleanup.h>
+
+namespace mgpu {
+
+/// Enough to hide a graph's launch, and a multiple of each short period, so
+/// that buffers which take turns need no update.
+static constexpr size_t shortestRun = 48;
+/// From here on any step that repeats ends a run, whose first may be from
+/// before a loop.
+static constexpr size_t longRun = 96;
+static constexpr size_t longestRun = 256;
+/// In nanoseconds: a delay is long if issuing the steps one by one would be
+/// sooner.
+static constexpr int64_t shortDelay = 20'000, delayPerStep = 4000;
+
+bool Backlog::propose(Stream &stream, const Operation &operation) {
+  next.isOpaque = outerJudge && outerJudge->isObservable(operation);
+  return !trace::timesEachOperation() &&
+         next.assign(operation, stream.device, streams.devices.platform()) &&
+         replayer.mayHold(next);
+}
+
+bool Backlog::endsRun(const Stream &stream) const {
+  size_t size = steps.size();
+  return &stream != target || size == longestRun ||
+         (size >= shortestRun && next.key == anchor) ||
+         (size >= longRun &&
+          std::ranges::count(steps, next.key, &Step::key) != 0);
+}
+
+bool Backlog::take(Stream &stream) {
+  if (steps.empty()) {
+    // A held step could miss the end of a capture that others began.
+    if (stream.isCapturing() || !streams.holders.wind())
+      return false;
+    target = &stream;
+    stream.timeline.isHeldBack = true;
+    if (!std::exchange(keepsAnchor, false))
+      anchor = next.key;
+  }
+  if (!hasUnawaited())
+    unawaitedSince = steadyNanoseconds();
+  size_t size = steps.size();
+  if (slots.size() == size)
+    slots.emplace_back();
+  std::swap(slots[size], next);
+  steps = std::span(slots).first(size + 1);
+  return true;
+}
+
+void Backlog::noteDelay() {
+  if (hasUnawaited())
+    replayer.noteDelay(
+        steps[awaitedCount],
+        steadyNanoseconds() - unawaitedSince >
+            shortDelay + delayPerStep * int64_t(steps.size() - awaitedCount));
+}
+
+void Backlog::markAwaited() {
+  noteDelay();
+  awaitedCount = steps.size();
+}
+
+void Backlog::issueEach(std::span<const Step> run) const {
+  std::vector<void *> params;
+  for (const Step &step : run) {
+    try {
+      backend::issue(step.node(params), target->device.memory(),
+                     target->handle);
+    } catch (const Error &error) {
+      if (error.failure == Failure::KernelFault ||
+          error.failure == Failure::DriverGone)
+        throw;
+      // Not as out of memory, which would pass for the present call's own.
+      fail(error.failure == Failure::OutOfMemory ? Failure::Driver
+                                                 : error.failure,
+           "'", step.name, "' was held back, and then failed: ", error.what());
+    }
+  }
+}
+
+std::shared_ptr<Replay> Backlog::issue(size_t count, bool endsInReadback) {
+  if (count == 0)
+    return nullptr;
+  if (count > awaitedCount)
+    noteDelay();
+  std::span<Step> run = steps.first(count);
+  absl::Cleanup drop = [&] {
+    std::rotate(steps.begin(), steps.begin() + count, steps.end());
+    steps = steps.first(steps.size() - count);
+    awaitedCount = 0;
+    wasSeen = false;
+    target->timeline.isHeldBack = !steps.empty();
+  };
+  functions.clear();
+  bool mayBlock = false, isOpaque = false;
+  for (const Step &step : run) {
+    mayBlock |= step.mayBlock;
+    isOpaque |= step.isOpaque;
+    if (step.key.function)
+      functions.push_back(step.key.function);
+  }
+  // The kernels that ran before a failure are suspects too.
+  Undo countAnyway([&] {
+    target->timeline.noteKernels(functions, target->timeline.advance(mayBlock));
+    count = steps.size();
+  });
+
+  std::shared_ptr<Replay> replay = replayer.find(run, *target);
+  auto issueRun = [&] {
+    if (replay && attempt([&] { replay->graph->launch(target->handle); }))
+      return;
+    replay = nullptr;
+    issueEach(run.first(count - endsInReadback));
+  };
+  outer.submit(*target,
+               {.command = Operation::Call{issueRun, functions, mayBlock},
+                .isOpaque = isOpaque});
+  if (replay) {
+    replay->stream = target;
+    replay->position = Timeline::now();
+  }
+  return replay;
+}
+
+std::shared_ptr<void> Backlog::issueWith(const Operation &download) {
+  bool isTaken =
+      !steps.empty() &&
+      next.assign(download, target->device, streams.devices.platform()) &&
+      take(*target);
+  markAwaited();
+  std::shared_ptr<Replay> replay = issue(steps.size(), isTaken);
+  return replay ? replay->readback : nullptr;
+}
+
+} // namespace mgpu

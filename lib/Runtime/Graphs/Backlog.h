@@ -1,0 +1,74 @@
+// The steps that a batch holds back for one stream. It cuts them into runs that
+// come out alike on each trip of a loop, for the replayer. Not thread safe.
+
+#ifndef MGPU_RUNTIME_GRAPHS_BACKLOG_H
+#define MGPU_RUNTIME_GRAPHS_BACKLOG_H
+
+#include "Runtime/Graphs/Replayer.h"
+#include "Runtime/Graphs/Visibility.h"
+#include "Runtime/Order/DirectQueue.h"
+
+namespace mgpu {
+
+class Backlog {
+public:
+  /// `outerJudge` is set if the outer queue defers waits, since it cannot see
+  /// into a run.
+  Backlog(Queue &outer, const Visibility *outerJudge, Streams &streams,
+          Replayer &replayer)
+      : outer(outer), outerJudge(outerJudge), streams(streams),
+        replayer(replayer) {}
+
+  /// Null if it is empty.
+  Stream *stream() const { return steps.empty() ? nullptr : target; }
+  bool hasUnawaited() const { return awaitedCount != steps.size(); }
+
+  /// Makes the operation the next step, if it can be held.
+  bool propose(Stream &stream, const Operation &operation);
+  /// If so, what is held must be issued before that step is taken.
+  bool endsRun(const Stream &stream) const;
+  /// False if it cannot be held after all.
+  bool take(Stream &stream);
+
+  /// The program has waited for all that is held.
+  void markAwaited();
+
+  /// If a step fails, the later ones are lost.
+  void issueAwaited() { issue(awaitedCount); }
+  void issueAll() { issue(steps.size()); }
+  /// Issues all, and if they are replayed then the download too. Gives the
+  /// buffer that it goes to in that case.
+  std::shared_ptr<void> issueWith(const Operation &download);
+
+  /// True if the same run was held at the last call.
+  bool isStale() { return std::exchange(wasSeen, stream()) && stream(); }
+  /// The run is about to be cut where no repeat of it would be.
+  void keepAnchor() { keepsAnchor = true; }
+
+private:
+  std::shared_ptr<Replay> issue(size_t count, bool endsInReadback = false);
+  void issueEach(std::span<const Step> run) const;
+  void noteDelay();
+
+  Queue &outer;
+  const Visibility *const outerJudge;
+  Streams &streams;
+  Replayer &replayer;
+
+  Stream *target = nullptr;
+  /// A view of `slots`, whose memory the next run uses again.
+  std::span<Step> steps;
+  std::vector<Step> slots;
+  Step next;
+  std::vector<const void *> functions;
+  size_t awaitedCount = 0;
+  /// When the first step after those came.
+  int64_t unawaitedSince = 0;
+  /// A run ends before the step that it began with.
+  Step::Key anchor;
+  bool keepsAnchor = false, wasSeen = false;
+};
+
+} // namespace mgpu
+
+#endif

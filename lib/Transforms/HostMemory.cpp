@@ -1,0 +1,143 @@
+#include "Transforms/HostMemory.h"
+
+#include "Transforms/KernelCode.h"
+
+#include <mlir/Dialect/Arith/IR/Arith.h>
+#include <mlir/Dialect/Bufferization/Transforms/BufferViewFlowAnalysis.h>
+#include <mlir/Dialect/LLVMIR/LLVMDialect.h>
+#include <mlir/Dialect/MemRef/IR/MemRef.h>
+
+using namespace mlir;
+
+namespace mgpu::transforms {
+
+static bool isMemRef(Value value) {
+  return isa<BaseMemRefType>(value.getType());
+}
+
+bool isMemRefCall(Operation *op) {
+  auto call = dyn_cast<CallOpInterface>(op);
+  auto name =
+      call ? dyn_cast<SymbolRefAttr>(call.getCallableForCallee()) : nullptr;
+  // Builder::call may have added the prefix.
+  return name && name.getRootReference().getValue().ltrim('\1').starts_with(
+                     "mgpuMemRef");
+}
+
+FunctionOpInterface HostMemory::calleeOf(Operation *op) {
+  auto call = dyn_cast<CallOpInterface>(op);
+  if (!call || !isa<SymbolRefAttr>(call.getCallableForCallee()))
+    return nullptr;
+  auto callee = dyn_cast_if_present<FunctionOpInterface>(
+      call.resolveCallableInTable(&symbols));
+  return callee && !callee.isExternal() ? callee : nullptr;
+}
+
+bool HostMemory::hasOnlyKnownCallers(FunctionOpInterface function) {
+  return function.isPrivate() && hasUsers(function) &&
+         !function->hasAttr("llvm.emit_c_interface") &&
+         llvm::all_of(users.getUsers(function), [&](Operation *user) {
+           return calleeOf(user) == function;
+         });
+}
+
+void HostMemory::link(Value one, Value other) {
+  if (isMemRef(one) && isMemRef(other))
+    buffers.unionSets(one.getAsOpaquePointer(), other.getAsOpaquePointer());
+}
+
+bool HostMemory::letsEscape(OpOperand &use) {
+  Operation *op = use.getOwner();
+  if (isInKernel(op) ||
+      llvm::is_contained({"gpu", "nvgpu", "async"},
+                         op->getName().getDialectNamespace()) ||
+      llvm::any_of(op->getResultTypes(), llvm::IsaPred<TensorType>))
+    return true;
+  if (isa<CallOpInterface>(op))
+    return !calleeOf(op);
+  if (isa<RegionBranchTerminatorOpInterface>(op))
+    return !isa<RegionBranchOpInterface>(op->getParentOp());
+  if (isa<ViewLikeOpInterface>(op))
+    return llvm::none_of(op->getResults(), isMemRef);
+  if (isa<RegionBranchOpInterface, BranchOpInterface, arith::SelectOp,
+          memref::DimOp, memref::RankOp>(op))
+    return false;
+  // What neither reads, writes nor frees the memory may keep its address.
+  auto effects = dyn_cast<MemoryEffectOpInterface>(op);
+  SmallVector<MemoryEffects::EffectInstance> onIt;
+  if (effects)
+    effects.getEffectsOnValue(use.get(), onIt);
+  return onIt.empty();
+}
+
+bool HostMemory::isPrivateOrigin(Value origin) {
+  if (auto argument = dyn_cast<BlockArgument>(origin)) {
+    auto function =
+        dyn_cast<FunctionOpInterface>(argument.getOwner()->getParentOp());
+    return function && argument.getOwner()->isEntryBlock() &&
+           hasOnlyKnownCallers(function);
+  }
+  if (auto address = origin.getDefiningOp<memref::GetGlobalOp>()) {
+    auto global = symbols.lookupNearestSymbolFrom<memref::GlobalOp>(
+        address, address.getNameAttr());
+    return global.isPrivate() && !inKernels.contains(global);
+  }
+  return isa<memref::AllocOp, memref::AllocaOp, memref::ReallocOp>(
+      origin.getDefiningOp());
+}
+
+HostMemory::HostMemory(ModuleOp program)
+    : users(symbols, program), inKernels(kernelCode(program)) {
+  BufferViewFlowAnalysis flow(program);
+  for (const auto &[source, aliases] : flow)
+    for (Value alias : aliases)
+      link(source, alias);
+
+  // That analysis stays within a function, and within views that it knows.
+  DenseMap<Attribute, Value> globals;
+  SmallVector<Value> all;
+  program.walk([&](Operation *op) {
+    if (FunctionOpInterface callee = calleeOf(op))
+      for (auto [given, taken] :
+           llvm::zip(cast<CallOpInterface>(op).getArgOperands(),
+                     callee.getArguments()))
+        link(given, taken);
+    if (auto address = dyn_cast<memref::GetGlobalOp>(op))
+      link(globals.try_emplace(address.getNameAttr(), address).first->second,
+           address);
+    for (Value result : llvm::make_filter_range(op->getResults(), isMemRef)) {
+      all.push_back(result);
+      if (op->getNumRegions() == 0)
+        for (Value operand : op->getOperands())
+          link(operand, result);
+    }
+    for (Region &region : op->getRegions())
+      for (Block &block : region)
+        llvm::append_range(
+            all, llvm::make_filter_range(block.getArguments(), isMemRef));
+  });
+
+  for (Value memref : all) {
+    void *leader = buffers.getOrInsertLeaderValue(memref.getAsOpaquePointer());
+    if ((flow.mayBeTerminalBuffer(memref) && !isPrivateOrigin(memref)) ||
+        llvm::any_of(memref.getUses(),
+                     [&](OpOperand &use) { return letsEscape(use); }))
+      escaped.insert(leader);
+  }
+}
+
+bool HostMemory::isPrivate(Value memory) const {
+  if (isMemRef(memory))
+    return !escaped.contains(
+        buffers.getLeaderValue(memory.getAsOpaquePointer()));
+  // As the descriptors of a memref operation are.
+  return memory.getDefiningOp<LLVM::AllocaOp>() &&
+         llvm::all_of(memory.getUsers(), [&](Operation *user) {
+           auto store = dyn_cast<LLVM::StoreOp>(user);
+           return !isInKernel(user) &&
+                  (isa<LLVM::LoadOp>(user) ||
+                   (store && store.getValue() != memory) || isMemRefCall(user));
+         });
+}
+
+} // namespace mgpu::transforms

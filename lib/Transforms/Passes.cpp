@@ -1,0 +1,13 @@
+#include "Transforms/Passes.h"
+
+#include <mlir/Tools/Plugins/PassPlugin.h>
+
+void mgpu::transforms::registerPasses() {
+  registerLegalizePass();
+  registerBatchPass();
+}
+
+extern "C" mlir::PassPluginLibraryInfo mlirGetPassPluginInfo() {
+  return {MLIR_PLUGIN_API_VERSION, "mgpu", MGPU_VERSION,
+          mgpu::transforms::registerPasses};
+}

@@ -1,0 +1,18 @@
+// mgpu's passes, which mlir-opt can load as a plugin.
+
+#ifndef MGPU_TRANSFORMS_PASSES_H
+#define MGPU_TRANSFORMS_PASSES_H
+
+namespace mgpu::transforms {
+
+/// mgpu-legalize rewrites valid gpu-dialect code that MLIR's own passes lower
+/// wrongly or not at all. It runs after kernel outlining.
+void registerLegalizePass();
+/// mgpu-batch brackets the host code that cannot tell if work is unfinished.
+void registerBatchPass();
+
+void registerPasses();
+
+} // namespace mgpu::transforms
+
+#endif
