@@ -18,6 +18,7 @@ add_library(mgpu-internals OBJECT
   Backend/Cuda/ImageSummary.cpp
   Backend/Cuda/Nvtx.cpp
   Backend/Cuda/PtxReach.cpp
+  Backend/Cuda/PtxStores.cpp
   Backend/Image.cpp
   Backend/Matrix.cpp
   ExecutionEngine/Batch.cpp

@@ -110,28 +110,28 @@ LogicalResult lower(gpu::PrintfOp op) {
     builder.add(rest.take_front(parts[0].begin() - rest.begin()));
     rest = rest.drop_front(parts[0].end() - rest.begin());
     const char letter = parts[3][0];
-    size_t count = parts[1].count('*') + (letter != '%');
-    if (count > left.size())
-      return op.emitOpError("has no argument for '") << parts[0] << "'";
-    SmallVector<Value> values(left.take_front(count));
-    left = left.drop_front(count);
-    for (Value &value : values) {
-      const bool isWidth = &value != &values.back();
-      const bool wantsFloat =
-          !isWidth && StringRef("aAeEfFgG").contains(letter);
-      if (!isPrintable(value.getType()) ||
-          isa<FloatType>(value.getType()) != wantsFloat ||
-          (!isWidth && letter == 's' &&
-           DataLayout().getTypeSizeInBits(value.getType()) != 64) ||
-          letter == 'n')
-        return op.emitOpError("cannot print ")
-               << value.getType() << " with '" << parts[0] << "'";
-      if (isWidth)
-        value = builder.resize(builder.bitsOf(value), 32, /*isSigned=*/true);
-      else if (!wantsFloat)
-        value = fit(builder, value, parts[2], letter);
+    if (letter == '%') {
+      builder.add(parts[0]);
+      continue;
     }
-    builder.add((parts[1] + parts[2] + parts[3]).str(), values);
+    // NVIDIA's printf loses its place among the arguments after one.
+    if (parts[1].contains('*'))
+      return op.emitOpError("cannot take the width of '")
+             << parts[0] << "' from an argument";
+    if (left.empty())
+      return op.emitOpError("has no argument for '") << parts[0] << "'";
+    Value value = left.front();
+    left = left.drop_front();
+    const bool wantsFloat = StringRef("aAeEfFgG").contains(letter);
+    if (!isPrintable(value.getType()) ||
+        isa<FloatType>(value.getType()) != wantsFloat || letter == 'n' ||
+        (letter == 's' &&
+         DataLayout().getTypeSizeInBits(value.getType()) != 64))
+      return op.emitOpError("cannot print ")
+             << value.getType() << " with '" << parts[0] << "'";
+    if (!wantsFloat)
+      value = fit(builder, value, parts[2], letter);
+    builder.add((parts[1] + parts[2] + parts[3]).str(), value);
   }
   builder.add(rest);
   if (builder.format == op.getFormat() &&

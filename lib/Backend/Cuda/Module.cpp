@@ -1,6 +1,7 @@
 #include "Backend/Cuda/Device.h"
 #include "Backend/Cuda/ImageSummary.h"
 #include "Backend/Cuda/PtxReach.h"
+#include "Backend/Cuda/PtxStores.h"
 
 namespace mgpu::backend::cuda {
 namespace {
@@ -25,9 +26,11 @@ public:
                               CU_JIT_OPTIMIZATION_LEVEL};
     void *values[] = {log, pointerTo(sizeof log - 1),
                       pointerTo(image.optLevel.value_or(0))};
+    std::optional<std::string> mended = mendNarrowStores(image.bytes);
     CUmodule loaded = nullptr;
     CUresult result = context.enter().cuModuleLoadDataEx(
-        &loaded, image.bytes.c_str(), image.optLevel ? 3 : 2, options, values);
+        &loaded, (mended ? *mended : image.bytes).c_str(),
+        image.optLevel ? 3 : 2, options, values);
     if (const char *cause = imageProblem(result))
       fail(Failure::InvalidImage, cause, " (the image is for ",
            summary.architectures.empty() ? "no architecture"

@@ -9,6 +9,7 @@
 
 #include <list>
 #include <map>
+#include <unordered_map>
 
 namespace mgpu {
 
@@ -52,7 +53,7 @@ public:
   std::atomic<bool> mayHaveGlobals = true, mayPrint = true;
 
 private:
-  using Index = std::map<std::string_view, Function *>;
+  using Index = std::unordered_map<std::string_view, Function *>;
   using Kernels = std::map<std::string, std::unique_ptr<backend::Kernel>>;
 
   void add(Kernels added, Device &device);

@@ -19,6 +19,7 @@ static constexpr size_t longestRun = 256;
 static constexpr int64_t shortDelay = 20'000, delayPerStep = 4000;
 
 bool Backlog::propose(Stream &stream, const Operation &operation) {
+  Step &next = steps[size];
   next.isOpaque = outerJudge && outerJudge->isObservable(operation);
   return !trace::timesEachOperation() &&
          next.assign(operation, stream.device, streams.devices.platform()) &&
@@ -26,44 +27,41 @@ bool Backlog::propose(Stream &stream, const Operation &operation) {
 }
 
 bool Backlog::endsRun(const Stream &stream) const {
-  size_t size = steps.size();
+  const Step &next = steps[size];
   return &stream != target || size == longestRun ||
-         (size >= shortestRun && next.key == anchor) ||
-         (size >= longRun &&
-          std::ranges::count(steps, next.key, &Step::key) != 0);
+         (size >= shortestRun && next.hash == anchor) ||
+         (size >= longRun && std::ranges::count(std::span(steps).first(size),
+                                                next.hash, &Step::hash) != 0);
 }
 
 bool Backlog::take(Stream &stream) {
-  if (steps.empty()) {
+  if (size == 0) {
     // A held step could miss the end of a capture that others began.
     if (stream.isCapturing() || !streams.holders.wind())
       return false;
     target = &stream;
     stream.timeline.isHeldBack = true;
     if (!std::exchange(keepsAnchor, false))
-      anchor = next.key;
+      anchor = steps[0].hash;
   }
   if (!hasUnawaited())
     unawaitedSince = steadyNanoseconds();
-  size_t size = steps.size();
-  if (slots.size() == size)
-    slots.emplace_back();
-  std::swap(slots[size], next);
-  steps = std::span(slots).first(size + 1);
+  if (++size == steps.size())
+    steps.emplace_back();
   return true;
 }
 
 void Backlog::noteDelay() {
   if (hasUnawaited())
-    replayer.noteDelay(
-        steps[awaitedCount],
-        steadyNanoseconds() - unawaitedSince >
-            shortDelay + delayPerStep * int64_t(steps.size() - awaitedCount));
+    replayer.noteDelay(steps[awaitedCount],
+                       steadyNanoseconds() - unawaitedSince >
+                           shortDelay +
+                               delayPerStep * int64_t(size - awaitedCount));
 }
 
 void Backlog::markAwaited() {
   noteDelay();
-  awaitedCount = steps.size();
+  awaitedCount = size;
 }
 
 void Backlog::issueEach(std::span<const Step> run) const {
@@ -89,13 +87,13 @@ std::shared_ptr<Replay> Backlog::issue(size_t count, bool endsInReadback) {
     return nullptr;
   if (count > awaitedCount)
     noteDelay();
-  std::span<Step> run = steps.first(count);
+  std::span<Step> run = std::span(steps).first(count);
   absl::Cleanup drop = [&] {
-    std::rotate(steps.begin(), steps.begin() + count, steps.end());
-    steps = steps.first(steps.size() - count);
+    std::move(steps.begin() + count, steps.begin() + size + 1, steps.begin());
+    size -= count;
     awaitedCount = 0;
     wasSeen = false;
-    target->timeline.isHeldBack = !steps.empty();
+    target->timeline.isHeldBack = size != 0;
   };
   functions.clear();
   bool mayBlock = false, isOpaque = false;
@@ -108,7 +106,7 @@ std::shared_ptr<Replay> Backlog::issue(size_t count, bool endsInReadback) {
   // The kernels that ran before a failure are suspects too.
   Undo countAnyway([&] {
     target->timeline.noteKernels(functions, target->timeline.advance(mayBlock));
-    count = steps.size();
+    count = size;
   });
 
   std::shared_ptr<Replay> replay = replayer.find(run, *target);
@@ -129,13 +127,12 @@ std::shared_ptr<Replay> Backlog::issue(size_t count, bool endsInReadback) {
 }
 
 std::shared_ptr<void> Backlog::issueWith(const Operation &download) {
-  bool isTaken =
-      !steps.empty() &&
-      next.assign(download, target->device, streams.devices.platform()) &&
-      take(*target);
+  bool isTaken = steps[size].assign(download, target->device,
+                                    streams.devices.platform()) &&
+                 take(*target);
   markAwaited();
-  std::shared_ptr<Replay> replay = issue(steps.size(), isTaken);
-  return replay ? replay->readback : nullptr;
+  std::shared_ptr<Replay> replay = issue(size, isTaken);
+  return replay && isTaken ? replay->readback : nullptr;
 }
 
 } // namespace mgpu

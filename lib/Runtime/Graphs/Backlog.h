@@ -20,8 +20,8 @@ public:
         replayer(replayer) {}
 
   /// Null if it is empty.
-  Stream *stream() const { return steps.empty() ? nullptr : target; }
-  bool hasUnawaited() const { return awaitedCount != steps.size(); }
+  Stream *stream() const { return size == 0 ? nullptr : target; }
+  bool hasUnawaited() const { return awaitedCount != size; }
 
   /// Makes the operation the next step, if it can be held.
   bool propose(Stream &stream, const Operation &operation);
@@ -35,7 +35,7 @@ public:
 
   /// If a step fails, the later ones are lost.
   void issueAwaited() { issue(awaitedCount); }
-  void issueAll() { issue(steps.size()); }
+  void issueAll() { issue(size); }
   /// Issues all, and if they are replayed then the download too. Gives the
   /// buffer that it goes to in that case.
   std::shared_ptr<void> issueWith(const Operation &download);
@@ -56,16 +56,16 @@ private:
   Replayer &replayer;
 
   Stream *target = nullptr;
-  /// A view of `slots`, whose memory the next run uses again.
-  std::span<Step> steps;
-  std::vector<Step> slots;
-  Step next;
-  std::vector<const void *> functions;
+  /// The `size` that are held, then the one proposed. The rest wait to be used
+  /// again.
+  absl::InlinedVector<Step, 8> steps{Step()};
+  size_t size = 0;
+  absl::InlinedVector<const void *, 8> functions;
   size_t awaitedCount = 0;
   /// When the first step after those came.
   int64_t unawaitedSince = 0;
-  /// A run ends before the step that it began with.
-  Step::Key anchor;
+  /// The hash of the step that the run began with, before which it also ends.
+  uint64_t anchor = 0;
   bool keepsAnchor = false, wasSeen = false;
 };
 

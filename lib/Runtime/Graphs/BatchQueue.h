@@ -104,7 +104,7 @@ private:
   const Visibility *const judge, *const outerJudge;
   Stream *const pushed;
 
-  Mutex mutex;
+  SpinLock mutex;
   Backlog backlog ABSL_GUARDED_BY(mutex);
   SpareBlocks spares ABSL_GUARDED_BY(mutex);
   /// Of held work that another thread issued.

@@ -113,7 +113,7 @@ std::shared_ptr<Replay> Replayer::find(std::span<Step> steps,
       std::hash<std::thread::id>()(thread) ^
       (stream.isOwn ? addressOf(&device) : addressOf(&stream));
   for (const Step &step : steps)
-    signature = Step::Key{nullptr, {signature, step.key.hash()}}.hash();
+    signature = mixHash(signature, step.hash);
 
   std::shared_ptr<Replay> replay;
   bool isDue = false, isReady = false;

@@ -53,7 +53,7 @@ private:
   std::shared_ptr<void> takeReadback(Device &device);
   void store(Entry entry);
   std::atomic<int> &delaysOf(const Step &step) {
-    return delays[step.key.hash() % delays.size()];
+    return delays[step.hash % delays.size()];
   }
 
   /// The long delays in a row; if negative, how often the step is not to be

@@ -1,6 +1,5 @@
 #include "Runtime/Graphs/Step.h"
 
-#include <bit>
 #include <cstring>
 #include <numeric>
 
@@ -8,15 +7,14 @@ namespace mgpu {
 
 using backend::MemoryKind;
 
-uint64_t Step::Key::hash() const {
-  uint64_t mixed = addressOf(function);
-  for (uint64_t number : numbers)
-    mixed = std::rotl(mixed * 0x9E3779B97F4A7C15, 29) ^ number;
-  return mixed;
+void Step::setKey(const Key &given) {
+  key = given;
+  hash = std::accumulate(key.numbers.begin(), key.numbers.end(),
+                         uint64_t{addressOf(key.function)}, mixHash);
 }
 
-static void pack(std::string &packed, std::span<const size_t> sizes,
-                 void **params) {
+static void pack(decltype(Step::arguments) &packed,
+                 std::span<const size_t> sizes, void **params) {
   packed.resize(std::reduce(sizes.begin(), sizes.end()));
   for (char *at = packed.data(); size_t size : sizes) {
     // Most have this size, which needs no call.
@@ -40,9 +38,9 @@ bool Step::assign(const Operation &operation, const Device &device,
     pack(arguments, *launch->code.paramSizes,
          std::exchange(shape.params, nullptr));
     auto [x, y, z] = shape.block;
-    key = {
-        launch->function,
-        {uint64_t(x), uint64_t(y), uint64_t(z), uint64_t(shape.sharedBytes)}};
+    setKey(
+        {launch->function,
+         {uint64_t(x), uint64_t(y), uint64_t(z), uint64_t(shape.sharedBytes)}});
     work = backend::KernelNode{&launch->code, shape};
     return true;
   }
@@ -59,18 +57,18 @@ bool Step::assign(const Operation &operation, const Device &device,
   arguments.clear();
   const auto *copy = operation.as<Operation::Copy>();
   if (const auto *fill = operation.as<Operation::Fill>()) {
-    key = {nullptr,
-           {IsFill, fill->count, allocationAt(fill->destination),
-            fill->elementBytes}};
+    setKey({nullptr,
+            {IsFill, fill->count, allocationAt(fill->destination),
+             fill->elementBytes}});
     work = *fill;
   } else if (copy && !copy->issue) {
-    key = {nullptr,
-           {IsCopy, copy->bytes, allocationAt(copy->source),
-            allocationAt(copy->destination)}};
+    setKey({nullptr,
+            {IsCopy, copy->bytes, allocationAt(copy->source),
+             allocationAt(copy->destination)}});
     work = backend::Copy(*copy);
   } else if (copy && copy->destinationKind == MemoryKind::Pageable &&
              !copy->isOfView && copy->bytes <= longestReadback) {
-    key = {nullptr, {IsReadback, copy->bytes, allocationAt(copy->source)}};
+    setKey({nullptr, {IsReadback, copy->bytes, allocationAt(copy->source)}});
     work = backend::Copy{/*destination=*/0, copy->source, copy->bytes,
                          MemoryKind::Pinned, MemoryKind::Device};
   } else {

@@ -67,12 +67,13 @@ std::vector<Pins::Pin> Pins::stalePins(Range range) {
 /// Takes the lock with the devices idle. A kernel may be waiting for work that
 /// the lock keeps out, so it is let go whenever the wait is long.
 void Pins::quiesce(std::unique_lock<ReadWriteLock> &noNewWork) {
-  for (std::chrono::milliseconds limit(100);; limit *= 2) {
-    queue.finish(allDevices);
+  for (std::chrono::milliseconds limit(0);;
+       limit = std::max(2 * limit, std::chrono::milliseconds(100))) {
     noNewWork.lock();
     if (queue.finishWithin(allDevices, limit))
       return queue.finish(allDevices);
     noNewWork.unlock();
+    queue.finish(allDevices);
   }
 }
 
@@ -105,7 +106,8 @@ void Pins::unpin(const Pin &pin) {
 void Pins::replace(const std::vector<Pin> &old, const std::vector<Pin> &kept,
                    std::optional<Pin> added) {
   std::unique_lock noNewWork(repinLock, std::defer_lock);
-  if (!old.empty() && (added || !kept.empty()))
+  // The driver faults on a copy that it takes while the copy's pin ends.
+  if (!old.empty())
     quiesce(noNewWork);
   try {
     for (const Pin &gone : old)

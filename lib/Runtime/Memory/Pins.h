@@ -31,8 +31,8 @@ public:
   bool any() const { return isAnyRegistered; }
   /// If so, another thread may be registering any pageable memory just now.
   bool wasEverUsed() const { return hasEverAdded; }
-  /// Keeps registered memory from being pinned afresh while work that may use
-  /// it is queued. Other registrations come and go meanwhile.
+  /// Keeps each pin as it is while work that may use it is queued. New ones may
+  /// come meanwhile.
   Use use() { return any() ? Use(repinLock) : Use(); }
 
   Run firstRun(Address begin, size_t bytes);

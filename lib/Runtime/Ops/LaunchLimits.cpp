@@ -49,8 +49,10 @@ static void checkArguments(const Launch &launch, size_t given,
 }
 
 bool isEmpty(const Launch &launch) {
-  return std::ranges::count(launch.grid, 0) ||
-         std::ranges::count(launch.block, 0);
+  auto hasZero = [](const Dim3 &size) {
+    return !size[0] || !size[1] || !size[2];
+  };
+  return hasZero(launch.grid) || hasZero(launch.block);
 }
 
 void checkLaunch(const Launch &launch, size_t paramCount,

@@ -105,10 +105,14 @@ void Transfers::submit(const backend::Copy &copy, const HostView *view,
   auto issue = [&] {
     if (isStaged && resources.staging.tryCopy(copy, view, target.stream))
       return;
-    // Such a copy returns only once the stream has come this far.
+    // A download returns only once the stream has come this far. While the
+    // driver waits inside one, it keeps other threads from registering.
     std::optional<trace::Waiting> waiting;
-    if (copy.destinationKind == MemoryKind::Pageable)
+    if (copy.destinationKind == MemoryKind::Pageable &&
+        !target.stream.isCapturing()) {
       waiting.emplace();
+      target.stream.queues().synchronize(target.stream.handle);
+    }
     if (view)
       return copyPacked(copy, *view, target.stream);
     try {

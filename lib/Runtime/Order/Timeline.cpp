@@ -11,7 +11,7 @@ void Timeline::noteKernels(std::span<const void *const> functions,
     return;
   std::erase_if(kernels,
                 [&](const auto &one) { return isFinished(one.second); });
-  kernelLimit = 2 * kernels.size() + 256;
+  kernelLimit = 2 * kernels.size() + 8;
 }
 
 std::vector<const void *> Timeline::unfinishedKernels() {

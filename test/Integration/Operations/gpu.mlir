@@ -89,9 +89,9 @@ func.func @main() {
       %int = arith.extsi %minus : i8 to i32
       %large = arith.shli %t, %lanes : index
       // CHECK-NEXT: -36 220 dc ffdc -36 & [   -36] 163208757248 -36 38.0
-      gpu.printf "%d %u %x %hx %hhd %c [%*i] %d %ld %.1f\n",
-        %minus, %minus, %minus, %short, %minus, %byte, %lane, %short, %large, %int, %h
-        : i8, i8, i8, i16, i8, i8, index, i16, index, i32, f16
+      gpu.printf "%d %u %x %hx %hhd %c [%6i] %d %ld %.1f\n",
+        %minus, %minus, %minus, %short, %minus, %byte, %short, %large, %int, %h
+        : i8, i8, i8, i16, i8, i8, i16, index, i32, f16
     }
     gpu.terminator
   }
