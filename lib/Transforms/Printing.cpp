@@ -94,11 +94,18 @@ Value fit(Builder &builder, Value value, StringRef &length, char letter) {
                   !type.isUnsignedInteger() && !type.isInteger(1);
   value = builder.bitsOf(value);
   const bool isAddress = letter == 'p' || letter == 's';
-  if (length.empty() && !isAddress && letter != 'c' &&
-      value.getType().getIntOrFloatBitWidth() > 32)
-    length = "ll";
-  bool isLong = isAddress || (!length.empty() && length[0] != 'h');
-  return builder.resize(value, isLong ? 64 : 32, isSigned);
+  const unsigned width = value.getType().getIntOrFloatBitWidth();
+  const bool isLong = !isAddress && letter != 'c' &&
+                      (length.empty() ? width > 32 : length[0] != 'h');
+  // NVIDIA's printf loses its place after the lengths that it does not know.
+  if (length.starts_with('h')) {
+    Value shown = builder.resize(
+        value, std::exchange(length, "") == "hh" ? 8 : 16, isSigned);
+    return builder.resize(shown, 32,
+                          /*isSigned=*/letter == 'd' || letter == 'i');
+  }
+  length = !isLong ? "" : length == "l" ? "l" : "ll";
+  return builder.resize(value, isLong || isAddress ? 64 : 32, isSigned);
 }
 
 LogicalResult lower(gpu::PrintfOp op) {

@@ -33,7 +33,9 @@ struct LiveObjects {
   /// Device, managed and pinned host memory together.
   uint64_t allocations, allocatedBytes;
   uint64_t registrations, registeredBytes;
-  uint64_t modules, streams, events, contexts;
+  /// Without the one that the CUDA back end keeps for its graphs.
+  uint64_t modules;
+  uint64_t streams, events, contexts;
   /// Handles and address ranges of the virtual memory API.
   uint64_t virtualParts;
   /// Instantiated or not.

@@ -11,6 +11,9 @@ namespace mgpu::backend::cuda {
 std::unique_ptr<Queues> makeQueues(const Context &context);
 std::unique_ptr<Memory> makeMemory(const Context &context);
 std::unique_ptr<Graphs> makeGraphs(const Context &context);
+/// Makes later chains quicker to copy to the host. May wait for the device, and
+/// may fail.
+void loadCopier(Graphs &graphs);
 std::unique_ptr<Sharing> makeSharing(const Context &context);
 /// 0 if the device has no virtual memory API.
 size_t mappingGranularity(const Context &context);

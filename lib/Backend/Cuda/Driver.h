@@ -86,6 +86,7 @@
   X(cuModuleGetFunction, 2000)                                                 \
   X(cuModuleGetFunctionCount, 12040)                                           \
   X(cuModuleGetGlobal, 3020)                                                   \
+  X(cuModuleLoadData, 2000)                                                    \
   X(cuModuleLoadDataEx, 2010)                                                  \
   X(cuModuleUnload, 2000)                                                      \
   X(cuOccupancyMaxActiveBlocksPerMultiprocessor, 6050)                         \

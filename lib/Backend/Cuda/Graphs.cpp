@@ -4,35 +4,59 @@
 namespace mgpu::backend::cuda {
 namespace {
 
-CUDA_KERNEL_NODE_PARAMS paramsOf(const KernelNode &node) {
-  const Launch &launch = node.launch;
-  return {functionOf(*node.kernel),
-          unsigned(launch.grid[0]),
-          unsigned(launch.grid[1]),
-          unsigned(launch.grid[2]),
-          unsigned(launch.block[0]),
-          unsigned(launch.block[1]),
-          unsigned(launch.block[2]),
-          unsigned(launch.sharedBytes),
-          launch.params};
-}
+/// A node that copies to the host adds 7 microseconds to a graph, and a kernel
+/// less than 1.
+constexpr char copierPtx[] = R"(.version 6.0
+.target sm_50
+.address_size 64
+.visible .entry mgpuReadBack(.param .u64 to, .param .u64 from) {
+  .reg .u64 %to, %from, %at;
+  .reg .u32 %thread, %byte;
+  ld.param.u64 %to, [to];
+  ld.param.u64 %from, [from];
+  mov.u32 %thread, %tid.x;
+  cvt.u64.u32 %at, %thread;
+  add.u64 %from, %from, %at;
+  add.u64 %to, %to, %at;
+  ld.global.u8 %byte, [%from];
+  st.global.u8 [%to], %byte;
+  ret;
+})";
+/// It has a thread for each byte.
+constexpr unsigned copierThreads = 1024;
 
-CUDA_MEMSET_NODE_PARAMS paramsOf(const Fill &fill) {
-  return {.dst = fill.destination,
-          .value = fill.value,
-          .elementSize = unsigned(fill.elementBytes),
-          .width = fill.count,
-          .height = 1};
-}
-
-CUDA_MEMCPY3D paramsOf(const Copy &copy) {
-  return {.srcMemoryType = CU_MEMORYTYPE_UNIFIED,
-          .srcDevice = copy.source,
-          .dstMemoryType = CU_MEMORYTYPE_UNIFIED,
-          .dstDevice = copy.destination,
-          .WidthInBytes = copy.bytes,
-          .Height = 1,
-          .Depth = 1};
+/// Calls `use` with the driver's form of a node.
+template <typename Use>
+void withParams(const Node &node, CUfunction copier, Use use) {
+  if (const auto *kernel = std::get_if<KernelNode>(&node)) {
+    const Launch &launch = kernel->launch;
+    return use(CUDA_KERNEL_NODE_PARAMS{
+        functionOf(*kernel->kernel), unsigned(launch.grid[0]),
+        unsigned(launch.grid[1]), unsigned(launch.grid[2]),
+        unsigned(launch.block[0]), unsigned(launch.block[1]),
+        unsigned(launch.block[2]), unsigned(launch.sharedBytes),
+        launch.params});
+  }
+  if (const auto *fill = std::get_if<Fill>(&node))
+    return use(
+        CUDA_MEMSET_NODE_PARAMS{.dst = fill->destination,
+                                .value = fill->value,
+                                .elementSize = unsigned(fill->elementBytes),
+                                .width = fill->count,
+                                .height = 1});
+  Copy copy = std::get<Copy>(node);
+  if (copier && isOnHost(copy.destinationKind) && copy.bytes <= copierThreads) {
+    void *arguments[] = {&copy.destination, &copy.source};
+    return use(CUDA_KERNEL_NODE_PARAMS{copier, 1, 1, 1, unsigned(copy.bytes), 1,
+                                       1, 0, arguments});
+  }
+  use(CUDA_MEMCPY3D{.srcMemoryType = CU_MEMORYTYPE_UNIFIED,
+                    .srcDevice = copy.source,
+                    .dstMemoryType = CU_MEMORYTYPE_UNIFIED,
+                    .dstDevice = copy.destination,
+                    .WidthInBytes = copy.bytes,
+                    .Height = 1,
+                    .Depth = 1});
 }
 
 /// The nodes of a graph, as against what the driver makes of them to run.
@@ -50,24 +74,23 @@ struct Draft {
     const CUgraphNode *before = nodes.empty() ? nullptr : &nodes.back();
     const size_t count = before ? 1 : 0;
     CUgraphNode added = nullptr;
-    if (const auto *kernel = std::get_if<KernelNode>(&node)) {
-      auto params = paramsOf(*kernel);
-      MGPU_CUDA_CALL(driver, cuGraphAddKernelNode, &added, handle, before,
-                     count, &params);
-    } else if (const auto *fill = std::get_if<Fill>(&node)) {
-      auto params = paramsOf(*fill);
-      MGPU_CUDA_CALL(driver, cuGraphAddMemsetNode, &added, handle, before,
-                     count, &params, context.handle);
-    } else {
-      auto params = paramsOf(std::get<Copy>(node));
-      MGPU_CUDA_CALL(driver, cuGraphAddMemcpyNode, &added, handle, before,
-                     count, &params, context.handle);
-    }
+    withParams(node, copier, [&]<typename Params>(const Params &params) {
+      if constexpr (std::is_same_v<Params, CUDA_KERNEL_NODE_PARAMS>)
+        MGPU_CUDA_CALL(driver, cuGraphAddKernelNode, &added, handle, before,
+                       count, &params);
+      else if constexpr (std::is_same_v<Params, CUDA_MEMSET_NODE_PARAMS>)
+        MGPU_CUDA_CALL(driver, cuGraphAddMemsetNode, &added, handle, before,
+                       count, &params, context.handle);
+      else
+        MGPU_CUDA_CALL(driver, cuGraphAddMemcpyNode, &added, handle, before,
+                       count, &params, context.handle);
+    });
     nodes.push_back(added);
   }
 
   const Context &context;
   CUgraph handle = nullptr;
+  CUfunction copier = nullptr;
   std::vector<CUgraphNode> nodes;
 };
 
@@ -91,19 +114,17 @@ public:
   void update(size_t index, const Node &node) override {
     const Driver &driver = context.enter();
     CUgraphNode changed = draft->nodes[index];
-    if (const auto *kernel = std::get_if<KernelNode>(&node)) {
-      auto params = paramsOf(*kernel);
-      MGPU_CUDA_CALL(driver, cuGraphExecKernelNodeSetParams, handle, changed,
-                     &params);
-    } else if (const auto *fill = std::get_if<Fill>(&node)) {
-      auto params = paramsOf(*fill);
-      MGPU_CUDA_CALL(driver, cuGraphExecMemsetNodeSetParams, handle, changed,
-                     &params, context.handle);
-    } else {
-      auto params = paramsOf(std::get<Copy>(node));
-      MGPU_CUDA_CALL(driver, cuGraphExecMemcpyNodeSetParams, handle, changed,
-                     &params, context.handle);
-    }
+    withParams(node, draft->copier, [&]<typename Params>(const Params &params) {
+      if constexpr (std::is_same_v<Params, CUDA_KERNEL_NODE_PARAMS>)
+        MGPU_CUDA_CALL(driver, cuGraphExecKernelNodeSetParams, handle, changed,
+                       &params);
+      else if constexpr (std::is_same_v<Params, CUDA_MEMSET_NODE_PARAMS>)
+        MGPU_CUDA_CALL(driver, cuGraphExecMemsetNodeSetParams, handle, changed,
+                       &params, context.handle);
+      else
+        MGPU_CUDA_CALL(driver, cuGraphExecMemcpyNodeSetParams, handle, changed,
+                       &params, context.handle);
+    });
   }
 
 private:
@@ -141,6 +162,7 @@ public:
   std::unique_ptr<Graph> chain(std::span<const Node> nodes) override {
     auto draft = std::make_unique<Draft>(context);
     MGPU_CUDA_CALL(context.enter(), cuGraphCreate, &draft->handle, /*flags=*/0);
+    draft->copier = copier;
     for (const Node &node : nodes)
       draft->append(node);
     return std::make_unique<CudaGraph>(std::move(draft));
@@ -175,11 +197,30 @@ public:
     });
   }
 
+  /// The module stays for the life of the process.
+  void loadCopier() {
+    CUmodule module = nullptr;
+    CUfunction function = nullptr;
+    MGPU_CUDA_CALL(context.enter(), cuModuleLoadData, &module, copierPtx);
+    MGPU_CUDA_CALL(context.driver, cuModuleGetFunction, &function, module,
+                   "mgpuReadBack");
+    // The driver loads a kernel at its first use.
+    int threads = 0;
+    MGPU_CUDA_CALL(context.driver, cuFuncGetAttribute, &threads,
+                   CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK, function);
+    copier = function;
+  }
+
 private:
   const Context &context;
+  std::atomic<CUfunction> copier = nullptr;
 };
 
 } // namespace
+
+void loadCopier(Graphs &graphs) {
+  static_cast<CudaGraphs &>(graphs).loadCopier();
+}
 
 std::unique_ptr<Graphs> makeGraphs(const Context &context) {
   return std::make_unique<CudaGraphs>(context);

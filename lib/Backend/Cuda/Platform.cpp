@@ -45,7 +45,12 @@ public:
   }
 
   std::unique_ptr<Module> load(const Image &image) override {
-    return loadModule(context, info, image);
+    std::unique_ptr<Module> module = loadModule(context, info, image);
+    // Only now are a wait and the start of the PTX compiler paid for already.
+    if (formatOf(image.bytes) == ImageFormat::Text)
+      std::call_once(copierOnce,
+                     [&] { attempt([&] { loadCopier(*graphsPart); }); });
+    return module;
   }
 
 private:
@@ -54,6 +59,7 @@ private:
   std::unique_ptr<Memory> memoryPart;
   std::unique_ptr<Sparse> sparsePart;
   std::unique_ptr<Graphs> graphsPart = makeGraphs(context);
+  std::once_flag copierOnce;
   std::unique_ptr<Sharing> sharingPart;
   std::unique_ptr<StructuredSparse> structuredPart;
   std::unique_ptr<TensorMapEncoder> encoder;

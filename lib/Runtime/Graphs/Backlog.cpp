@@ -45,14 +45,15 @@ bool Backlog::take(Stream &stream) {
       anchor = steps[0].hash;
   }
   if (!hasUnawaited())
-    unawaitedSince = steadyNanoseconds();
+    unawaitedSince =
+        replayer.wantsDelayOf(steps[size]) ? steadyNanoseconds() : 0;
   if (++size == steps.size())
     steps.emplace_back();
   return true;
 }
 
 void Backlog::noteDelay() {
-  if (hasUnawaited())
+  if (hasUnawaited() && unawaitedSince != 0)
     replayer.noteDelay(steps[awaitedCount],
                        steadyNanoseconds() - unawaitedSince >
                            shortDelay +

@@ -62,7 +62,7 @@ private:
   size_t size = 0;
   absl::InlinedVector<const void *, 8> functions;
   size_t awaitedCount = 0;
-  /// When the first step after those came.
+  /// When the first step after those came, or 0 if it is not timed.
   int64_t unawaitedSince = 0;
   /// The hash of the step that the run began with, before which it also ends.
   uint64_t anchor = 0;

@@ -1,6 +1,7 @@
 #include "Runtime/Graphs/Replayer.h"
 
 #include "Support/Error.h"
+#include <random>
 
 namespace mgpu {
 
@@ -127,6 +128,13 @@ std::shared_ptr<Replay> Replayer::find(std::span<Step> steps,
     isReady = replay && update(*replay, steps, stream);
   });
   return isReady ? replay : nullptr;
+}
+
+/// Two readings of the clock are a tenth of a step, so most steps are not
+/// timed.
+bool Replayer::wantsDelayOf(const Step &step) {
+  static thread_local std::minstd_rand random;
+  return delaysOf(step) != 0 || random() % 8 == 0;
 }
 
 void Replayer::noteDelay(const Step &step, bool wasLong) {

@@ -33,6 +33,7 @@ public:
   /// Holding a launch that the program does not wait for, while the host
   /// computes, keeps the two from overlapping. These learn which steps that
   /// happens to.
+  bool wantsDelayOf(const Step &step);
   void noteDelay(const Step &step, bool wasLong);
   bool mayHold(const Step &step);
 

@@ -57,6 +57,9 @@ static LiveObjects live(int device) {
       .events = count(state().events),
       .virtualParts = state().files.size() + state().reservations.size(),
       .graphs = count(state().graphs) + count(state().executables)};
+  for (const auto &[handle, function] : state().functions.live)
+    objects.modules -=
+        selected(function->device) && function->kernel->name == "mgpuReadBack";
   for (const Device &each : state().devices)
     objects.contexts += selected(each.ordinal) && each.retains > 0;
   for (const auto &[begin, region] : state().regions) {

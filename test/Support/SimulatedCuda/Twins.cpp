@@ -153,7 +153,13 @@ static void mix(Run &run) {
     *at(0, i) = 3 * *at(0, i) + *at(5, i) + run.argument(10);
 }
 
+static void readBack(Run &run) {
+  std::copy_n(run.access<const char>(run.argument(1), run.block[0]),
+              run.block[0], run.access<char>(run.argument(0), run.block[0]));
+}
+
 constexpr Twin twins[] = {
+    {"mgpuReadBack", "88", once<readBack>},
     {"mix", "88888888884", once<mix>},
     {"fill", "844", once<fill>},
     {"add", "844", once<add>},

@@ -204,7 +204,7 @@ TEST_F(Replay, ALaunchThatTheHostWorksBesideIsNotHeldForLong) {
   REQUIRE_SIMULATOR();
   skipOnHip("counts of launches");
   bool wasIssuedAtOnce = false;
-  for (int trip = 0; trip < 10; ++trip) {
+  for (int trip = 0; trip < 100; ++trip) {
     mgpuBatchBegin();
     synchronously([&](MgpuStream stream) {
       uint64_t before = calls("cuLaunchKernel");

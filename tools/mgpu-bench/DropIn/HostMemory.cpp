@@ -91,9 +91,12 @@ Loop registerFreshBuffers(const Runtime &runtime, bool checks) {
                                 stream = runtime.mgpuStreamCreate(),
                                 value = uint32_t{0}]() mutable {
     // A new value each time shows a kernel that reads through a stale pin.
-    std::vector<uint32_t> from(count, ++value), to(count);
-    runtime.mgpuMemHostRegister(from.data(), count * sizeof(uint32_t));
-    runtime.mgpuMemHostRegister(to.data(), count * sizeof(uint32_t));
+    // One block, so that on each side's heap the two touch as many pages.
+    std::vector<uint32_t> both(2 * count, ++value);
+    std::span from = std::span(both).first(count),
+              to = std::span(both).last(count);
+    runtime.mgpuMemHostRegister(from.data(), from.size_bytes());
+    runtime.mgpuMemHostRegister(to.data(), to.size_bytes());
     kernels.increment(stream, to.data(), from.data(), count);
     runtime.mgpuStreamSynchronize(stream);
     runtime.mgpuMemHostUnregister(from.data());
