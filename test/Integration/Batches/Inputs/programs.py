@@ -58,17 +58,23 @@ class Writer:
         one, other = self.random.choice(pool), self.random.choice(pool)
         way = self.random.randrange(6)
         if way == 0:
-            return self.value(f"arith.select {self.condition(scope)}, {one}, {other} : {CELLS}")
+            return self.value(
+                f"arith.select {self.condition(scope)}, {one}, {other} : {CELLS}"
+            )
         if way == 1:
             choice = f"{{ scf.yield {one} : {CELLS} }} else {{ scf.yield {other} : {CELLS} }}"
             return self.value(f"scf.if {self.condition(scope)} -> {CELLS} {choice}")
         if way == 2:
             shape = "offset: [0], sizes: [4], strides: [1]"
-            return self.value(f"memref.reinterpret_cast {one} to {shape} : {CELLS} to {CELLS}")
+            return self.value(
+                f"memref.reinterpret_cast {one} to {shape} : {CELLS} to {CELLS}"
+            )
         return one
 
     def condition(self, scope):
-        return self.value(f"arith.trunci {self.random.choice(scope['numbers'])} : i32 to i1")
+        return self.value(
+            f"arith.trunci {self.random.choice(scope['numbers'])} : i32 to i1"
+        )
 
     def launch(self, scope, token=None):
         reachable = scope["device"] + scope["shared"]
@@ -90,7 +96,9 @@ class Writer:
     def host_memory(self, scope):
         pools = [scope["shared"], scope["staged"], scope["private"], scope["private"]]
         mixed = scope["shared"] + scope["private"]
-        return self.alias(mixed if self.random.random() < 0.1 else self.random.choice(pools), scope)
+        return self.alias(
+            mixed if self.random.random() < 0.1 else self.random.choice(pools), scope
+        )
 
     def read(self, scope):
         memory, at = self.host_memory(scope), self.number("index", 4)
@@ -98,24 +106,36 @@ class Writer:
 
     def write(self, scope):
         memory, at = self.host_memory(scope), self.number("index", 4)
-        self.lines.append(f"memref.store {self.random.choice(scope['numbers'])}, {memory}[{at}] : {CELLS}")
+        self.lines.append(
+            f"memref.store {self.random.choice(scope['numbers'])}, {memory}[{at}] : {CELLS}"
+        )
 
     def show(self, scope):
         self.lines.append(f"vector.print {scope['numbers'][-1]} : i32")
 
     def copy(self, scope):
-        sides = [self.random.choice(scope["device"]), self.random.choice(scope["staged"] + scope["shared"])]
+        sides = [
+            self.random.choice(scope["device"]),
+            self.random.choice(scope["staged"] + scope["shared"]),
+        ]
         if len(scope["device"]) > 1 and self.random.random() < 0.3:
             sides = self.random.sample(scope["device"], 2)
         self.random.shuffle(sides)
         self.lines.append(f"gpu.memcpy {sides[0]}, {sides[1]} : {CELLS}, {CELLS}")
 
     def fill(self, scope):
-        block, number = self.random.choice(scope["device"]), self.random.choice(scope["numbers"])
+        block, number = (
+            self.random.choice(scope["device"]),
+            self.random.choice(scope["numbers"]),
+        )
         self.lines.append(f"gpu.memset {block}, {number} : {CELLS}, i32")
 
     def inner(self, scope, **more):
-        nested = {name: pool + more.get(name, []) for name, pool in scope.items() if name != "depth"}
+        nested = {
+            name: pool + more.get(name, [])
+            for name, pool in scope.items()
+            if name != "depth"
+        }
         self.block(nested | {"depth": scope["depth"] + 1})
 
     def temporary(self, scope):
@@ -129,7 +149,9 @@ class Writer:
         zero, count, one = self.index(0), self.index(trips), self.index(1)
         trip = f"%trip{self.names}"
         self.lines.append(f"scf.for {trip} = {zero} to {count} step {one} {{")
-        self.inner(scope, numbers=[self.value(f"arith.index_cast {trip} : index to i32")])
+        self.inner(
+            scope, numbers=[self.value(f"arith.index_cast {trip} : index to i32")]
+        )
         self.lines.append("}")
 
     def branch(self, scope):
@@ -139,7 +161,9 @@ class Writer:
 
     def call(self, scope):
         kinds = ["device", "shared", "staged", "private"]
-        given = [self.random.choice(scope[kind]) for kind in kinds] + [scope["numbers"][-1]]
+        given = [self.random.choice(scope[kind]) for kind in kinds] + [
+            scope["numbers"][-1]
+        ]
         outer, self.lines = self.lines, []
         name = f"@f{self.names}_{scope['depth']}"
         self.names += 1
@@ -148,13 +172,28 @@ class Writer:
         arguments = ", ".join(f"%{kind}: {CELLS}" for kind in kinds)
         visibility = self.random.choice(["", "private", "private"])
         result = f"return {taken['numbers'][-1]} : i32"
-        self.functions += [f"func.func {visibility} {name}({arguments}, %number: i32) -> i32 {{", *self.lines, result, "}"]
+        self.functions += [
+            f"func.func {visibility} {name}({arguments}, %number: i32) -> i32 {{",
+            *self.lines,
+            result,
+            "}",
+        ]
         self.lines = outer
         types = ", ".join([CELLS] * 4)
-        scope["numbers"].append(self.value(f"func.call {name}({', '.join(given)}) : ({types}, i32) -> i32"))
+        scope["numbers"].append(
+            self.value(f"func.call {name}({', '.join(given)}) : ({types}, i32) -> i32")
+        )
 
     def block(self, scope):
-        steps = {self.launch: 8, self.chain: 2, self.read: 3, self.write: 1, self.show: 1, self.copy: 2, self.fill: 1}
+        steps = {
+            self.launch: 8,
+            self.chain: 2,
+            self.read: 3,
+            self.write: 1,
+            self.show: 1,
+            self.copy: 2,
+            self.fill: 1,
+        }
         if scope["depth"] < 3:
             steps |= {self.loop: 3, self.branch: 1, self.call: 2, self.temporary: 1}
         count = 12 if scope["depth"] == 0 else self.random.randint(1, 4)
@@ -164,21 +203,36 @@ class Writer:
     def program(self, name):
         self.lines = []
         device = [self.value(f"gpu.alloc () : {CELLS}") for _ in range(2)]
-        registered, staged, local = (self.value(f"memref.alloc() : {CELLS}") for _ in range(3))
+        registered, staged, local = (
+            self.value(f"memref.alloc() : {CELLS}") for _ in range(3)
+        )
         unranked = self.value(f"memref.cast {registered} : {CELLS} to memref<*xi32>")
         self.lines.append(f"gpu.host_register {unranked} : memref<*xi32>")
         shared = [registered, self.value(f"gpu.alloc host_shared () : {CELLS}")]
         for memory in [*shared, staged, local]:
-            self.lines.append(f"linalg.fill ins({self.number()} : i32) outs({memory} : {CELLS})")
+            self.lines.append(
+                f"linalg.fill ins({self.number()} : i32) outs({memory} : {CELLS})"
+            )
         for block in device:
             self.lines.append(f"gpu.memset {block}, {self.number()} : {CELLS}, i32")
         private = [local, self.value(f"memref.get_global @counts : {CELLS}")]
-        self.block({"device": device, "shared": shared, "staged": [staged], "private": private, "numbers": [self.number()], "depth": 0})
+        self.block(
+            {
+                "device": device,
+                "shared": shared,
+                "staged": [staged],
+                "private": private,
+                "numbers": [self.number()],
+                "depth": 0,
+            }
+        )
         for memory in [*shared, *private, *device]:
             if memory in device:
                 self.lines.append(f"gpu.memcpy {staged}, {memory} : {CELLS}, {CELLS}")
             source = staged if memory in device else memory
-            cells = self.value(f"vector.load {source}[{self.index(0)}] : {CELLS}, vector<4xi32>")
+            cells = self.value(
+                f"vector.load {source}[{self.index(0)}] : {CELLS}, vector<4xi32>"
+            )
             self.lines.append(f"vector.print {cells} : vector<4xi32>")
         self.lines.append(f"gpu.host_unregister {unranked} : memref<*xi32>")
         self.functions += [f"func.func {name}() {{", *self.lines, "return", "}"]
@@ -190,4 +244,6 @@ names = [f"@program{number}" for number in range(count)]
 for name in names:
     writer.program(name)
 calls = [f"call {name}() : () -> ()" for name in names]
-print(HEADER, *writer.functions, "func.func @main() {", *calls, "return", "}}", sep="\n")
+print(
+    HEADER, *writer.functions, "func.func @main() {", *calls, "return", "}}", sep="\n"
+)

@@ -32,7 +32,10 @@ class Case:
     function: object
 
     def expected(self):
-        return [self.function(*row) for row in zip(*(v for _, v in self.operands))]
+        return [
+            self.function(*row)
+            for row in zip(*(v for _, v in self.operands), strict=True)
+        ]
 
 
 def plain(name, kind, function, *inputs, result=None):
@@ -237,7 +240,7 @@ def kernels():
     yield from ((list(integer_cases(k)), "") for k in ["i8", "i32", "i64", "index"])
     yield from ((list(complex_cases(part)), "") for part in ["f32", "f64"])
     yield from ((list(conversion_cases()), shape) for shape in ["", *SHAPES])
-    for shape, kind in zip(SHAPES, ["f16", "f32"]):
+    for shape, kind in zip(SHAPES, ["f16", "f32"], strict=True):
         yield [*float_cases(kind), *integer_cases("i32")], shape
 
 
@@ -311,7 +314,7 @@ class Program:
     def compute(self, case, shape):
         names = {
             name: self.load(kind, values, shape)
-            for name, (kind, values) in zip("abc", case.operands)
+            for name, (kind, values) in zip("abc", case.operands, strict=False)
         }
         tag = f"v{self.name_count}_"
         text = re.sub(r"%(\w+)", lambda m: names.get(m[1], f"%{tag}{m[1]}"), case.text)
@@ -383,7 +386,9 @@ def check():
     for cases, shape in kernels():
         for case in cases:
             found, expected = read(case.result, words), case.expected()
-            if not all(agrees(case, *pair) for pair in zip(found, expected)):
+            if not all(
+                agrees(case, *pair) for pair in zip(found, expected, strict=True)
+            ):
                 wrong.append(f"{shape} {case.text}: {found}, not {expected}")
     sys.exit("\n".join(wrong) or 0)
 

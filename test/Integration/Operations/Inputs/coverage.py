@@ -17,7 +17,9 @@ CONTAINERS = {"gpu.module", "gpu.binary"}
 
 def declared(include):
     for dialect in DIALECTS:
-        text = Path(include, f"mlir/Dialect/{dialect}/IR/{dialect}Ops.h.inc").read_text()
+        text = Path(
+            include, f"mlir/Dialect/{dialect}/IR/{dialect}Ops.h.inc"
+        ).read_text()
         names = re.findall(rf'StringLiteral\("({dialect.lower()}\.[\w.]+)"', text)
         assert len(names) > 20, f"cannot read the operations of {dialect}"
         yield from names
