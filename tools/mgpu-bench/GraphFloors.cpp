@@ -55,7 +55,11 @@ CUmodule loadModule(const std::string &lowered) {
     at += isEscape ? 2 : 0;
   }
   CUmodule module = nullptr;
-  MGPU_CU(cuModuleLoadData, &module, ptx.c_str());
+  // The level that MLIR asks of a runtime, so that the machine code is the
+  // same.
+  CUjit_option option = CU_JIT_OPTIMIZATION_LEVEL;
+  void *level = reinterpret_cast<void *>(2);
+  MGPU_CU(cuModuleLoadDataEx, &module, ptx.c_str(), 1, &option, &level);
   return module;
 }
 

@@ -62,6 +62,7 @@ std::shared_ptr<Replay> Replayer::build(std::span<Step> steps, Device &device) {
   replay->steps.assign(steps.begin(), steps.end());
   std::vector<std::vector<void *>> params(steps.size());
   std::vector<backend::Node> nodes;
+  nodes.reserve(steps.size());
   for (size_t i = 0; i < steps.size(); ++i)
     nodes.push_back(steps[i].node(params[i]));
   replay->graph = device.graphs()->chain(nodes);
@@ -147,7 +148,9 @@ void Replayer::noteDelay(const Step &step, bool wasLong) {
 
 bool Replayer::mayHold(const Step &step) {
   std::atomic<int> &count = delaysOf(step);
-  return count >= 0 || ++count > 0;
+  if (count >= 0)
+    return true;
+  return ++count > 0;
 }
 
 } // namespace mgpu

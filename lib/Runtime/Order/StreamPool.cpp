@@ -121,7 +121,9 @@ void StreamPool::release(Stream &stream) {
   Lock lock(pool.mutex);
   // Any other holder has left it alone since it was shared.
   stream.endsInRecord = stream.holders > 1;
-  if (stream.holders != 0 && --stream.holders == 0)
+  if (stream.holders == 0)
+    return;
+  if (--stream.holders == 0)
     pool.released.push_back({&stream, ++pool.releaseCount, followedWait});
 }
 

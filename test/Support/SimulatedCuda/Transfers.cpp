@@ -148,10 +148,11 @@ DRIVER_CALL(void, cuMemsetD2D32Async, 3020, CUdeviceptr to, size_t pitch,
 }
 
 /// A node keeps its allocations, and faults once one has been freed.
-static Graph::Node nodeOn(std::vector<CUdeviceptr> addresses, size_t size,
-                          std::function<void()> body) {
+static Graph::Node nodeOn(const std::vector<CUdeviceptr> &addresses,
+                          size_t size, std::function<void()> body) {
   auto identify = [=] {
     std::vector<const void *> identity;
+    identity.reserve(addresses.size());
     for (CUdeviceptr address : addresses)
       identity.push_back(classify(address, size) ? regionAt(address)->identity
                                                  : nullptr);

@@ -173,9 +173,9 @@ TEST(ImageSummaries, PtxSpeaksOnlyForACubinOfItsOwnChip) {
   auto packed = [](int chip) {
     return entry(Cubin, chip, "packed", /*compressedBytes=*/6);
   };
-  for (auto [others, speaks] : {std::pair(packed(90), true),
-                                {packed(80), false},
-                                {packed(90) + packed(90), false}}) {
+  for (const auto &[others, speaks] : {std::pair(packed(90), true),
+                                       {packed(80), false},
+                                       {packed(90) + packed(90), false}}) {
     std::string image = fatbinOf(others + ptx);
     ImageSummary summary = summarize(image);
     EXPECT_THAT(summary.kernelNames, ElementsAre("f"));

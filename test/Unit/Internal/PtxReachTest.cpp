@@ -52,10 +52,10 @@ TEST(PtxReach, AnAddressThatMayComeFromMemoryIsNot) {
            "$L1: st.u32 [%a], 0;\n.loc 1 2 3\n ld.u64 %a, [%a+8]; bra $L1;",
            "{ .reg .b64 t; ld.u64 t, [%a]; @%p st.u32 [t], 0; }",
            "st.u32 [4096], 0;",
-           "ld.u64 %n, [%a]; shr.u64 %o, %n, 16; add.s64 %b, %o, %a; st.u32 "
-           "[%b], 1;",
-           ".reg .v2 .b64 v; ld.v2.b64 v, [%a]; mov.b64 %b, v.x; st.u32 [%b], "
-           "1;",
+           ("ld.u64 %n, [%a]; shr.u64 %o, %n, 16; add.s64 %b, %o, %a; "
+            "st.u32 [%b], 1;"),
+           (".reg .v2 .b64 v; ld.v2.b64 v, [%a]; mov.b64 %b, v.x; "
+            "st.u32 [%b], 1;"),
            "add.s64 %b, %a, 139637976727552; st.u32 [%b], 1;",
            "st.u32 [%a+0x7f0000000000], 1;",
            "call.uni helper, (%a);",
@@ -68,8 +68,8 @@ TEST(PtxReach, NorIsAKernelThatMayPoll) {
        {"ld.volatile.global.u32 %v, [%a]", "ld.acquire.gpu.u32 %v, [%a]",
         "membar.gl; ld.global.u32 %v, [%a]", "ld .volatile.global.u32 %v, [%a]",
         "ld.u32 %w, [%a]; st.shared.u32 [s], %w; ld.shared.u32 %v, [s]",
-        "ld.u32 %w, [%a]; setp.eq.u32 %q, %w, 0; mov.u32 %v, 0; @%q mov.u32 "
-        "%v, 1",
+        ("ld.u32 %w, [%a]; setp.eq.u32 %q, %w, 0; mov.u32 %v, 0; "
+         "@%q mov.u32 %v, 1"),
         "atom.cas.b32 %v, [%a], 0, 1"})
     EXPECT_FALSE(isSelfContained(std::string("L: ") + load +
                                  "; setp.eq.u32 %p, %v, 0; @%p bra L;"))
