@@ -11,8 +11,9 @@
 
 /* Until the matching end, this thread promises not to touch memory that the
    device may touch, read a clock, use the device other than through mgpu, or
-   signal another thread. Batches nest, and only the outermost counts. Inside a
-   capture, and with MGPU_CHECK=1, they change nothing. */
+   signal another thread, nor use a stream that it has destroyed. Batches nest,
+   and only the outermost counts. Inside a capture, and with MGPU_CHECK=1, they
+   change nothing. */
 MGPU_API void mgpuBatchBegin(void);
 
 /* Waits for all that the batch's waits were for, and reports its faults. */

@@ -11,7 +11,9 @@ const MgpuError *mgpuTakeLastError() { return mgpu::takeLastError(); }
 
 void mgpuAssert(int32_t holds, const char *message) {
   if (!holds)
-    mgpu::ScopedContext(__func__).run([&](mgpu::Runtime &) {
+    mgpu::ScopedContext(__func__).run([&](mgpu::Runtime &runtime) {
+      // A fault behind a dropped wait came first.
+      runtime.queues.current().settle();
       mgpu::refuse(message ? message : "an assertion failed");
     });
 }

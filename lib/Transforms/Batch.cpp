@@ -29,9 +29,26 @@ public:
     std::optional<unsigned> successor;
   };
 
-  Planner(ModuleOp program, bool mayReturnEarly)
-      : verdicts(program), mayReturnEarly(mayReturnEarly) {}
+  Planner(ModuleOp program, bool isAsync) : verdicts(program) {
+    SmallVector<FunctionOpInterface> functions;
+    program.walk([&](FunctionOpInterface function) {
+      if (!function.isExternal() && !isInKernel(function))
+        functions.push_back(function);
+    });
+    // Any function may be the next to be called, with the work unfinished.
+    mayReturnEarly =
+        isAsync && llvm::all_of(functions, [&](FunctionOpInterface function) {
+          return verdicts.ofBody(function).isBatchable();
+        });
+    for (FunctionOpInterface function : functions)
+      plan(function);
+  }
 
+  SmallVector<Call> calls;
+  /// Each operation that ends a batch, with what it is or does.
+  llvm::SetVector<std::pair<Operation *, const char *>> causes;
+
+private:
   void plan(FunctionOpInterface function) {
     Verdict verdict = verdicts.ofBody(function);
     // Then the batches of its callers hold it.
@@ -45,12 +62,6 @@ public:
       if (block.hasNoSuccessors())
         endAtExit(&block.back(), block);
   }
-
-  SmallVector<Call> calls;
-  /// Each operation that ends a batch, with what it is or does.
-  llvm::SetVector<std::pair<Operation *, const char *>> causes;
-
-private:
   void plan(Region &region) {
     DenseSet<Block *> batched;
     if (!region.empty() && !region.hasOneBlock()) {
@@ -112,8 +123,7 @@ private:
     auto function = dyn_cast<FunctionOpInterface>(parent);
     bool returns = function && block.hasNoSuccessors();
     // A caller in the program counts on the wait.
-    if (returns && mayReturnEarly && !verdicts.memory.hasUsers(function) &&
-        !verdicts.lendsStack(function))
+    if (returns && mayReturnEarly && !verdicts.memory.hasUsers(function))
       return calls.push_back({"mgpuBatchEndAsync", place});
     calls.push_back({endName, place});
     if (Verdict around = function ? Verdict() : verdicts.of(parent);
@@ -126,7 +136,7 @@ private:
   }
 
   Batchability verdicts;
-  const bool mayReturnEarly;
+  bool mayReturnEarly = false;
 };
 
 /// Puts a block on an edge, and gives that block's branch.
@@ -159,10 +169,6 @@ public:
 
   void runOnOperation() override {
     Planner planner(getOperation(), isAsync);
-    getOperation().walk([&](FunctionOpInterface function) {
-      if (!function.isExternal() && !isInKernel(function))
-        planner.plan(function);
-    });
     for (auto [op, reason] : planner.causes)
       if (hasRemarks)
         emitRemark(op->getLoc())

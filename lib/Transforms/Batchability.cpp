@@ -2,12 +2,10 @@
 
 #include "Transforms/KernelCode.h"
 
-#include <mlir/Dialect/Affine/IR/AffineOps.h>
 #include <mlir/Dialect/ControlFlow/IR/ControlFlowOps.h>
 #include <mlir/Dialect/LLVMIR/LLVMDialect.h>
 #include <mlir/Dialect/MemRef/IR/MemRef.h>
 #include <mlir/Dialect/NVGPU/IR/NVGPUDialect.h>
-#include <mlir/Dialect/SCF/IR/SCF.h>
 
 using namespace mlir;
 
@@ -19,12 +17,44 @@ static bool isWork(Operation *op) {
          isMemRefCall(op);
 }
 
-/// A batch belongs to a thread, and a later pass may give any other region
-/// threads of its own.
-static bool staysOnItsThread(Operation *op) {
-  return isa<scf::ForOp, scf::WhileOp, scf::IfOp, scf::IndexSwitchOp,
-             scf::ExecuteRegionOp, affine::AffineForOp, affine::AffineIfOp,
-             memref::AllocaScopeOp>(op);
+/// A wait destroys its token's stream, and a batch hands that handle out again
+/// at once. So nothing may use the stream after the wait.
+static bool isLastUseOfStream(gpu::WaitOp wait, Value token) {
+  auto root = token.getDefiningOp<gpu::AsyncOpInterface>();
+  while (root && !isa<gpu::WaitOp>(root) &&
+         root.getAsyncDependencies().size() == 1)
+    root =
+        root.getAsyncDependencies()[0].getDefiningOp<gpu::AsyncOpInterface>();
+  Block *block = wait->getBlock();
+  if (!root || root->getBlock() != block)
+    return false;
+  for (SmallVector<Value> tokens{root.getAsyncToken()}; !tokens.empty();)
+    for (Operation *user : tokens.pop_back_val().getUsers()) {
+      auto next = dyn_cast<gpu::AsyncOpInterface>(user);
+      Value result = next ? next.getAsyncToken() : nullptr;
+      // A fork takes its event where the token is defined.
+      if (user == wait || (result && isa<gpu::WaitOp>(user)))
+        continue;
+      Operation *place = block->findAncestorOpInBlock(*user);
+      if (!result || !place || !place->isBeforeInBlock(wait))
+        return false;
+      tokens.push_back(result);
+    }
+  return true;
+}
+
+const char *Batchability::whyNotWork(Operation *op) const {
+  if (auto wait = dyn_cast<gpu::WaitOp>(op); wait && !wait.getAsyncToken())
+    for (Value token : wait.getAsyncDependencies())
+      if (!isLastUseOfStream(wait, token))
+        return "destroys a stream that may have a later user";
+  // The host reads what each pointer but the stream points to.
+  if (isMemRefCall(op) && op->getNumOperands() != 0)
+    for (Value operand : op->getOperands().drop_back())
+      if (isa<LLVM::LLVMPointerType>(operand.getType()) &&
+          !memory.isPrivate(operand))
+        return "reads a pattern or a descriptor that the device may touch";
+  return nullptr;
 }
 
 bool Batchability::lendsStack(Operation *op) const {
@@ -43,6 +73,8 @@ bool Batchability::lendsStack(FunctionOpInterface function) {
 const char *Batchability::whyNot(Operation *op) {
   if (isa<CallOpInterface>(op))
     return "calls code that the pass cannot see into";
+  if (isa<LLVM::InlineAsmOp>(op))
+    return "is code that the pass cannot see into";
   if (llvm::any_of(op->getOperandTypes(), llvm::IsaPred<TensorType>))
     return "takes a tensor, whose memory is not known yet";
   if (isa<memref::AtomicRMWOp, memref::GenericAtomicRMWOp>(op))
@@ -77,17 +109,22 @@ const char *Batchability::whyNot(Operation *op) {
 Verdict Batchability::of(Operation *op) {
   if (op->getName().getDialectNamespace() == "async")
     return {.obstacle = op, .reason = "is an async boundary"};
-  if (isWork(op))
-    return {.hasWork = true};
   if (FunctionOpInterface callee = memory.calleeOf(op))
     return ofBody(callee);
+  if (isWork(op)) {
+    const char *reason = whyNotWork(op);
+    return {
+        .hasWork = true, .obstacle = reason ? op : nullptr, .reason = reason};
+  }
   Verdict verdict;
   if (const char *reason = whyNot(op))
     verdict = {.obstacle = op, .reason = reason};
   for (Region &region : op->getRegions())
     for (Block &block : region)
       verdict.add(of(block));
-  if (verdict.hasWork && !staysOnItsThread(op))
+  // A batch belongs to a thread, and a later pass may give other regions
+  // threads of their own.
+  if (verdict.hasWork && !isSequentialControlFlow(op))
     verdict.add(
         {.obstacle = op, .reason = "may run its body on other threads"});
   return verdict;

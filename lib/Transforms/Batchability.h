@@ -30,15 +30,17 @@ public:
   Verdict of(mlir::Operation *op);
   Verdict of(mlir::Block &block);
   Verdict ofBody(mlir::FunctionOpInterface function);
-  /// True if the device may use memory that ends with the function.
-  bool lendsStack(mlir::FunctionOpInterface function);
 
   HostMemory memory;
 
 private:
   /// Null if its own effects are no obstacle.
   const char *whyNot(mlir::Operation *op);
+  /// The same for what queues work, or waits for it.
+  const char *whyNotWork(mlir::Operation *op) const;
   bool lendsStack(mlir::Operation *op) const;
+  /// True if the device may use memory that ends with the function.
+  bool lendsStack(mlir::FunctionOpInterface function);
 
   llvm::DenseMap<mlir::Operation *, Verdict> functions;
   llvm::DenseMap<mlir::Operation *, bool> lenders;

@@ -2,10 +2,12 @@
 
 #include "Transforms/KernelCode.h"
 
+#include <mlir/Dialect/Affine/IR/AffineOps.h>
 #include <mlir/Dialect/Arith/IR/Arith.h>
 #include <mlir/Dialect/Bufferization/Transforms/BufferViewFlowAnalysis.h>
 #include <mlir/Dialect/LLVMIR/LLVMDialect.h>
 #include <mlir/Dialect/MemRef/IR/MemRef.h>
+#include <mlir/Dialect/SCF/IR/SCF.h>
 
 using namespace mlir;
 
@@ -15,22 +17,42 @@ static bool isMemRef(Value value) {
   return isa<BaseMemRefType>(value.getType());
 }
 
+bool isSequentialControlFlow(Operation *op) {
+  return isa<scf::ForOp, scf::WhileOp, scf::IfOp, scf::IndexSwitchOp,
+             scf::ExecuteRegionOp, affine::AffineForOp, affine::AffineIfOp,
+             memref::AllocaScopeOp>(op);
+}
+
 bool isMemRefCall(Operation *op) {
   auto call = dyn_cast<CallOpInterface>(op);
   auto name =
       call ? dyn_cast<SymbolRefAttr>(call.getCallableForCallee()) : nullptr;
   // Builder::call may have added the prefix.
-  return name && name.getRootReference().getValue().ltrim('\1').starts_with(
-                     "mgpuMemRef");
+  return name && llvm::is_contained(
+                     {"mgpuMemRefCopy", "mgpuMemRefCopyBatch", "mgpuMemRefFill",
+                      "mgpuMemRefGather", "mgpuMemRefScatter",
+                      "mgpuMemRefReduce", "mgpuMemRefScatterReduce"},
+                     name.getRootReference().getValue().ltrim('\1'));
+}
+
+/// True if the linker may put another body in its place.
+static bool isReplaceable(FunctionOpInterface function) {
+  auto linkage = function->getAttrOfType<LLVM::LinkageAttr>(
+      isa<LLVM::LLVMFuncOp>(function) ? "linkage" : "llvm.linkage");
+  return linkage &&
+         llvm::is_contained({LLVM::Linkage::Weak, LLVM::Linkage::Linkonce},
+                            linkage.getLinkage());
 }
 
 FunctionOpInterface HostMemory::calleeOf(Operation *op) {
   auto call = dyn_cast<CallOpInterface>(op);
-  if (!call || !isa<SymbolRefAttr>(call.getCallableForCallee()))
+  if (!call || !isa<SymbolRefAttr>(call.getCallableForCallee()) ||
+      op->hasSuccessors())
     return nullptr;
   auto callee = dyn_cast_if_present<FunctionOpInterface>(
       call.resolveCallableInTable(&symbols));
-  return callee && !callee.isExternal() ? callee : nullptr;
+  return callee && !callee.isExternal() && !isReplaceable(callee) ? callee
+                                                                  : nullptr;
 }
 
 bool HostMemory::hasOnlyKnownCallers(FunctionOpInterface function) {
@@ -56,11 +78,13 @@ bool HostMemory::letsEscape(OpOperand &use) {
   if (isa<CallOpInterface>(op))
     return !calleeOf(op);
   if (isa<RegionBranchTerminatorOpInterface>(op))
-    return !isa<RegionBranchOpInterface>(op->getParentOp());
+    return !isSequentialControlFlow(op->getParentOp());
   if (isa<ViewLikeOpInterface>(op))
     return llvm::none_of(op->getResults(), isMemRef);
-  if (isa<RegionBranchOpInterface, BranchOpInterface, arith::SelectOp,
-          memref::DimOp, memref::RankOp>(op))
+  if (op->getNumRegions() != 0 && isa<RegionBranchOpInterface>(op))
+    return !isSequentialControlFlow(op);
+  if (isa<BranchOpInterface, arith::SelectOp, memref::DimOp, memref::RankOp>(
+          op))
     return false;
   // What neither reads, writes nor frees the memory may keep its address.
   auto effects = dyn_cast<MemoryEffectOpInterface>(op);
@@ -84,6 +108,17 @@ bool HostMemory::isPrivateOrigin(Value origin) {
   }
   return isa<memref::AllocOp, memref::AllocaOp, memref::ReallocOp>(
       origin.getDefiningOp());
+}
+
+/// True if the flow analysis knows all that can reach a memref that is not an
+/// origin.
+static bool isFollowed(Value memref) {
+  Operation *owner = memref.getDefiningOp();
+  if (!owner)
+    owner = memref.getParentBlock()->getParentOp();
+  else if (owner->getNumRegions() == 0)
+    return llvm::any_of(owner->getOperands(), isMemRef);
+  return isa<FunctionOpInterface>(owner) || isSequentialControlFlow(owner);
 }
 
 HostMemory::HostMemory(ModuleOp program)
@@ -119,7 +154,8 @@ HostMemory::HostMemory(ModuleOp program)
 
   for (Value memref : all) {
     void *leader = buffers.getOrInsertLeaderValue(memref.getAsOpaquePointer());
-    if ((flow.mayBeTerminalBuffer(memref) && !isPrivateOrigin(memref)) ||
+    if (!(flow.mayBeTerminalBuffer(memref) ? isPrivateOrigin(memref)
+                                           : isFollowed(memref)) ||
         llvm::any_of(memref.getUses(),
                      [&](OpOperand &use) { return letsEscape(use); }))
       escaped.insert(leader);

@@ -18,7 +18,8 @@ public:
   /// `memory` is a memref or a pointer.
   bool isPrivate(mlir::Value memory) const;
 
-  /// Null unless the operation calls a function whose body the program holds.
+  /// Null unless the operation calls a function whose body the program holds,
+  /// and goes on in its block afterwards.
   mlir::FunctionOpInterface calleeOf(mlir::Operation *op);
   /// True if only calls in the program can reach it, and some do.
   bool hasOnlyKnownCallers(mlir::FunctionOpInterface function);
@@ -38,6 +39,10 @@ private:
   llvm::EquivalenceClasses<void *> buffers;
   llvm::DenseSet<void *> escaped;
 };
+
+/// A loop, branch or scope that runs on the thread that reaches it, and passes
+/// values only through its operands and yields.
+bool isSequentialControlFlow(mlir::Operation *op);
 
 /// A call of one of the runtime's memref operations, which only queues work,
 /// and is done with its descriptors on return.

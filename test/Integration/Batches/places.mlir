@@ -2,7 +2,8 @@
 // DEFINE: %{batch} = mlir-opt %s --load-pass-plugin=%build/lib/libmgpu-passes.so --pass-pipeline
 // RUN: %{batch}='builtin.module(mgpu-batch{remarks})' --verify-diagnostics \
 // RUN:   | FileCheck %s --implicit-check-not='call @mgpuBatch'
-// RUN: %{batch}='builtin.module(mgpu-batch{async})' | FileCheck %s --check-prefix=ASYNC
+// A later call of one of these functions would see unfinished work.
+// RUN: %{batch}='builtin.module(mgpu-batch{async})' | not grep mgpuBatchEndAsync
 
 !cell = memref<f32>
 memref.global "private" @count : memref<i32> = dense<0>
@@ -27,8 +28,6 @@ func.func private @bump(%cell: !cell, %x: f32) {
 // CHECK-NEXT:    scf.for
 // CHECK:         llvm.call @mgpuBatchEnd()
 // CHECK-NEXT:    call @clock
-// ASYNC-LABEL: func.func @loop_nest
-// ASYNC:         llvm.call @mgpuBatchEnd()
 func.func @loop_nest(%cell: !cell, %n: index, %flag: i1, %x: f32) {
   %own = memref.alloc() : !cell
   scf.for %i = %n to %n step %n {
@@ -136,22 +135,104 @@ func.func @branches(%cell: !cell, %flag: i1) {
 
 // CHECK-LABEL: func.func @entry
 // CHECK-COUNT-2: llvm.call @mgpuBatch
-// ASYNC-LABEL: func.func @entry
-// ASYNC:         llvm.call @mgpuBatchEndAsync()
 func.func @entry(%cell: !cell) {
   func.call @step(%cell) : (!cell) -> ()
   // expected-remark @below {{'func.return' returns to a caller that may look}}
   return
 }
 
-// The device must be done with the stack before the return.
-// CHECK-LABEL: func.func @stack
-// CHECK-COUNT-2: llvm.call @mgpuBatch
-// ASYNC-LABEL: func.func @stack
-// ASYNC:         llvm.call @mgpuBatchEnd()
-func.func @stack() {
-  %cell = memref.alloca() : !cell
+// CHECK-LABEL: func.func @carried_by_other_regions
+// CHECK-COUNT-4: llvm.call @mgpuBatch
+func.func @carried_by_other_regions(%cell: !cell, %n: index, %value: !async.value<!cell>) {
+  %own = memref.alloc() : !cell
+  %reduced = scf.parallel (%i) = (%n) to (%n) step (%n) init (%own) -> !cell {
+    scf.reduce(%cell : !cell) {
+    ^bb0(%left: !cell, %right: !cell):
+      scf.reduce.return %right : !cell
+    }
+  }
   func.call @step(%cell) : (!cell) -> ()
-  // expected-remark @below {{returns to a caller}}
+  // expected-remark @below {{is a host access}}
+  %a = memref.load %reduced[] : !cell
+  %done = async.execute (%value as %inside: !async.value<!cell>) {
+    func.call @step(%cell) : (!cell) -> ()
+    // expected-remark @below {{is a host access}}
+    %b = memref.load %inside[] : !cell
+    async.yield
+  }
   return
+}
+
+// CHECK-LABEL: func.func @tokens
+// CHECK:         llvm.call @mgpuBatchBegin
+// CHECK:         scf.for
+// CHECK:         gpu.wait [
+// CHECK:         llvm.call @mgpuBatchEnd
+// CHECK-NEXT:    gpu.wait [
+// CHECK-NEXT:    gpu.wait [
+func.func @tokens(%cell: !cell, %n: index, %x: f32) {
+  %once = gpu.wait async
+  scf.for %i = %n to %n step %n {
+    %filled = gpu.memset async [%once] %cell, %x : !cell, f32
+  }
+  gpu.wait [%once]
+  %twice = gpu.wait async [%once]
+  %same = gpu.memset async [%twice] %cell, %x : !cell, f32
+  // expected-remark @below {{'gpu.wait' destroys a stream that may have a later user}}
+  gpu.wait [%twice]
+  gpu.wait [%same]
+  return
+}
+
+func.func private @mgpuMemRefFill(memref<*xf32>, !llvm.ptr, i64, !llvm.ptr) -> !llvm.ptr
+func.func private @mgpuMemRefShow()
+
+// CHECK-LABEL: func.func @memref_calls
+// CHECK:         llvm.call @mgpuBatchBegin
+// CHECK-NEXT:    call @mgpuMemRefFill
+// CHECK-COUNT-3: llvm.call @mgpuBatch
+func.func @memref_calls(%cell: !cell, %view: memref<*xf32>, %pattern: !llvm.ptr, %n: i64, %stream: !llvm.ptr) {
+  %own = llvm.alloca %n x f32 : (i64) -> !llvm.ptr
+  %0 = func.call @mgpuMemRefFill(%view, %own, %n, %stream) : (memref<*xf32>, !llvm.ptr, i64, !llvm.ptr) -> !llvm.ptr
+  // expected-remark @below {{reads a pattern or a descriptor that the device may touch}}
+  %1 = func.call @mgpuMemRefFill(%view, %pattern, %n, %stream) : (memref<*xf32>, !llvm.ptr, i64, !llvm.ptr) -> !llvm.ptr
+  func.call @step(%cell) : (!cell) -> ()
+  // expected-remark @below {{cannot see into}}
+  func.call @mgpuMemRefShow() : () -> ()
+  return
+}
+
+llvm.func weak @hook() {
+  llvm.return
+}
+
+// CHECK-LABEL: func.func @hidden_code
+// CHECK-COUNT-4: llvm.call @mgpuBatch
+func.func @hidden_code(%cell: !cell) {
+  func.call @step(%cell) : (!cell) -> ()
+  // expected-remark @below {{cannot see into}}
+  llvm.call @hook() : () -> ()
+  func.call @step(%cell) : (!cell) -> ()
+  // expected-remark @below {{cannot see into}}
+  llvm.inline_asm "", "~{memory}" : () -> ()
+  return
+}
+
+llvm.func @personality(...) -> i32
+
+// CHECK-LABEL: llvm.func @invoked
+// CHECK-COUNT-2: llvm.call @mgpuBatch
+llvm.func @invoked() attributes {sym_visibility = "private"} {
+  gpu.wait
+  // expected-remark @below {{returns to a caller}}
+  llvm.return
+}
+
+llvm.func @invokes() attributes {personality = @personality} {
+  llvm.invoke @invoked() to ^done unwind ^failed : () -> ()
+^done:
+  llvm.return
+^failed:
+  %thrown = llvm.landingpad cleanup : !llvm.struct<(ptr, i32)>
+  llvm.return
 }

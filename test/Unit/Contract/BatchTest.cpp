@@ -179,6 +179,18 @@ TEST_F(Batch, AFaultShowsByTheEndWithItsKernel) {
   EXPECT_THAT(error->message, testing::HasSubstr("'fault'"));
 }
 
+TEST_F(Batch, AFailedAssertionDoesNotHideAnEarlierFault) {
+  ignoreErrors();
+  mgpuBatchBegin();
+  run(delay, lateMicroseconds);
+  run(kernel("fault"));
+  mgpuAssert(/*holds=*/0, "a later mistake");
+  const MgpuError *error = mgpuTakeLastError();
+  ASSERT_NE(error, nullptr);
+  EXPECT_EQ(error->code, MGPU_ERROR_KERNEL_FAULT);
+  mgpuBatchEnd();
+}
+
 TEST_F(Batch, InAScopeTheEndWaitsUnlessItIsAsync) {
   for (StreamKind kind : streamKinds()) {
     MgpuStream pushed = makeStream(kind);
