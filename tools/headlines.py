@@ -9,15 +9,17 @@ from pathlib import Path
 
 ROOT = Path(__file__).parents[1]
 TABLE_HEADER = "| Work | Times faster |\n|---|---|\n"
+LAUNCH_BOUND = "(jacobi|tma_tiles|many_kernels|heat|cg)"
 # Each row gives the range of the benchmarks that its pattern matches.
 HEADLINES = {
     "a synchronous launch": "launch/sync",
-    "the same with [deferred waits](docs/ordering.md#deferred-waits)": "deferred/sync",
     "synchronous launches from 8 threads": "launch/8-threads",
     "an asynchronous launch": "launch/async",
     "allocate and free, 16 MiB to 1 GiB": "alloc/(16M|1G)",
     "a pageable copy of 4 to 256 MiB": "(up|down)load/(4|32|256)M",
-    "a transpose, against PyTorch 2.11": "memref/(transpose|nchw|nhwc|flat|narrow).*",
+    "a transpose, against PyTorch": "memref/(transpose|nchw|nhwc|flat|narrow).*",
+    "launch-bound programs, with one path changed": f"program/{LAUNCH_BOUND}",
+    "the same with [one pass added](docs/batches.md)": f"batch/{LAUNCH_BOUND}",
 }
 
 # Each of these shows on white and on black.
@@ -64,8 +66,8 @@ def make_chart(ratios: dict[str, str]) -> str:
         if name.startswith("program/")
     }
     for name, bars in programs.items():
-        if figure := ratios.get(f"deferred/{name}"):
-            bars[ORANGE] = figure
+        if re.fullmatch(LAUNCH_BOUND, name):
+            bars[ORANGE] = ratios[f"batch/{name}"]
     longest = max(number(f) for bars in programs.values() for f in bars.values())
     unit = (WIDTH - LEFT - RIGHT) / math.ceil(longest)
 
@@ -75,12 +77,14 @@ def make_chart(ratios: dict[str, str]) -> str:
         f'<g font-size="16" font-weight="bold">{text(LEFT, 22, title)}</g>',
     ]
     for x, colour, words in (
-        (LEFT, BLUE, "default settings"),
-        (LEFT + 160, ORANGE, "MGPU_SYNC=deferred"),
+        (LEFT, BLUE, "change one path"),
+        (LEFT + 160, ORANGE, "add one pass, as mgpu-run does"),
     ):
         parts += [box(x, 36, 12, 12, colour), text(x + 18, 47, words)]
     y = TOP
-    for name in sorted(programs, key=lambda name: -number(programs[name][BLUE])):
+    for name in sorted(
+        programs, key=lambda name: -max(map(number, programs[name].values()))
+    ):
         parts.append(text(LEFT - 10, y + 13, name, "end"))
         for colour, figure in programs[name].items():
             length = number(figure) * unit

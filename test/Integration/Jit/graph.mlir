@@ -2,7 +2,8 @@
 // REQUIRES: kernels
 // RUN: cat %source/include/mgpu/mgpu.mlir %s > %t.mlir
 // RUN: mgpu-run %t.mlir --entry replay 2>&1 | FileCheck %s
-// RUN: not mgpu-run %t.mlir --entry threads 2>&1 | FileCheck %s --check-prefix=THREADS
+// compute-sanitizer's own thread passes for one that could have started the task.
+// RUN: %if !compute-sanitizer %{ not mgpu-run %t.mlir --entry threads 2>&1 | FileCheck %s --check-prefix=THREADS %}
 // RUN: mgpu-run %t.mlir --entry loop --sync deferred 2>&1 | FileCheck %s
 // RUN: mgpu-run %t.mlir --entry loop --sync deferred -o %t && env -u MGPU_SYNC %t | FileCheck %s
 // RUN: mgpu-run %t.mlir --entry loop --sync deferred --verbose 2>&1 | grep MGPU_SYNC=deferred
