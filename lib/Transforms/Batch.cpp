@@ -18,6 +18,18 @@ namespace {
 
 constexpr const char *beginName = "mgpuBatchBegin", *endName = "mgpuBatchEnd";
 
+/// One asynchronous operation has no wait to drop, and nothing to replay.
+bool mayGain(ArrayRef<Operation *> work) {
+  size_t queued = 0;
+  for (Operation *op : work) {
+    auto async = dyn_cast<gpu::AsyncOpInterface>(op);
+    if (!async || !async.getAsyncToken())
+      return true;
+    queued += !isa<gpu::WaitOp>(op);
+  }
+  return queued > 1;
+}
+
 /// Marks the places first, since the calls would change the verdicts.
 class Planner {
 public:
@@ -98,24 +110,27 @@ private:
   }
 
   void plan(Block &block) {
-    Operation *lastWork = nullptr;
+    SmallVector<Operation *> work;
     for (Operation &op : block) {
       Verdict verdict = verdicts.of(&op);
       if (verdict.isBatchable()) {
-        if (verdict.hasWork && !std::exchange(lastWork, &op))
-          calls.push_back({beginName, &op});
+        if (verdict.hasWork)
+          work.push_back(&op);
         continue;
       }
-      if (lastWork) {
-        calls.push_back(
-            {endName, std::exchange(lastWork, nullptr)->getNextNode()});
+      if (mayGain(work)) {
+        calls.push_back({beginName, work.front()});
+        calls.push_back({endName, work.back()->getNextNode()});
         causes.insert({verdict.obstacle, verdict.reason});
       }
+      work.clear();
       for (Region &region : op.getRegions())
         plan(region);
     }
-    if (lastWork)
-      endAtExit(lastWork->getNextNode(), block);
+    if (mayGain(work)) {
+      calls.push_back({beginName, work.front()});
+      endAtExit(work.back()->getNextNode(), block);
+    }
   }
 
   void endAtExit(Operation *place, Block &block) {

@@ -184,6 +184,13 @@ func.func @tokens(%cell: !cell, %n: index, %x: f32) {
   return
 }
 
+// CHECK-LABEL: func.func @nothing_to_gain
+func.func @nothing_to_gain(%cell: !cell, %x: f32) -> !gpu.async.token {
+  %stream = gpu.wait async
+  %filled = gpu.memset async [%stream] %cell, %x : !cell, f32
+  return %filled : !gpu.async.token
+}
+
 func.func private @mgpuMemRefFill(memref<*xf32>, !llvm.ptr, i64, !llvm.ptr) -> !llvm.ptr
 func.func private @mgpuMemRefShow()
 
