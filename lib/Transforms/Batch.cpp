@@ -191,12 +191,11 @@ public:
 
     // Each split goes ahead of the last, and an edge may end a batch and then
     // begin one.
-    std::ranges::stable_partition(planner.calls, [](const Planner::Call &call) {
-      return call.name == beginName;
-    });
-    for (auto [name, place, successor] : planner.calls)
-      Builder(successor ? splitEdge(place, *successor) : place)
-          .call(name, /*arguments=*/{});
+    for (bool begins : {true, false})
+      for (auto [name, place, successor] : planner.calls)
+        if ((name == beginName) == begins)
+          Builder(successor ? splitEdge(place, *successor) : place)
+              .call(name, /*arguments=*/{});
   }
 
 private:

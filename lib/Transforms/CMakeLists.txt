@@ -14,6 +14,9 @@ add_library(mgpu-passes SHARED
   KernelMemory.cpp
   LaunchSizes.cpp
   Legalize.cpp
+  LinalgKernel.cpp
+  Offload.cpp
+  Origins.cpp
   Passes.cpp
   Printing.cpp
   RuntimeCalls.cpp

@@ -1,7 +1,6 @@
 #include "Transforms/KernelCode.h"
 
 #include <mlir/Dialect/NVGPU/IR/NVGPUDialect.h>
-#include <mlir/Interfaces/ViewLikeInterface.h>
 
 using namespace mlir;
 
@@ -66,11 +65,6 @@ bool isKernelOperation(Operation *op) {
                 SetDefaultDeviceOp, GPUModuleOp, BinaryOp>(op);
   return llvm::is_contained({"nvvm", "rocdl", "nvgpu", "amdgpu"}, dialect) &&
          !isa<nvgpu::TmaCreateDescriptorOp, nvgpu::MBarrierCreateOp>(op);
-}
-
-Value underlyingMemRef(Value memref) {
-  auto view = memref.getDefiningOp<ViewLikeOpInterface>();
-  return view ? underlyingMemRef(view.getViewSource()) : memref;
 }
 
 AddressSpace addressSpaceOf(BaseMemRefType type) {

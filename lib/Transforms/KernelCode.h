@@ -33,9 +33,6 @@ llvm::SetVector<mlir::Operation *> kernelHelpers(mlir::ModuleOp program);
 /// One that has a meaning only in a kernel.
 bool isKernelOperation(mlir::Operation *op);
 
-/// Follows views back to the value that they are of.
-mlir::Value underlyingMemRef(mlir::Value memref);
-
 /// gpu.address_space's kinds, in the numbers that NVVM and ROCDL share.
 enum AddressSpace { Generic = 0, Global = 1, Workgroup = 3, Private = 5 };
 AddressSpace addressSpaceOf(mlir::BaseMemRefType type);

@@ -5,6 +5,7 @@
 void mgpu::transforms::registerPasses() {
   registerLegalizePass();
   registerBatchPass();
+  registerOffloadPass();
 }
 
 extern "C" mlir::PassPluginLibraryInfo mlirGetPassPluginInfo() {

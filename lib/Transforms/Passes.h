@@ -10,6 +10,8 @@ namespace mgpu::transforms {
 void registerLegalizePass();
 /// mgpu-batch brackets the host code that cannot tell if work is unfinished.
 void registerBatchPass();
+/// mgpu-offload moves linalg on device memory into kernels.
+void registerOffloadPass();
 
 void registerPasses();
 

@@ -5,7 +5,6 @@
 #include <llvm/Support/FormatVariadic.h>
 #include <mlir/Dialect/Arith/IR/Arith.h>
 #include <mlir/Dialect/LLVMIR/LLVMDialect.h>
-#include <mlir/Dialect/Linalg/IR/Linalg.h>
 #include <mlir/Dialect/MemRef/IR/MemRef.h>
 #include <mlir/Dialect/NVGPU/IR/NVGPUDialect.h>
 #include <mlir/Dialect/Vector/IR/VectorOps.h>
@@ -144,13 +143,6 @@ std::string problemOnHost(Operation *op) {
       alloc && addressSpaceOf(alloc.getType()) > Global)
     return "cannot allocate workgroup or private memory, which exists only "
            "while a kernel runs";
-  if (isa<linalg::LinalgOp>(op) &&
-      llvm::any_of(op->getOperands(), [](Value operand) {
-        auto alloc = underlyingMemRef(operand).getDefiningOp<gpu::AllocOp>();
-        return alloc && !alloc.getHostShared();
-      }))
-    return "would become loops on the host, which cannot reach the memory of "
-           "gpu.alloc; put it in a kernel, or allocate with host_shared";
   return "";
 }
 

@@ -184,6 +184,7 @@ static int runProgram(const Options &options) {
   std::exception_ptr failure;
   std::vector<std::string> remarks;
   try {
+    offload(passes);
     checkProgram(*module, target);
     remarks = batch(passes, options.batch);
     lower(passes, target);

@@ -183,6 +183,11 @@ void runUsersPasses(Passes &passes, const std::string &text) {
   passes.runUsers(text);
 }
 
+void offload(Passes &passes) {
+  if (usesDialect(passes.program, "linalg"))
+    passes.runIfNeeded("mgpu-offload");
+}
+
 std::vector<std::string> batch(Passes &passes, const std::string &mode) {
   std::vector<std::string> remarks;
   if (mode == "off")

@@ -11,6 +11,9 @@ namespace mgpu::run {
 /// What they would silently get wrong is mended first.
 void runUsersPasses(Passes &passes, const std::string &text);
 
+/// Moves linalg on device memory into kernels.
+void offload(Passes &passes);
+
 /// `mode` is as --batch takes it. Gives a line for each thing that ends a
 /// batch.
 std::vector<std::string> batch(Passes &passes, const std::string &mode);

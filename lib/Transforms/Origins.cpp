@@ -1,0 +1,97 @@
+#include "Transforms/Origins.h"
+
+#include <mlir/Analysis/SliceWalk.h>
+#include <mlir/Dialect/GPU/IR/GPUDialect.h>
+#include <mlir/Dialect/MemRef/IR/MemRef.h>
+
+using namespace mlir;
+
+namespace mgpu::transforms {
+
+Origins::Origins(ModuleOp program) : users(symbols, program) {
+  program.walk([&](gpu::HostRegisterOp op) {
+    registered.insert_range(of(op.getValue()));
+  });
+}
+
+static bool isParameter(Value value) {
+  return isa<BlockArgument>(value) && value.getParentBlock()->isEntryBlock() &&
+         isa<FunctionOpInterface>(value.getParentBlock()->getParentOp());
+}
+
+static Value argumentFor(Value parameter, CallOpInterface call) {
+  return call.getArgOperands()[cast<BlockArgument>(parameter).getArgNumber()];
+}
+
+/// What each return of the callee gives for a call's result.
+static SmallVector<Value> returnedAs(OpResult result, Operation *callee) {
+  SmallVector<Value> returned;
+  if (auto function = dyn_cast_if_present<FunctionOpInterface>(callee))
+    for (Block &block : function.getFunctionBody())
+      if (block.back().hasTrait<OpTrait::ReturnLike>())
+        returned.push_back(block.back().getOperand(result.getResultNumber()));
+  return returned;
+}
+
+llvm::SetVector<Value> Origins::rootsOf(Value memref) {
+  // The empty entry ends a recursion.
+  if (auto [known, isNew] = knownRoots.try_emplace(memref); !isNew)
+    return known->second;
+  llvm::SetVector<Value> roots;
+  walkSlice(memref, [&](Value value) {
+    SmallVector<Value> sources;
+    Operation *op = value.getDefiningOp();
+    if (isParameter(value) ||
+        isa_and_present<gpu::AllocOp, memref::AllocOp, memref::AllocaOp,
+                        memref::GetGlobalOp>(op)) {
+      roots.insert(value);
+    } else if (auto view = dyn_cast_if_present<ViewLikeOpInterface>(op)) {
+      sources.push_back(view.getViewSource());
+    } else if (auto call = dyn_cast_if_present<CallOpInterface>(op)) {
+      for (Value returned : returnedAs(cast<OpResult>(value),
+                                       call.resolveCallableInTable(&symbols)))
+        for (Value root : rootsOf(returned))
+          sources.push_back(isParameter(root) ? argumentFor(root, call) : root);
+    } else {
+      sources = getControlFlowPredecessors(value).value_or(sources);
+    }
+    return WalkContinuation::advanceTo(sources);
+  });
+  return knownRoots[memref] = roots;
+}
+
+llvm::SetVector<Operation *> Origins::of(Value memref) {
+  llvm::SetVector<Operation *> origins;
+  llvm::SetVector<Value> roots = rootsOf(memref);
+  for (size_t i = 0; i < roots.size(); ++i) {
+    Value root = roots[i];
+    if (auto address = root.getDefiningOp<memref::GetGlobalOp>())
+      origins.insert(
+          symbols.lookupNearestSymbolFrom(address, address.getNameAttr()));
+    else if (!isParameter(root))
+      origins.insert(root.getDefiningOp());
+    else
+      for (Operation *user :
+           users.getUsers(root.getParentBlock()->getParentOp()))
+        if (auto call = dyn_cast<CallOpInterface>(user))
+          roots.insert_range(rootsOf(argumentFor(root, call)));
+  }
+  return origins;
+}
+
+Operation *Origins::onDevice(Value memref) {
+  for (Operation *origin : of(memref))
+    if (auto alloc = dyn_cast<gpu::AllocOp>(origin);
+        alloc && !alloc.getHostShared())
+      return origin;
+  return nullptr;
+}
+
+Operation *Origins::onHost(Value memref) {
+  for (Operation *origin : of(memref))
+    if (!isa<gpu::AllocOp>(origin) && !registered.contains(origin))
+      return origin;
+  return nullptr;
+}
+
+} // namespace mgpu::transforms
