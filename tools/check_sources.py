@@ -20,7 +20,7 @@ POLICY = [*RUNTIME, "Runtime", "ExecutionEngine"]
 # What each layer may include, beside itself.
 LAYERS: dict[str, list[str]] = {
     **{name: [] for name in [*BASE, "Transforms"]},
-    **{name: [*BASE, "Backend", *VENDORS] for name in ["Backend", *VENDORS]},
+    **{name: [*BASE, "Backend"] for name in ["Backend", *VENDORS]},
     **{name: [*BASE, "Backend", *POLICY[:i]] for i, name in enumerate(POLICY)},
 }
 

@@ -38,6 +38,13 @@ llvm::SetVector<Operation *> kernelCode(ModuleOp program) {
   return code;
 }
 
+llvm::SetVector<Operation *> withUsedSymbols(Operation *op) {
+  llvm::SetVector<Operation *> code;
+  code.insert(op);
+  addUsedSymbols(code, /*entersLaunches=*/true);
+  return code;
+}
+
 llvm::SetVector<Operation *> kernelHelpers(ModuleOp program) {
   llvm::SetVector<Operation *> helpers = kernelCode(program), host;
   // What outlining has copied.

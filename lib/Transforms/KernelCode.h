@@ -27,6 +27,9 @@ inline bool holds(mlir::Operation *root,
 /// they use. Outlining copies those of the latter that lie in host code.
 llvm::SetVector<mlir::Operation *> kernelCode(mlir::ModuleOp program);
 
+/// The operation, the functions and globals that it uses, and what those use.
+llvm::SetVector<mlir::Operation *> withUsedSymbols(mlir::Operation *op);
+
 /// The host's functions that only kernels call.
 llvm::SetVector<mlir::Operation *> kernelHelpers(mlir::ModuleOp program);
 

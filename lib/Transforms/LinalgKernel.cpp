@@ -207,6 +207,13 @@ private:
     storeOutputs(results);
   }
 
+  bool bodyMayWrite() {
+    return llvm::any_of(
+        op.getBlock()->without_terminator(), [](Operation &step) {
+          return !isMemoryEffectFree(&step) && !isa<memref::LoadOp>(step);
+        });
+  }
+
   /// The operation that folds a step into the output, if a block should share
   /// the steps and may take them in any order.
   Operation *combinerToShare(Value points, Value steps) {
@@ -214,12 +221,13 @@ private:
     if (getConstantIntValue(points).value_or(0) >= manyPoints ||
         getConstantIntValue(steps).value_or(INT64_MAX) <
             shortestSharedReduction ||
-        op.getNumDpsInits() != 1 || !hasFixedOutputs() ||
+        op.getNumDpsInits() != 1 || !hasFixedOutputs() || bodyMayWrite() ||
         !matchReduction(op.getRegionOutputArgs(), 0, combiners) ||
         combiners.size() != 1)
       return nullptr;
     Operation *combiner = combiners[0];
-    return combiner->getResult(0).getType().isSignlessIntOrFloat() &&
+    Type type = combiner->getResult(0).getType();
+    return type.isSignlessIntOrFloat() && type.getIntOrFloatBitWidth() <= 64 &&
                    arith::getNeutralElement(combiner)
                ? combiner
                : nullptr;

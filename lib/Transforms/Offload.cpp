@@ -5,6 +5,7 @@
 #include "Transforms/Origins.h"
 #include "Transforms/Passes.h"
 
+#include <mlir/Dialect/LLVMIR/LLVMDialect.h>
 #include <mlir/Dialect/Linalg/IR/Linalg.h>
 #include <mlir/Dialect/MemRef/IR/MemRef.h>
 #include <mlir/Dialect/SCF/IR/SCF.h>
@@ -25,6 +26,15 @@ Operation *findAmongMemRefs(Operation *op,
     if (Operation *found =
             isa<BaseMemRefType>(value.getType()) ? find(value) : nullptr)
       return found;
+  return nullptr;
+}
+
+/// A kernel would get a copy of it, with its first value.
+Operation *findVariable(Operation *op) {
+  for (Operation *used : withUsedSymbols(op))
+    if (isa<memref::GlobalOp, LLVM::GlobalOp>(used) &&
+        !used->hasAttr("constant"))
+      return used;
   return nullptr;
 }
 
@@ -71,6 +81,8 @@ private:
       return false;
     Operation *onHost = findAmongMemRefs(
         op, [&](Value memref) { return origins.onHost(memref); });
+    if (!onHost)
+      onHost = findVariable(op);
     auto structured = dyn_cast<linalg::LinalgOp>(op);
     if (!onHost && structured && structured.hasPureBufferSemantics())
       return true;

@@ -1,6 +1,7 @@
 #include "Transforms/Origins.h"
 
 #include <mlir/Analysis/SliceWalk.h>
+#include <mlir/Dialect/Async/IR/Async.h>
 #include <mlir/Dialect/GPU/IR/GPUDialect.h>
 #include <mlir/Dialect/MemRef/IR/MemRef.h>
 
@@ -47,6 +48,17 @@ llvm::SetVector<Value> Origins::rootsOf(Value memref) {
       roots.insert(value);
     } else if (auto view = dyn_cast_if_present<ViewLikeOpInterface>(op)) {
       sources.push_back(view.getViewSource());
+    } else if (auto await = dyn_cast_if_present<async::AwaitOp>(op)) {
+      sources.push_back(await.getOperand());
+    } else if (auto task = dyn_cast_if_present<async::ExecuteOp>(op)) {
+      // Its first result is its token.
+      sources.push_back(task.getBody()->getTerminator()->getOperand(
+          cast<OpResult>(value).getResultNumber() - 1));
+    } else if (auto outer = dyn_cast<async::ExecuteOp>(
+                   value.getParentBlock()->getParentOp());
+               outer && !op) {
+      sources.push_back(
+          outer.getBodyOperands()[cast<BlockArgument>(value).getArgNumber()]);
     } else if (auto call = dyn_cast_if_present<CallOpInterface>(op)) {
       for (Value returned : returnedAs(cast<OpResult>(value),
                                        call.resolveCallableInTable(&symbols)))

@@ -14,6 +14,11 @@ using namespace mlir;
 namespace mgpu::transforms {
 namespace {
 
+/// MLIR's lowering of gpu.all_reduce takes only these two.
+unsigned widthToShuffle(Type type) {
+  return type.getIntOrFloatBitWidth() <= 32 ? 32 : 64;
+}
+
 class SubgroupBuilder : public Builder {
 public:
   SubgroupBuilder(Operation *op, bool isForAmd)
@@ -113,7 +118,7 @@ public:
     Type type = op.getType();
     bool isFloat = isa<FloatType>(type);
     Value wide = isFloat ? make<arith::ExtFOp>(getF32Type(), op.getValue())
-                         : resize(op.getValue(), 32,
+                         : resize(op.getValue(), widthToShuffle(type),
                                   op.getOp() == MINSI || op.getOp() == MAXSI);
     Value result =
         make<gpu::AllReduceOp>(wide, op.getOpAttr(), op.getUniform());
@@ -124,7 +129,8 @@ public:
 private:
   /// The program's own reduction must see its own type.
   Value reduceBits(gpu::AllReduceOp op) {
-    auto widen = [&](Value value) { return resize(bitsOf(value), 32); };
+    const unsigned width = widthToShuffle(op.getType());
+    auto widen = [&](Value value) { return resize(bitsOf(value), width); };
     auto narrow = [&](Value bits) {
       return bitcast(resize(bits, op.getType().getIntOrFloatBitWidth()),
                      op.getType());
@@ -135,7 +141,7 @@ private:
     setInsertionPointToStart(&wide.getBody().front());
     for (BlockArgument argument : wide.getBody().getArguments()) {
       auto uses = llvm::to_vector(llvm::make_pointer_range(argument.getUses()));
-      argument.setType(getI32Type());
+      argument.setType(getIntegerType(width));
       Value own = narrow(argument);
       for (OpOperand *use : uses)
         use->set(own);
@@ -213,7 +219,8 @@ SmallVector<Value> expand(SubgroupBuilder &builder, Operation *op,
                           bool isForAmd, bool hasRedux) {
 
   if (auto reduce = dyn_cast<gpu::AllReduceOp>(op);
-      reduce && reduce.getType().getIntOrFloatBitWidth() < 32)
+      reduce && reduce.getType().getIntOrFloatBitWidth() <
+                    widthToShuffle(reduce.getType()))
     return {builder.reduceWidened(reduce)};
   if (auto shuffle = dyn_cast<gpu::ShuffleOp>(op)) {
     Type type = shuffle.getValue().getType();

@@ -114,6 +114,9 @@ std::string problemInKernel(Operation *op, const Target &target) {
       rotate && rotate.getWidth() > target.subgroupSize)
     return llvm::formatv("is wider than a subgroup, which has {0} lanes",
                          target.subgroupSize);
+  if (auto reduce = dyn_cast<gpu::AllReduceOp>(op);
+      reduce && reduce.getType().getIntOrFloatBitWidth() > 64)
+    return "cannot reduce more than 64 bits";
   if (isa<gpu::WarpExecuteOnLane0Op>(op))
     return "is only a step in vector distribution; finish that with --pipeline";
   if (isa<memref::DmaStartOp, memref::DmaWaitOp>(op))

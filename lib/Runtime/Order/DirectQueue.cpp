@@ -59,7 +59,11 @@ void DirectQueue::submit(Stream &stream, const Operation &operation) {
     lastUsedStream = &stream;
   Timeline &timeline = stream.timeline;
   Position position = timeline.advance(operation.mayBlock());
-  stream.endsInRecord.store(record, std::memory_order_relaxed);
+  stream.isJoined.store(false, std::memory_order_relaxed);
+  if (const auto *wait = operation.as<Operation::WaitForEvent>())
+    if (Stream *source = wait->event.stream;
+        source && source->timeline.latest() == wait->event.position)
+      source->isJoined.store(true, std::memory_order_relaxed);
   if (const auto *launch = operation.as<Operation::Launch>())
     timeline.noteKernels({&launch->function, 1}, position);
   else if (const auto *call = operation.as<Operation::Call>())

@@ -57,8 +57,9 @@ struct Stream {
   std::atomic<bool> wasPushed = false;
   /// It was made elsewhere, and mgpu has destroyed it.
   std::atomic<bool> isGone = false;
-  /// For StreamPool. The last operation of a joined token records an event.
-  std::atomic<bool> endsInRecord = false;
+  /// For StreamPool. Its last operation records an event that another stream
+  /// has waited for, which is how MLIR joins a token.
+  std::atomic<bool> isJoined = false;
   std::atomic<int64_t> holders = 1;
   std::atomic<int64_t> lastWaitEnd = 0;
 

@@ -8,7 +8,7 @@ namespace mgpu {
 static constexpr size_t candidateCount = 8;
 
 /// A stream takes half a mebibyte of a GPU, and MLIR leaks those that it joins.
-/// So from the first of these counts on, streams that end in a record are
+/// So from the first of these counts on, joined streams are
 /// shared, and from the second any.
 static constexpr size_t joinedStreamsCap = 256, streamsCap = 1024;
 /// A program's first streams are those that it tends to keep using.
@@ -68,12 +68,12 @@ Stream *StreamPool::share(Pool &pool) {
     Stream &stream =
         *pool.all[neverShared + pool.shareCursor++ % (count - neverShared)];
     lock.unlock();
-    if ((count >= streamsCap || stream.endsInRecord) && stream.holders != 0 &&
+    if ((count >= streamsCap || stream.isJoined) && stream.holders != 0 &&
         stream.pushCount == 0 && isIdle(stream)) {
       lock.lock();
       if (stream.holders == 0)
         continue;
-      stream.endsInRecord = false;
+      stream.isJoined = false;
       ++stream.holders;
       return &stream;
     }
@@ -120,7 +120,7 @@ void StreamPool::release(Stream &stream) {
   Pool &pool = poolOf(stream.device, stream.priority);
   Lock lock(pool.mutex);
   // Any other holder has left it alone since it was shared.
-  stream.endsInRecord = stream.holders > 1;
+  stream.isJoined = stream.holders > 1;
   if (stream.holders == 0)
     return;
   if (--stream.holders == 0)

@@ -59,6 +59,7 @@ public:
   bool hasUnfinishedKernel() const {
     return isHeldBack || !isProbablyFinished(lastKernel);
   }
+  Position latest() const { return last; }
   Position latestKernel() const { return lastKernel; }
 
   /// These two are for the message about a fault.

@@ -58,6 +58,42 @@ func.func @mixed() {
 
 // -----
 
+// CHECK-LABEL: func.func @through_tasks
+// CHECK-COUNT-2: gpu.launch
+func.func @through_tasks(%x: f32) {
+  %made, %value = async.execute -> !async.value<memref<8xf32>> {
+    %device = gpu.alloc() : memref<8xf32>
+    async.yield %device : memref<8xf32>
+  }
+  %done = async.execute (%value as %inside: !async.value<memref<8xf32>>) {
+    linalg.fill ins(%x : f32) outs(%inside : memref<8xf32>)
+    async.yield
+  }
+  %awaited = async.await %value : !async.value<memref<8xf32>>
+  linalg.fill ins(%x : f32) outs(%awaited : memref<8xf32>)
+  return
+}
+
+// -----
+
+// expected-note @below {{this is on the host}}
+memref.global "private" @scale : memref<f32> = dense<1.0>
+
+func.func @reads_a_variable() {
+  // expected-note @below {{this is on the device}}
+  %device = gpu.alloc() : memref<f32>
+  // expected-error @below {{may use both device memory and host memory}}
+  linalg.generic {indexing_maps = [affine_map<() -> ()>], iterator_types = []} outs(%device : memref<f32>) {
+  ^bb0(%old: f32):
+    %scale = memref.get_global @scale : memref<f32>
+    %x = memref.load %scale[] : memref<f32>
+    linalg.yield %x : f32
+  }
+  return
+}
+
+// -----
+
 func.func @unstructured() {
   // expected-note @below {{this is on the device}}
   %device = gpu.alloc() : memref<8xf32>

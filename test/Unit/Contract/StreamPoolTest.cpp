@@ -106,15 +106,29 @@ TEST_F(StreamPool, LeakedStreamsAreSharedFrom1024On) {
   expectFirstAreUnshared(all);
 }
 
-TEST_F(StreamPool, ThoseThatEndInARecordAreSharedFrom256On) {
+TEST_F(StreamPool, ARecordAloneDoesNotLetOneBeShared) {
+  std::vector<MgpuStream> all(300);
+  MgpuEvent event = mgpuEventCreate();
+  for (MgpuStream &stream : all) {
+    stream = mgpuStreamCreate();
+    mgpuEventRecord(event, stream);
+    mgpuEventSynchronize(event);
+  }
+  EXPECT_EQ(countDistinct(all), all.size());
+}
+
+TEST_F(StreamPool, JoinedOnesAreSharedFrom256On) {
   std::vector<MgpuStream> all(600);
+  MgpuStream joiner = mgpuStreamCreate();
   MgpuEvent event = mgpuEventCreate();
   for (MgpuStream &stream : all) {
     stream = mgpuStreamCreate();
     writeNow(stream);
     mgpuEventRecord(event, stream);
+    mgpuStreamWaitEvent(joiner, event);
     mgpuEventSynchronize(event);
   }
+  all.insert(all.begin(), joiner);
   EXPECT_LE(countDistinct(all), 256u);
   expectFirstAreUnshared(all);
 }

@@ -35,6 +35,13 @@ ARGMAX = """(%x: i32, %best: i32, %at: i32):
   %a = arith.select %wins, %x, %best : i32
   %b = arith.select %wins, %here, %at : i32
   linalg.yield %a, %b : i32, i32"""
+RUNNING = """(%x: i32, %y: i32):
+  %first = arith.constant 0 : index
+  %before = memref.load %scratch[%first] : memref<1xi32>
+  memref.store %x, %scratch[%first] : memref<1xi32>
+  %step = arith.muli %x, %before : i32
+  %z = arith.addi %y, %step : i32
+  linalg.yield %z : i32"""
 WINDOW = "{strides = dense<2> : vector<2xi64>, dilations = dense<1> : vector<2xi64>}"
 
 # The operation, the element type, and the shapes of its inputs and its outputs.
@@ -63,7 +70,9 @@ CASES = [
     (generic(["i, j", "i", "i"], "pr", ARGMAX), "i32", [[3, 100]], [[3], [3]]),
     (fold(["i, j", "j"], "rp", "f32", "arith.maximumf"), "f32", [[70, 3]], [[3]]),
     (fold(["i, j", ""], "rr", "i64", "arith.addi"), "i64", [[30, 41]], [[]]),
-    # Neither of these may take its steps in any order.
+    (fold(["i", ""], "r", "i48", "arith.minsi"), "i48", [[300]], [[]]),
+    # None of these may take its steps in any order.
+    (generic(["i", ""], "r", RUNNING), "i32", [[300]], [[]]),
     (fold(["i, j", "i"], "pr", "i32", "arith.subi"), "i32", [[2, 500]], [[2]]),
     (fold(["i, j", "i + j"], "pp", "i32", "arith.addi"), "i32", [[40, 9]], [[48]]),
 ]
@@ -80,7 +89,12 @@ def literal(shape, kind, values):
 
 
 def case(name, operation, kind, inputs, outputs, on_device, is_dynamic):
-    lines, after, operands = ["%zero = arith.constant 0 : i32"], [], []
+    lines = [
+        "%zero = arith.constant 0 : i32",
+        "%scratch = gpu.alloc host_shared () : memref<1xi32>",
+        "affine.store %zero, %scratch[0] : memref<1xi32>",
+    ]
+    after, operands = [], []
     for i, shape in enumerate(inputs + outputs):
         full = memref(shape, kind)
         count = math.prod(shape)
