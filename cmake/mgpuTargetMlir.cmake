@@ -11,7 +11,7 @@ function(mgpu_target_mlir target source)
     message(FATAL_ERROR "mgpu_target_mlir: ${arg_KEYWORDS_MISSING_VALUES} needs a value")
   elseif(NOT TARGET mgpu::mgpu-run)
     message(FATAL_ERROR "mgpu_target_mlir: this build of mgpu has no mgpu-run, which "
-                        "needs CLI11, and LLVM and MLIR 22 (MGPU_LLVM_DIR)")
+                        "needs CLI11, xtensor, and LLVM and MLIR 22 (MGPU_LLVM_DIR)")
   elseif(NOT TARGET "${target}")
     message(FATAL_ERROR "mgpu_target_mlir: there is no target '${target}'")
   endif()

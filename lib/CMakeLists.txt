@@ -4,6 +4,7 @@ add_subdirectory(Kernels)
 # The library's code, which the unit tests also link by itself.
 add_library(mgpu-internals OBJECT
   Backend/Cpu/BlockRunner.cpp
+  Backend/Cpu/Dense.cpp
   Backend/Cpu/Graphs.cpp
   Backend/Cpu/Guard.cpp
   Backend/Cpu/Kernel.cpp
@@ -19,10 +20,12 @@ add_library(mgpu-internals OBJECT
   Backend/Cuda/Nvtx.cpp
   Backend/Cuda/PtxReach.cpp
   Backend/Cuda/PtxStores.cpp
+  Backend/Dense.cpp
   Backend/Image.cpp
   Backend/Matrix.cpp
   ExecutionEngine/Batch.cpp
   ExecutionEngine/Blocks.cpp
+  ExecutionEngine/Dense.cpp
   ExecutionEngine/Device.cpp
   ExecutionEngine/Error.cpp
   ExecutionEngine/Graph.cpp
@@ -59,6 +62,7 @@ add_library(mgpu-internals OBJECT
   Runtime/Memory/Pins.cpp
   Runtime/Memory/Sharing.cpp
   Runtime/Memory/Staging.cpp
+  Runtime/Memory/Workspaces.cpp
   Runtime/Observe/EventClock.cpp
   Runtime/Observe/Summary.cpp
   Runtime/Observe/Timeline.cpp
@@ -67,6 +71,8 @@ add_library(mgpu-internals OBJECT
   Runtime/Ops/BadIndices.cpp
   Runtime/Ops/Blocks.cpp
   Runtime/Ops/Callbacks.cpp
+  Runtime/Ops/Dense/Products.cpp
+  Runtime/Ops/Dense/Shapes.cpp
   Runtime/Ops/LaunchLimits.cpp
   Runtime/Ops/Launcher.cpp
   Runtime/Ops/Matrices.cpp
@@ -110,6 +116,8 @@ target_link_libraries(mgpu-internals
 if(CUDAToolkit_FOUND)
   target_sources(mgpu-internals PRIVATE
     Backend/Cuda/Context.cpp
+    Backend/Cuda/CublasLt.cpp
+    Backend/Cuda/Cudnn.cpp
     Backend/Cuda/Cupti.cpp
     Backend/Cuda/Driver.cpp
     Backend/Cuda/Graphs.cpp

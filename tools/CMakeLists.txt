@@ -14,6 +14,10 @@ link_libraries(mgpu-folders)
 
 add_subdirectory(mgpu-bench)
 add_subdirectory(mgpu-info)
-if(TARGET mgpu-mlir)
+find_path(MGPU_XTENSOR_INCLUDE_DIR NAMES xtensor/xnpy.hpp xtensor/io/xnpy.hpp)
+if(NOT MGPU_XTENSOR_INCLUDE_DIR)
+  message(NOTICE "mgpu: xtensor (Debian: libxtensor-dev) was not found, so this "
+                 "build has no mgpu-run")
+elseif(TARGET mgpu-mlir)
   add_subdirectory(mgpu-run)
 endif()

@@ -5,6 +5,7 @@
 
 #include "mgpu/Batch.h"
 #include "mgpu/Blocks.h"
+#include "mgpu/Dense.h"
 #include "mgpu/Device.h"
 #include "mgpu/Error.h"
 #include "mgpu/Graph.h"

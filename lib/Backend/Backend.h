@@ -13,6 +13,7 @@
 #include "Backend/Sharing.h"
 #include "Backend/Sparse.h"
 #include "Backend/TensorMap.h"
+#include "Support/Error.h"
 
 #include <atomic>
 
@@ -59,6 +60,12 @@ public:
   virtual Memory &memory() = 0;
   /// Fails, saying why, if the device has none.
   virtual Sparse &sparse() = 0;
+  /// No size is 0, and each address will be a multiple of `alignment`. Fails
+  /// with Unavailable, saying why, if no library can compute it.
+  virtual std::unique_ptr<DensePlan> plan(const kernels::Product &,
+                                          size_t /*alignment*/) {
+    fail(Failure::Unavailable, "mgpu uses no library for them on this device");
+  }
   /// These are null if the device has none.
   virtual Graphs *graphs() { return nullptr; }
   virtual Sharing *sharing() { return nullptr; }

@@ -3,6 +3,7 @@
 #ifndef MGPU_BACKEND_GRAPHS_H
 #define MGPU_BACKEND_GRAPHS_H
 
+#include "Backend/Dense.h"
 #include "Backend/Memory.h"
 #include "Backend/Module.h"
 
@@ -20,7 +21,7 @@ struct KernelNode {
 };
 
 /// Its memory is the graph's device's, or pinned by that.
-using Node = std::variant<KernelNode, Fill, Copy>;
+using Node = std::variant<KernelNode, Fill, Copy, DenseNode>;
 
 /// Queues a node's work by itself.
 inline void issue(const Node &node, Memory &memory, Stream stream) {
@@ -28,6 +29,8 @@ inline void issue(const Node &node, Memory &memory, Stream stream) {
     kernel->kernel->launch(kernel->launch, stream);
   else if (const auto *fill = std::get_if<Fill>(&node))
     memory.fill(*fill, stream);
+  else if (const auto *dense = std::get_if<DenseNode>(&node))
+    dense->plan->run(dense->addresses, stream);
   else
     memory.copy(std::get<Copy>(node), stream);
 }
@@ -40,7 +43,8 @@ public:
 
   virtual void launch(Stream stream) = 0;
   /// For a chain's later launches. Only a kernel's grid and arguments, a fill's
-  /// value, and addresses within the same allocations may change.
+  /// value, a product's addresses, and other addresses within the same
+  /// allocations may change.
   virtual void update(size_t index, const Node &node) = 0;
 };
 

@@ -21,6 +21,18 @@ constexpr SharedLibrary::Name cusparseLt{
     "cuSPARSELt", "libcusparseLt.so.0",
     "install 0.8 or later (PyPI: nvidia-cusparselt-cu13), and add its folder "
     "to LD_LIBRARY_PATH"};
+constexpr const char *forCublas =
+    "install it (PyPI: nvidia-cublas), or add its folder to LD_LIBRARY_PATH";
+constexpr SharedLibrary::Name cublasLt12{"cuBLASLt", "libcublasLt.so.12",
+                                         forCublas};
+constexpr SharedLibrary::Name cublasLt13{"cuBLASLt", "libcublasLt.so.13",
+                                         forCublas};
+constexpr SharedLibrary::Name cudnn{"cuDNN", "libcudnn.so.9",
+                                    "install it (PyPI: nvidia-cudnn-cu13), or "
+                                    "add its folder to LD_LIBRARY_PATH"};
+constexpr SharedLibrary::Name openBlas{
+    "OpenBLAS", "libopenblas.so.0",
+    "install it (Debian: libopenblas0-pthread)"};
 constexpr const char *forTraces =
     "it comes with the CUDA toolkit, perhaps in extras/CUPTI/lib64";
 constexpr SharedLibrary::Name cupti12{"CUPTI", "libcupti.so.12", forTraces};

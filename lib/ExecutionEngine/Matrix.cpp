@@ -9,8 +9,8 @@ using backend::IndexType;
 using backend::Matrix;
 using backend::ValueType;
 
-static Matrix dense(Matrix::Format format, intptr_t rows, intptr_t columns,
-                    void *values, int32_t valueType) {
+static Matrix denseMatrix(Matrix::Format format, intptr_t rows,
+                          intptr_t columns, void *values, int32_t valueType) {
   return {.format = format,
           .rows = rows,
           .columns = columns,
@@ -21,7 +21,7 @@ static Matrix dense(Matrix::Format format, intptr_t rows, intptr_t columns,
 static Matrix sparse(Matrix::Format format, intptr_t rows, intptr_t columns,
                      intptr_t entries, void *outer, void *inner, void *values,
                      int32_t outerType, int32_t innerType, int32_t valueType) {
-  Matrix matrix = dense(format, rows, columns, values, valueType);
+  Matrix matrix = denseMatrix(format, rows, columns, values, valueType);
   matrix.entries = entries;
   matrix.outer = addressOf(outer);
   matrix.inner = addressOf(inner);
@@ -53,14 +53,14 @@ static void createIn(const char *entryPoint, void *storage,
 
 void *mgpuCreateDnVec(intptr_t size, void *values, int32_t valueType,
                       MgpuStream) {
-  return create(__func__,
-                dense(Matrix::Vector, size, /*columns=*/1, values, valueType));
+  return create(__func__, denseMatrix(Matrix::Vector, size, /*columns=*/1,
+                                      values, valueType));
 }
 
 void *mgpuCreateDnMat(intptr_t rows, intptr_t columns, void *values,
                       int32_t valueType, MgpuStream) {
   return create(__func__,
-                dense(Matrix::Dense, rows, columns, values, valueType));
+                denseMatrix(Matrix::Dense, rows, columns, values, valueType));
 }
 
 void *mgpuCreateCoo(intptr_t rows, intptr_t columns, intptr_t entries,
@@ -114,13 +114,13 @@ void mgpuCusparseLtCreate2To4SpMat(void *storage, intptr_t rows,
                                    intptr_t columns, void *values,
                                    int32_t valueType, MgpuStream) {
   createIn(__func__, storage,
-           dense(Matrix::Structured, rows, columns, values, valueType));
+           denseMatrix(Matrix::Structured, rows, columns, values, valueType));
 }
 
 void mgpuCreateCuSparseLtDnMat(void *storage, intptr_t rows, intptr_t columns,
                                void *values, int32_t valueType, MgpuStream) {
   createIn(__func__, storage,
-           dense(Matrix::Dense, rows, columns, values, valueType));
+           denseMatrix(Matrix::Dense, rows, columns, values, valueType));
 }
 
 void mgpuDestroyDnVec(void *vector, MgpuStream) { destroy(__func__, vector); }

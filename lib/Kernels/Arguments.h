@@ -24,7 +24,8 @@ enum class Family {
   /// Writes, where a scatter would, the number of each index. Its only variant
   /// is 4.
   NumberRows,
-  /// For these three, the variant is a Number.
+  /// For these four, the variant is a Number.
+  Multiply,
   Reduce,
   ReduceVectors,
   ReduceAtomic,

@@ -3,8 +3,8 @@
 set(target --target=nvptx64-nvidia-cuda -march=sm_70 --cuda-feature=+ptx70)
 set(images "")
 set(list "")
-set(sources AlignedTranspose.h Arguments.h Copy.h Entry.cpp Reduce.h Transpose.h
-            Walk.h compile_flags.txt)
+set(sources AlignedTranspose.h Arguments.h Copy.h Entry.cpp Multiply.h Product.h
+            Reduce.h Transpose.h Walk.h compile_flags.txt)
 set(flags @${CMAKE_CURRENT_SOURCE_DIR}/compile_flags.txt
           -I${PROJECT_SOURCE_DIR}/lib $<$<BOOL:${MGPU_WERROR}>:-Werror>)
 
@@ -53,6 +53,7 @@ if(MGPU_CLANG)
   endforeach()
   mgpu_add_kernels(CopyBatch 0)
   mgpu_add_kernels(NumberRows 4)
+  mgpu_add_kernels(Multiply 4 5 6 7)
   foreach(family Reduce ReduceVectors ReduceAtomic)
     mgpu_add_kernels(${family} 0 1 2 3 4 5 6 7)
   endforeach()

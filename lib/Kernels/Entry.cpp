@@ -3,12 +3,16 @@
 
 #include "Kernels/AlignedTranspose.h"
 #include "Kernels/Copy.h"
-#include "Kernels/Reduce.h"
+#include "Kernels/Multiply.h"
 
 using namespace mgpu::kernels;
 
+template <Family Chosen>
+using ArgumentsOf =
+    Choose<Chosen == Family::Multiply, ProductArguments, Arguments>;
+
 template <Family Chosen, uint32_t Variant>
-static void run(const Arguments &arguments) {
+static void run(const ArgumentsOf<Chosen> &arguments) {
   using enum Family;
   using Unit = Bits<Variant>;
   if constexpr (Chosen == Copy || Chosen == Gather || Chosen == Scatter)
@@ -25,6 +29,8 @@ static void run(const Arguments &arguments) {
     transpose<Unit>(arguments);
   else if constexpr (Chosen == TransposeAligned)
     AlignedTranspose<Unit>(arguments).run();
+  else if constexpr (Chosen == Multiply)
+    multiply<Element<Number(Variant)>>(arguments);
   else
     reduce<Element<Number(Variant)>,
            Chosen == ReduceVectors ? widestUnit : bytesOf(Number(Variant)),
@@ -32,7 +38,7 @@ static void run(const Arguments &arguments) {
 }
 
 #define MGPU_DEFINE(name, family, variant)                                     \
-  extern "C" __gpu_kernel void name(Arguments arguments) {                     \
+  extern "C" __gpu_kernel void name(ArgumentsOf<Family::family> arguments) {   \
     run<Family::family, variant>(arguments);                                   \
   }
 

@@ -5,6 +5,7 @@
 #define MGPU_RUNTIME_RUNTIME_H
 
 #include "Runtime/Ops/Callbacks.h"
+#include "Runtime/Ops/Dense/Products.h"
 #include "Runtime/Ops/Launcher.h"
 #include "Runtime/Ops/MemRefs/Batches.h"
 #include "Runtime/Ops/MemRefs/Operations.h"
@@ -53,6 +54,7 @@ public:
   memrefs::Executor executor{*this, transfers};
   memrefs::Operations memRefOperations{*this, transfers, executor};
   memrefs::Batches batches{*this, transfers, executor};
+  dense::Products denseProducts{*this, transfers};
   Queries queries{*this};
   Matrices matrices{allocator};
   SparseProducts sparse{*this, transfers, matrices};

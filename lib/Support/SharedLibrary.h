@@ -6,7 +6,14 @@
 #include "Support/Error.h"
 
 #include <dlfcn.h>
+#include <glob.h>
 #include <link.h>
+
+// NOLINTBEGIN(bugprone-macro-parentheses): the argument names a member.
+/// Declares a member for a function of the member `library`.
+#define MGPU_LIBRARY_FUNCTION(name)                                            \
+  decltype(&::name) name = library.require<decltype(::name)>(#name)
+// NOLINTEND(bugprone-macro-parentheses)
 
 namespace mgpu {
 
@@ -22,6 +29,8 @@ public:
   explicit SharedLibrary(const Name &name)
       : product(name.product),
         handle(dlopen(name.file, RTLD_NOW | RTLD_LOCAL)) {
+    if (!handle)
+      handle = dlopen(findInPython(name.file).c_str(), RTLD_NOW | RTLD_LOCAL);
     if (!handle)
       fail(Failure::Unavailable, product, " was not found (", dlerror(), "); ",
            name.mend);
@@ -50,6 +59,22 @@ public:
   }
 
 private:
+  /// NVIDIA's wheels in the active environment. Gives `file` if none has it.
+  static std::string findInPython(const char *file) {
+    std::string path = file;
+    for (const char *variable : {"CONDA_PREFIX", "VIRTUAL_ENV"}) {
+      const char *prefix = secure_getenv(variable);
+      glob_t found{};
+      if (prefix && *prefix &&
+          glob(concat(prefix, "/lib/python3*/site-packages/nvidia/*/lib/", file)
+                   .c_str(),
+               0, nullptr, &found) == 0)
+        path = found.gl_pathv[0];
+      globfree(&found);
+    }
+    return path;
+  }
+
   const char *product;
   void *handle;
 };

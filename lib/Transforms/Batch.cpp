@@ -50,7 +50,8 @@ public:
     // Any function may be the next to be called, with the work unfinished.
     mayReturnEarly =
         isAsync && llvm::all_of(functions, [&](FunctionOpInterface function) {
-          return verdicts.ofBody(function).isBatchable();
+          return function.getName() == constantsDestructor ||
+                 verdicts.ofBody(function).isBatchable();
         });
     for (FunctionOpInterface function : functions)
       plan(function);

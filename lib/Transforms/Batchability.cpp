@@ -17,6 +17,23 @@ static bool isWork(Operation *op) {
          isMemRefCall(op);
 }
 
+/// True for what a memref operation returns, if only that had the new stream.
+static bool isStreamOfOneCall(Value token) {
+  auto sourceOf = [](Value value) {
+    Operation *op = value.hasOneUse() ? value.getDefiningOp() : nullptr;
+    return op && (isa<UnrealizedConversionCastOp>(op) || isMemRefCall(op)) &&
+                   op->getNumOperands() != 0
+               ? op->getOperands().back()
+               : nullptr;
+  };
+  Block *block = token.getUses().begin()->getOwner()->getBlock();
+  while (Value source = sourceOf(token))
+    token = source;
+  auto start = token.getDefiningOp<gpu::WaitOp>();
+  return start && start->getBlock() == block && start->getNumOperands() == 0 &&
+         token.hasOneUse();
+}
+
 /// A wait destroys its token's stream, and a batch hands that handle out again
 /// at once. So nothing may use the stream after the wait.
 static bool isLastUseOfStream(gpu::WaitOp wait, Value token) {
@@ -46,7 +63,7 @@ static bool isLastUseOfStream(gpu::WaitOp wait, Value token) {
 const char *Batchability::whyNotWork(Operation *op) const {
   if (auto wait = dyn_cast<gpu::WaitOp>(op); wait && !wait.getAsyncToken())
     for (Value token : wait.getAsyncDependencies())
-      if (!isLastUseOfStream(wait, token))
+      if (!isLastUseOfStream(wait, token) && !isStreamOfOneCall(token))
         return "destroys a stream that may have a later user";
   // The host reads what each pointer but the stream points to.
   if (isMemRefCall(op) && op->getNumOperands() != 0)

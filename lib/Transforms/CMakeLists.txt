@@ -7,6 +7,7 @@ add_library(mgpu-passes SHARED
   Batch.cpp
   Batchability.cpp
   Builder.cpp
+  CallBuilder.cpp
   DynamicShared.cpp
   Fragments.cpp
   HostMemory.cpp
@@ -14,9 +15,20 @@ add_library(mgpu-passes SHARED
   KernelMemory.cpp
   LaunchSizes.cpp
   Legalize.cpp
-  LinalgKernel.cpp
-  Offload.cpp
-  Origins.cpp
+  Offload/Buffers.cpp
+  Offload/Constants.cpp
+  Offload/Copies.cpp
+  Offload/Fusion.cpp
+  Offload/Generics.cpp
+  Offload/Kernel.cpp
+  Offload/Nest.cpp
+  Offload/NestBuilder.cpp
+  Offload/Origins.cpp
+  Offload/Pass.cpp
+  Offload/Placement.cpp
+  Offload/Product.cpp
+  Offload/ProductCall.cpp
+  Offload/Schedule.cpp
   Passes.cpp
   Printing.cpp
   RuntimeCalls.cpp
@@ -27,6 +39,12 @@ add_library(mgpu-passes SHARED
   Uniformity.cpp
   VectorAccesses.cpp
   Vectors.cpp)
-target_include_directories(mgpu-passes PUBLIC ${PROJECT_SOURCE_DIR}/lib)
+# Two units build at once, and an edit rebuilds one.
+get_target_property(offload mgpu-passes SOURCES)
+set_source_files_properties(${offload} PROPERTIES UNITY_GROUP rest)
+list(FILTER offload INCLUDE REGEX ^Offload/)
+set_source_files_properties(${offload} PROPERTIES UNITY_GROUP offload)
+set_target_properties(mgpu-passes PROPERTIES UNITY_BUILD_MODE GROUP)
+target_include_directories(mgpu-passes PUBLIC ${PROJECT_SOURCE_DIR}/lib ${PROJECT_SOURCE_DIR}/include)
 target_compile_definitions(mgpu-passes PRIVATE MGPU_VERSION="${PROJECT_VERSION}")
 target_link_libraries(mgpu-passes PUBLIC mgpu-mlir)

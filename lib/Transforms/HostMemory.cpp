@@ -28,11 +28,12 @@ bool isMemRefCall(Operation *op) {
   auto name =
       call ? dyn_cast<SymbolRefAttr>(call.getCallableForCallee()) : nullptr;
   // Builder::call may have added the prefix.
-  return name && llvm::is_contained(
-                     {"mgpuMemRefCopy", "mgpuMemRefCopyBatch", "mgpuMemRefFill",
-                      "mgpuMemRefGather", "mgpuMemRefScatter",
-                      "mgpuMemRefReduce", "mgpuMemRefScatterReduce"},
-                     name.getRootReference().getValue().ltrim('\1'));
+  return name &&
+         llvm::is_contained(
+             {"mgpuMemRefCopy", "mgpuMemRefCopyBatch", "mgpuMemRefFill",
+              "mgpuMemRefGather", "mgpuMemRefScatter", "mgpuMemRefReduce",
+              "mgpuMemRefScatterReduce", "mgpuDenseMatMul", "mgpuDenseConv2D"},
+             name.getRootReference().getValue().ltrim('\1'));
 }
 
 /// True if the linker may put another body in its place.
@@ -117,7 +118,8 @@ static bool isFollowed(Value memref) {
   if (!owner)
     owner = memref.getParentBlock()->getParentOp();
   else if (owner->getNumRegions() == 0)
-    return llvm::any_of(owner->getOperands(), isMemRef);
+    return !isa<memref::LoadOp>(owner) &&
+           llvm::any_of(owner->getOperands(), isMemRef);
   return isa<FunctionOpInterface>(owner) || isSequentialControlFlow(owner);
 }
 
@@ -142,7 +144,8 @@ HostMemory::HostMemory(ModuleOp program)
            address);
     for (Value result : llvm::make_filter_range(op->getResults(), isMemRef)) {
       all.push_back(result);
-      if (op->getNumRegions() == 0)
+      // A memref that another holds is no part of that.
+      if (op->getNumRegions() == 0 && !isa<memref::LoadOp>(op))
         for (Value operand : op->getOperands())
           link(operand, result);
     }

@@ -23,6 +23,17 @@ inline bool holds(mlir::Operation *root,
   return root->walk(visit).wasInterrupted();
 }
 
+inline bool usesDialect(mlir::Operation *root, llvm::StringRef name) {
+  return holds(root, [&](mlir::Operation *op) {
+    return op->getName().getDialectNamespace() == name;
+  });
+}
+
+inline bool mayChangeDevice(mlir::ModuleOp program) {
+  return program.lookupSymbol("mgpuSetDefaultDevice") ||
+         holds(program, llvm::IsaPred<mlir::gpu::SetDefaultDeviceOp>);
+}
+
 /// The launches and modules of a program, and the functions and globals that
 /// they use. Outlining copies those of the latter that lie in host code.
 llvm::SetVector<mlir::Operation *> kernelCode(mlir::ModuleOp program);

@@ -10,8 +10,11 @@ namespace mgpu::transforms {
 void registerLegalizePass();
 /// mgpu-batch brackets the host code that cannot tell if work is unfinished.
 void registerBatchPass();
-/// mgpu-offload moves linalg on device memory into kernels.
+/// mgpu-offload moves TOSA and linalg to the device.
 void registerOffloadPass();
+/// The function in which it frees what it keeps. Each free waits for the
+/// device.
+constexpr const char *constantsDestructor = "mgpu.free_constants";
 
 void registerPasses();
 

@@ -1,4 +1,4 @@
-#include "Transforms/Builder.h"
+#include "Transforms/CallBuilder.h"
 #include "Transforms/Rewrites.h"
 
 #include <mlir/Conversion/LLVMCommon/TypeConverter.h>
@@ -8,66 +8,6 @@
 using namespace mlir;
 
 namespace mgpu::transforms {
-namespace {
-
-/// Builds a call of the runtime before an operation.
-class CallBuilder : public Builder {
-public:
-  using Builder::Builder;
-
-  /// As the stock lowering measures it.
-  Value sizeOf(Type element) {
-    Value null = LLVM::ZeroOp::create(*this, pointerType);
-    Value next = LLVM::GEPOp::create(*this, pointerType, inLLVM(element), null,
-                                     ArrayRef<LLVM::GEPArg>{1});
-    return LLVM::PtrToIntOp::create(*this, getI64Type(), next);
-  }
-
-  /// Adds a memref's rank, and the address of its descriptor.
-  void addMemRef(Value memref) {
-    auto parts = memref::ExtractStridedMetadataOp::create(*this, memref);
-    Value base = memref::ExtractAlignedPointerAsIndexOp::create(*this, memref);
-    SmallVector<Value> words = {base, base, parts.getOffset()};
-    llvm::append_range(words, parts.getSizes());
-    llvm::append_range(words, parts.getStrides());
-    Value array = LLVM::PoisonOp::create(
-        *this, LLVM::LLVMArrayType::get(getI64Type(), words.size()));
-    for (auto [position, word] : llvm::enumerate(words))
-      array = LLVM::InsertValueOp::create(
-          *this, array, arith::IndexCastOp::create(*this, getI64Type(), word),
-          int64_t(position));
-    arguments.push_back(constant(parts.getSizes().size()));
-    addOnStack(array);
-  }
-
-  void addOnStack(Value value) {
-    value = reinterpret(value, inLLVM(value.getType()));
-    Value slot = LLVM::AllocaOp::create(*this, pointerType, value.getType(),
-                                        constant(1));
-    LLVM::StoreOp::create(*this, value, slot);
-    arguments.push_back(slot);
-  }
-
-  /// Takes a stream last, and gives it back.
-  Value callOn(Value token, const std::string &name) {
-    arguments.push_back(reinterpret(token, pointerType));
-    return reinterpret(call(name, arguments, pointerType).getResult(),
-                       token.getType());
-  }
-
-  SmallVector<Value> arguments;
-
-private:
-  Value constant(int64_t value) { return integer(value, getI64Type()); }
-
-  Type inLLVM(Type type) {
-    return LLVMTypeConverter(getContext()).convertType(type);
-  }
-
-  Type pointerType = getType<LLVM::LLVMPointerType>();
-};
-
-} // namespace
 
 static MemRefType typeOf(Value memref) {
   return cast<MemRefType>(memref.getType());

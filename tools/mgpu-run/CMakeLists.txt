@@ -1,14 +1,20 @@
 add_executable(mgpu-run
+  Array.cpp
   Checks.cpp
   Chips.cpp
   Crashes.cpp
-  Execute.cpp
+  Entry.cpp
+  Jit.cpp
+  Link.cpp
   Main.cpp
+  Npy.cpp
   Options.cpp
   Passes.cpp
   Pipeline.cpp
   Source.cpp
-  Target.cpp)
+  Target.cpp
+  Transfers.cpp)
+target_include_directories(mgpu-run SYSTEM PRIVATE ${MGPU_XTENSOR_INCLUDE_DIR})
 target_link_libraries(mgpu-run PRIVATE mgpu mgpu-passes CLI11::CLI11
                                        ${CMAKE_DL_LIBS})
 add_dependencies(mgpu-run mgpu-cpu)

@@ -2,7 +2,8 @@
 
 #include "Checks.h"
 #include "Crashes.h"
-#include "Execute.h"
+#include "Entry.h"
+#include "Link.h"
 #include "Pipeline.h"
 #include "Source.h"
 #include "Transforms/KernelCode.h"
@@ -12,12 +13,10 @@
 #include <llvm/Support/FileSystem.h>
 #include <llvm/Support/SourceMgr.h>
 #include <llvm/Support/TargetSelect.h>
-#include <mlir/Dialect/LLVMIR/LLVMTypes.h>
 #include <mlir/IR/Diagnostics.h>
 #include <mlir/InitAllDialects.h>
 #include <mlir/InitAllExtensions.h>
 #include <mlir/InitAllPasses.h>
-#include <mlir/Interfaces/FunctionInterfaces.h>
 #include <mlir/Parser/Parser.h>
 #include <mlir/Target/LLVMIR/Dialect/Builtin/BuiltinToLLVMIRTranslation.h>
 #include <mlir/Target/LLVMIR/Dialect/GPU/GPUToLLVMIRTranslation.h>
@@ -29,43 +28,6 @@
 
 using namespace mlir;
 using namespace mgpu::run;
-
-/// Checks the entry function, and gives its result's type as mlir-runner has
-/// it.
-static std::string checkEntry(ModuleOp module, const std::string &name) {
-  std::vector<std::string> others;
-  for (auto function : module.getOps<FunctionOpInterface>()) {
-    if (function.isExternal())
-      continue;
-    if (function.getName() != name) {
-      others.push_back("@" + function.getName().str());
-      continue;
-    }
-    ArrayRef<Type> results = function.getResultTypes();
-    if (function.getNumArguments() != 0 || results.size() > 1)
-      throw std::runtime_error(
-          "the entry function @" + name +
-          " must take no arguments, and return an integer or nothing");
-    if (results.empty() || isa<LLVM::LLVMVoidType>(results[0]))
-      return "void";
-    if (!results[0].isIntOrIndex())
-      throw std::runtime_error(
-          "the entry function @" + name +
-          " must return an integer, its exit status, or nothing");
-    return results[0].isIndex() || results[0].isInteger(64) ? "i64" : "i32";
-  }
-  throw std::runtime_error(
-      "the program has no entry function @" + name +
-      (others.empty()
-           ? ", nor any other function"
-           : "; choose one of " + llvm::join(others, ", ") + " with --entry"));
-}
-
-static bool mayChangeDevice(ModuleOp module) {
-  return module.lookupSymbol("mgpuSetDefaultDevice") ||
-         mgpu::transforms::holds(module,
-                                 llvm::IsaPred<gpu::SetDefaultDeviceOp>);
-}
 
 static Target findTarget(bool mayUseOthers) {
   const MgpuDeviceInfo *device = mgpuGetDeviceInfo(MGPU_THREAD_DEVICE);
@@ -121,7 +83,13 @@ static void printCommands(const Options &options, const Target &target,
                "--load-pass-plugin=" +
                    libraryOf(mgpu::transforms::registerPasses));
   llvm::errs() << (toolkit.empty() ? "" : "CUDA_ROOT=" + toolkit + " ")
-               << quote(opt) << " |\n  ";
+               << quote(opt);
+  // mlir-runner passes no arguments.
+  if (resultType.empty() && !options.objectOnly) {
+    llvm::errs() << "\n";
+    return;
+  }
+  llvm::errs() << " |\n  ";
   if (!options.output.empty()) {
     std::string object = options.output + (options.objectOnly ? "" : ".o");
     llvm::errs() << "mlir-translate-22 --mlir-to-llvmir | opt-22 -O3 | "
@@ -176,15 +144,18 @@ static int runProgram(const Options &options) {
   std::string toolkit = findToolkit();
   Passes passes(*module, options.verbose);
   runUsersPasses(passes, options.pipeline);
-  std::string resultType =
-      options.objectOnly ? "" : checkEntry(*module, options.entry);
-  Target target = options.chip.empty() ? findTarget(!options.output.empty() ||
-                                                    mayChangeDevice(*module))
-                                       : chooseTarget(options.chip);
+  std::optional<Entry> entry;
+  if (!options.objectOnly)
+    entry.emplace(*module, options);
+  Target target = options.chip.empty()
+                      ? findTarget(!options.output.empty() ||
+                                   mgpu::transforms::mayChangeDevice(*module))
+                      : chooseTarget(options.chip);
   std::exception_ptr failure;
   std::vector<std::string> remarks;
   try {
-    offload(passes);
+    offload(passes, options.mayUseTf32,
+            entry && entry->takesMemRefs() ? options.entry : "");
     checkProgram(*module, target);
     remarks = batch(passes, options.batch);
     lower(passes, target);
@@ -192,7 +163,8 @@ static int runProgram(const Options &options) {
     failure = std::current_exception();
   }
   if (options.verbose) {
-    printCommands(options, target, toolkit, passes.pipeline(), resultType);
+    printCommands(options, target, toolkit, passes.pipeline(),
+                  entry ? entry->statusType() : "");
     // As comments, so that a shell can still run all that is printed.
     for (StringRef remark : remarks)
       llvm::errs() << "# " << llvm::join(llvm::split(remark, '\n'), "\n# ")
@@ -200,8 +172,8 @@ static int runProgram(const Options &options) {
   }
   if (failure)
     std::rethrow_exception(failure);
-  if (options.output.empty())
-    return execute(*module, options);
+  if (entry && options.output.empty())
+    return entry->run(Jit(*module, options));
   if (options.objectOnly)
     writeObject(*module, options.output);
   else

@@ -8,9 +8,11 @@ namespace mgpu::run {
 
 Options parseOptions(int argc, char **argv) {
   Options options;
-  CLI::App app("Lowers a gpu-dialect program for the device that it finds, and "
-               "runs it.\nThe exit status is the entry function's result, or 1 "
-               "after an error.",
+  CLI::App app("Lowers a program in the gpu, linalg or TOSA dialect for the "
+               "device that it finds, and "
+               "runs it.\nThe exit status is 1 after an error, or the integer "
+               "that a function "
+               "with no arguments returns.",
                "mgpu-run");
   auto isNotEmpty = [](const std::string &value) {
     return value.empty() ? "the value is empty" : "";
@@ -34,6 +36,24 @@ Options parseOptions(int argc, char **argv) {
   app.add_option("--entry", options.entry, "The function to run")
       ->type_name("NAME")
       ->capture_default_str();
+  app.add_option("--input", options.inputs,
+                 "The next argument: a .npy file, or a number for a scalar")
+      ->type_name("FILE")
+      ->allow_extra_args(false)
+      ->check(isNotEmpty);
+  app.add_option(
+         "--output", options.results,
+         "A .npy file for the next result; without any, they are printed")
+      ->type_name("FILE")
+      ->allow_extra_args(false)
+      ->check(isNotEmpty);
+  app.add_option(
+         "--repeat", options.repeats,
+         "Call the function this many times more, and print the median time")
+      ->type_name("N")
+      ->check(CLI::Range(1, 100'000'000));
+  app.add_flag("--tf32", options.mayUseTf32,
+               "Let tensor cores round the f32 sources of large products");
   app.add_option("--pipeline", options.pipeline,
                  "Passes to run first: mlir-opt's flags, or a textual pipeline")
       ->type_name("PASSES");
@@ -45,7 +65,8 @@ Options parseOptions(int argc, char **argv) {
       ->check(isNotEmpty);
   app.add_option("-o", options.output, "Link an executable, and do not run it")
       ->type_name("FILE")
-      ->check(isNotEmpty);
+      ->check(isNotEmpty)
+      ->excludes("--input", "--output", "--repeat");
   app.add_flag("-c", options.objectOnly,
                "Write an object file with the program's functions, and no more")
       ->needs("-o")

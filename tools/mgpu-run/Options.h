@@ -16,6 +16,10 @@ struct Options {
   std::string sync;
   std::string batch = "on";
   std::string entry = "main";
+  /// The files, or for scalars the numbers, in the order of the signature.
+  std::vector<std::string> inputs, results;
+  int repeats = 0;
+  bool mayUseTf32 = false;
   std::string pipeline;
   std::vector<std::string> sharedLibs;
   std::string output;

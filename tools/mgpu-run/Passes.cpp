@@ -6,7 +6,6 @@
 #include <llvm/Support/StringSaver.h>
 #include <mlir/Pass/Pass.h>
 #include <mlir/Pass/PassRegistry.h>
-#include <mlir/Support/DebugStringHelper.h>
 
 #include <stdexcept>
 
@@ -78,7 +77,13 @@ void Passes::run(const std::string &passes) {
 
 void Passes::runIfNeeded(const std::string &passes, const std::string &shown) {
   // MLIR's fingerprints miss the types of arguments.
-  auto text = [&] { return isShown ? debugString(*program) : ""; };
+  auto text = [&] {
+    std::string all;
+    llvm::raw_string_ostream stream(all);
+    if (isShown)
+      program->print(stream, OpPrintingFlags().elideLargeResourceString());
+    return all;
+  };
   std::string before = text();
   run(passes);
   if (!shown.empty())

@@ -2,6 +2,7 @@
 
 #include "Chips.h"
 #include "Transforms/KernelCode.h"
+#include "Transforms/Offload/Steps.h"
 
 #include <llvm/Support/Regex.h>
 #include <mlir/Dialect/Linalg/IR/Linalg.h>
@@ -19,12 +20,7 @@ using namespace mlir;
 namespace mgpu::run {
 
 using transforms::holds;
-
-static bool usesDialect(ModuleOp program, StringRef name) {
-  return holds(program, [&](Operation *op) {
-    return op->getName().getDialectNamespace() == name;
-  });
-}
+using transforms::usesDialect;
 
 /// Among the types of values, and in the signatures of functions.
 static bool hasSparseType(ModuleOp program, function_ref<bool(Type)> test) {
@@ -183,9 +179,20 @@ void runUsersPasses(Passes &passes, const std::string &text) {
   passes.runUsers(text);
 }
 
-void offload(Passes &passes) {
-  if (usesDialect(passes.program, "linalg"))
-    passes.runIfNeeded("mgpu-offload");
+void offload(Passes &passes, bool mayUseTf32,
+             const std::string &sharedArguments) {
+  if (!usesDialect(passes.program, "linalg") &&
+      !holds(passes.program, transforms::offload::hasTensors) &&
+      !holds(passes.program, llvm::IsaPred<memref::CopyOp>))
+    return;
+  std::vector<std::string> options;
+  if (mayUseTf32)
+    options.emplace_back("tf32=true");
+  if (!sharedArguments.empty())
+    options.push_back("shared-arguments=\"" + sharedArguments + "\"");
+  passes.runIfNeeded(options.empty()
+                         ? "mgpu-offload"
+                         : "mgpu-offload{" + llvm::join(options, " ") + "}");
 }
 
 std::vector<std::string> batch(Passes &passes, const std::string &mode) {

@@ -11,8 +11,10 @@ namespace mgpu::run {
 /// What they would silently get wrong is mended first.
 void runUsersPasses(Passes &passes, const std::string &text);
 
-/// Moves linalg on device memory into kernels.
-void offload(Passes &passes);
+/// Moves TOSA and linalg to the device. `sharedArguments` names a function
+/// whose memrefs will be host_shared, if there is one.
+void offload(Passes &passes, bool mayUseTf32,
+             const std::string &sharedArguments);
 
 /// `mode` is as --batch takes it. Gives a line for each thing that ends a
 /// batch.

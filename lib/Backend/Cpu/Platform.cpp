@@ -15,6 +15,10 @@ public:
   Graphs *graphs() override { return graphsPart.get(); }
   Sharing *sharing() override { return sharingPart.get(); }
   Sparse &sparse() override { return *sparsePart; }
+  std::unique_ptr<DensePlan> plan(const kernels::Product &product,
+                                  size_t) override {
+    return planDense(context, product);
+  }
 
   std::unique_ptr<Module> load(const Image &image) override {
     return loadModule(context, image);

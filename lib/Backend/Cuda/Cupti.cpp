@@ -173,20 +173,15 @@ private:
   const Receiver receiver;
   RecordBuffers buffers;
 
-// NOLINTBEGIN(bugprone-macro-parentheses): the argument names a member.
-#define MGPU_FUNCTION(name)                                                    \
-  decltype(::name) *name = library.require<decltype(::name)>(#name)
-  // NOLINTEND(bugprone-macro-parentheses)
-  MGPU_FUNCTION(cuptiActivityDisable);
-  MGPU_FUNCTION(cuptiActivityEnable);
-  MGPU_FUNCTION(cuptiActivityFlushAll);
-  MGPU_FUNCTION(cuptiActivityGetNextRecord);
-  MGPU_FUNCTION(cuptiActivityGetNumDroppedRecords);
-  MGPU_FUNCTION(cuptiActivityRegisterCallbacks);
-  MGPU_FUNCTION(cuptiActivityRegisterTimestampCallback);
-  MGPU_FUNCTION(cuptiActivitySetAttribute);
-  MGPU_FUNCTION(cuptiGetResultString);
-#undef MGPU_FUNCTION
+  MGPU_LIBRARY_FUNCTION(cuptiActivityDisable);
+  MGPU_LIBRARY_FUNCTION(cuptiActivityEnable);
+  MGPU_LIBRARY_FUNCTION(cuptiActivityFlushAll);
+  MGPU_LIBRARY_FUNCTION(cuptiActivityGetNextRecord);
+  MGPU_LIBRARY_FUNCTION(cuptiActivityGetNumDroppedRecords);
+  MGPU_LIBRARY_FUNCTION(cuptiActivityRegisterCallbacks);
+  MGPU_LIBRARY_FUNCTION(cuptiActivityRegisterTimestampCallback);
+  MGPU_LIBRARY_FUNCTION(cuptiActivitySetAttribute);
+  MGPU_LIBRARY_FUNCTION(cuptiGetResultString);
 };
 
 SharedLibrary loadCupti(int driverVersion) {

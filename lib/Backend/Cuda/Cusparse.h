@@ -32,35 +32,30 @@ struct Cusparse {
 
   SharedLibrary library{libraries::cusparse};
 
-// NOLINTBEGIN(bugprone-macro-parentheses): the argument names a member.
-#define MGPU_FUNCTION(name)                                                    \
-  decltype(&::name) name = library.require<decltype(::name)>(#name)
-  // NOLINTEND(bugprone-macro-parentheses)
-  MGPU_FUNCTION(cusparseGetProperty);
-  MGPU_FUNCTION(cusparseCreate);
-  MGPU_FUNCTION(cusparseSetStream);
-  MGPU_FUNCTION(cusparseCreateDnVec);
-  MGPU_FUNCTION(cusparseCreateDnMat);
-  MGPU_FUNCTION(cusparseCreateCoo);
-  MGPU_FUNCTION(cusparseCreateCsr);
-  MGPU_FUNCTION(cusparseCreateCsc);
-  MGPU_FUNCTION(cusparseDestroyDnVec);
-  MGPU_FUNCTION(cusparseDestroyDnMat);
-  MGPU_FUNCTION(cusparseDestroySpMat);
-  MGPU_FUNCTION(cusparseSpMatGetSize);
-  MGPU_FUNCTION(cusparseCsrSetPointers);
-  MGPU_FUNCTION(cusparseSpMV_bufferSize);
-  MGPU_FUNCTION(cusparseSpMV);
-  MGPU_FUNCTION(cusparseSpMM_bufferSize);
-  MGPU_FUNCTION(cusparseSpMM);
-  MGPU_FUNCTION(cusparseSDDMM_bufferSize);
-  MGPU_FUNCTION(cusparseSDDMM);
-  MGPU_FUNCTION(cusparseSpGEMM_createDescr);
-  MGPU_FUNCTION(cusparseSpGEMM_destroyDescr);
-  MGPU_FUNCTION(cusparseSpGEMM_workEstimation);
-  MGPU_FUNCTION(cusparseSpGEMM_compute);
-  MGPU_FUNCTION(cusparseSpGEMM_copy);
-#undef MGPU_FUNCTION
+  MGPU_LIBRARY_FUNCTION(cusparseGetProperty);
+  MGPU_LIBRARY_FUNCTION(cusparseCreate);
+  MGPU_LIBRARY_FUNCTION(cusparseSetStream);
+  MGPU_LIBRARY_FUNCTION(cusparseCreateDnVec);
+  MGPU_LIBRARY_FUNCTION(cusparseCreateDnMat);
+  MGPU_LIBRARY_FUNCTION(cusparseCreateCoo);
+  MGPU_LIBRARY_FUNCTION(cusparseCreateCsr);
+  MGPU_LIBRARY_FUNCTION(cusparseCreateCsc);
+  MGPU_LIBRARY_FUNCTION(cusparseDestroyDnVec);
+  MGPU_LIBRARY_FUNCTION(cusparseDestroyDnMat);
+  MGPU_LIBRARY_FUNCTION(cusparseDestroySpMat);
+  MGPU_LIBRARY_FUNCTION(cusparseSpMatGetSize);
+  MGPU_LIBRARY_FUNCTION(cusparseCsrSetPointers);
+  MGPU_LIBRARY_FUNCTION(cusparseSpMV_bufferSize);
+  MGPU_LIBRARY_FUNCTION(cusparseSpMV);
+  MGPU_LIBRARY_FUNCTION(cusparseSpMM_bufferSize);
+  MGPU_LIBRARY_FUNCTION(cusparseSpMM);
+  MGPU_LIBRARY_FUNCTION(cusparseSDDMM_bufferSize);
+  MGPU_LIBRARY_FUNCTION(cusparseSDDMM);
+  MGPU_LIBRARY_FUNCTION(cusparseSpGEMM_createDescr);
+  MGPU_LIBRARY_FUNCTION(cusparseSpGEMM_destroyDescr);
+  MGPU_LIBRARY_FUNCTION(cusparseSpGEMM_workEstimation);
+  MGPU_LIBRARY_FUNCTION(cusparseSpGEMM_compute);
+  MGPU_LIBRARY_FUNCTION(cusparseSpGEMM_copy);
 };
 
 /// Of a matrix that is not interleaved. It belongs to no device, and exactly

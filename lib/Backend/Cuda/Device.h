@@ -19,6 +19,12 @@ std::unique_ptr<Sharing> makeSharing(const Context &context);
 size_t mappingGranularity(const Context &context);
 std::unique_ptr<Sparse> makeSparse(const Context &context);
 std::unique_ptr<StructuredSparse> makeStructuredSparse(const Context &context);
+std::unique_ptr<DensePlan> planMatMul(const Context &context,
+                                      const DeviceInfo &device,
+                                      const kernels::Product &product,
+                                      size_t alignment);
+std::unique_ptr<DensePlan> planConvolution(const Context &context,
+                                           const kernels::Product &product);
 std::unique_ptr<TensorMapEncoder> makeTensorMapEncoder(const Context &context);
 std::unique_ptr<Module> loadModule(const Context &context,
                                    const DeviceInfo &device,
@@ -28,6 +34,17 @@ std::unique_ptr<Kernel> makeKernel(const Context &context,
                                    CUfunction function, size_t mostParameters);
 ActivityFeed *startCupti(int driverVersion, ActivityFeed::Receiver receiver);
 CUfunction functionOf(const Kernel &kernel);
+
+/// A factor for a library, which takes it in the type of its sums.
+union Scalar {
+  Scalar(int value, kernels::Number type) : wide(value) {
+    if (type != kernels::Number::F64)
+      narrow = float(value);
+  }
+
+  double wide;
+  float narrow;
+};
 
 } // namespace mgpu::backend::cuda
 

@@ -39,11 +39,13 @@
   X(cuFuncSetAttribute, 9000)                                                  \
   X(cuGetErrorName, 6000)                                                      \
   X(cuGetErrorString, 6000)                                                    \
+  X(cuGraphAddChildGraphNode, 10000)                                           \
   X(cuGraphAddKernelNode, 12000)                                               \
   X(cuGraphAddMemcpyNode, 10000)                                               \
   X(cuGraphAddMemsetNode, 10000)                                               \
   X(cuGraphCreate, 10000)                                                      \
   X(cuGraphDestroy, 10000)                                                     \
+  X(cuGraphExecChildGraphNodeSetParams, 11010)                                 \
   X(cuGraphExecDestroy, 10000)                                                 \
   X(cuGraphExecKernelNodeSetParams, 12000)                                     \
   X(cuGraphExecMemcpyNodeSetParams, 10020)                                     \

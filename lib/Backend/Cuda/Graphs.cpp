@@ -1,6 +1,8 @@
 #include "Backend/Cuda/Device.h"
 #include "Support/Undo.h"
 
+#include <absl/cleanup/cleanup.h>
+
 namespace mgpu::backend::cuda {
 namespace {
 
@@ -25,9 +27,8 @@ constexpr char copierPtx[] = R"(.version 6.0
 /// It has a thread for each byte.
 constexpr unsigned copierThreads = 1024;
 
-/// Calls `use` with the driver's form of a node.
 template <typename Use>
-void withParams(const Node &node, CUfunction copier, Use use) {
+void withPlainParams(const Node &node, CUfunction copier, Use use) {
   if (const auto *kernel = std::get_if<KernelNode>(&node)) {
     const Launch &launch = kernel->launch;
     return use(CUDA_KERNEL_NODE_PARAMS{
@@ -68,14 +69,59 @@ struct Draft {
       cleanUp([&] { MGPU_CUDA_CALL(context.enter(), cuGraphDestroy, handle); });
   }
 
+  /// The draft holds the graph even if this fails.
+  void endCapture(Stream stream) {
+    auto end = [&] {
+      MGPU_CUDA_CALL(context.enter(), cuStreamEndCapture, native(stream),
+                     &handle);
+    };
+    Undo endAnyway([&] {
+      if (!handle)
+        attempt(end);
+    });
+    end();
+  }
+
+  /// Calls `use` with the graph of what a library launches.
+  template <typename Use>
+  void withGraphOf(const DenseNode &node, Use use) const {
+    const Driver &driver = context.enter();
+    CUstream made = nullptr;
+    MGPU_CUDA_CALL(driver, cuStreamCreateWithPriority, &made,
+                   CU_STREAM_NON_BLOCKING, 0);
+    absl::Cleanup destroy = [&] { driver.cuStreamDestroy(made); };
+    auto *stream = reinterpret_cast<Stream>(made);
+    Draft child(context);
+    MGPU_CUDA_CALL(driver, cuStreamBeginCapture, made,
+                   CU_STREAM_CAPTURE_MODE_RELAXED);
+    {
+      Undo endAnyway([&] { attempt([&] { child.endCapture(stream); }); });
+      node.plan->run(node.addresses, stream);
+    }
+    child.endCapture(stream);
+    use(child.handle);
+  }
+
+  /// Calls `use` with the driver's form of a node.
+  template <typename Use>
+  void withParams(const Node &node, Use use) const {
+    if (const auto *dense = std::get_if<DenseNode>(&node))
+      withGraphOf(*dense, use);
+    else
+      withPlainParams(node, copier, use);
+  }
+
   /// Behind the last one.
   void append(const Node &node) {
     const Driver &driver = context.enter();
     const CUgraphNode *before = nodes.empty() ? nullptr : &nodes.back();
     const size_t count = before ? 1 : 0;
     CUgraphNode added = nullptr;
-    withParams(node, copier, [&]<typename Params>(const Params &params) {
-      if constexpr (std::is_same_v<Params, CUDA_KERNEL_NODE_PARAMS>)
+    withParams(node, [&]<typename Params>(const Params &params) {
+      if constexpr (std::is_same_v<Params, CUgraph>)
+        MGPU_CUDA_CALL(driver, cuGraphAddChildGraphNode, &added, handle, before,
+                       count, params);
+      else if constexpr (std::is_same_v<Params, CUDA_KERNEL_NODE_PARAMS>)
         MGPU_CUDA_CALL(driver, cuGraphAddKernelNode, &added, handle, before,
                        count, &params);
       else if constexpr (std::is_same_v<Params, CUDA_MEMSET_NODE_PARAMS>)
@@ -114,8 +160,11 @@ public:
   void update(size_t index, const Node &node) override {
     const Driver &driver = context.enter();
     CUgraphNode changed = draft->nodes[index];
-    withParams(node, draft->copier, [&]<typename Params>(const Params &params) {
-      if constexpr (std::is_same_v<Params, CUDA_KERNEL_NODE_PARAMS>)
+    draft->withParams(node, [&]<typename Params>(const Params &params) {
+      if constexpr (std::is_same_v<Params, CUgraph>)
+        MGPU_CUDA_CALL(driver, cuGraphExecChildGraphNodeSetParams, handle,
+                       changed, params);
+      else if constexpr (std::is_same_v<Params, CUDA_KERNEL_NODE_PARAMS>)
         MGPU_CUDA_CALL(driver, cuGraphExecKernelNodeSetParams, handle, changed,
                        &params);
       else if constexpr (std::is_same_v<Params, CUDA_MEMSET_NODE_PARAMS>)
@@ -145,17 +194,7 @@ public:
 
   std::unique_ptr<Graph> endCapture(Stream stream) override {
     auto draft = std::make_unique<Draft>(context);
-    auto end = [&] {
-      MGPU_CUDA_CALL(context.enter(), cuStreamEndCapture, native(stream),
-                     &draft->handle);
-    };
-    {
-      Undo endAnyway([&] {
-        if (!draft->handle)
-          attempt(end);
-      });
-      end();
-    }
+    draft->endCapture(stream);
     return std::make_unique<CudaGraph>(std::move(draft));
   }
 

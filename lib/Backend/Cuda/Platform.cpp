@@ -36,6 +36,12 @@ public:
            "cuSPARSE's headers and build it again");
     return *sparsePart;
   }
+  std::unique_ptr<DensePlan> plan(const kernels::Product &product,
+                                  size_t alignment) override {
+    return product.isConvolution
+               ? planConvolution(context, product)
+               : planMatMul(context, info, product, alignment);
+  }
   StructuredSparse *structuredSparse() override { return structuredPart.get(); }
   TensorMapEncoder *tensorMaps() override { return encoder.get(); }
 

@@ -43,6 +43,7 @@ public:
   bool synchronize(DeviceSet devices) override;
   Address takeSpareBlock(const Device &device, size_t bytes) override;
   void noteNewBlock(Address block) override;
+  void keepForGraph(Address block) override { noteUse(block); }
   void noteUse(Address address) override {
     context.allocator.retain(address, graph.blocks);
   }

@@ -98,6 +98,8 @@ static bool update(Replay &replay, std::span<Step> steps,
   for (size_t i = 0; i < steps.size(); ++i) {
     if (replay.steps[i].hasValuesOf(steps[i]))
       continue;
+    // An update that fails may have been done in part.
+    replay.steps[i].work = {};
     replay.graph->update(i, steps[i].node(params));
     replay.steps[i] = steps[i];
   }

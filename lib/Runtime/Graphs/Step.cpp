@@ -45,6 +45,14 @@ bool Step::assign(const Operation &operation, const Device &device,
     return true;
   }
 
+  enum : uint64_t { IsFill, IsCopy, IsReadback, IsDense };
+  arguments.clear();
+  if (const auto *dense = operation.as<Operation::Dense>()) {
+    setKey({nullptr, {IsDense, addressOf(dense->plan.get())}});
+    work = *dense;
+    return true;
+  }
+
   // A node keeps its allocations, which an address alone does not identify.
   bool isAllOnDevice = true;
   auto allocationAt = [&](Address address) {
@@ -53,8 +61,6 @@ bool Step::assign(const Operation &operation, const Device &device,
         info.kind == MemoryKind::Device && info.device == device.info.ordinal;
     return info.id;
   };
-  enum : uint64_t { IsFill, IsCopy, IsReadback };
-  arguments.clear();
   const auto *copy = operation.as<Operation::Copy>();
   if (const auto *fill = operation.as<Operation::Fill>()) {
     setKey({nullptr,

@@ -17,7 +17,7 @@ struct Step {
   /// What an update of a graph cannot change.
   struct Key {
     bool operator==(const Key &) const = default;
-    /// Null for a copy or a fill.
+    /// Null for all but a kernel.
     const void *function = nullptr;
     std::array<uint64_t, 4> numbers{};
   };

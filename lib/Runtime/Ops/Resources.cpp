@@ -28,7 +28,9 @@ void Resources::submit(const Target &target, const Operation &operation) {
     acquire([&] { target.queue.submit(target.stream, operation); });
   else
     target.queue.submit(target.stream, operation);
-  if (settings.checks && (isLaunch || operation.as<Operation::Call>()) &&
+  if (settings.checks &&
+      (isLaunch || operation.as<Operation::Dense>() ||
+       operation.as<Operation::Call>()) &&
       !target.stream.isCapturing())
     target.finish();
 }
@@ -38,6 +40,7 @@ void Resources::trim() {
   queues.trim();
   graphs.collect();
   modules.trim();
+  workspaces.trim();
   allocator.trim();
 }
 

@@ -6,6 +6,7 @@
 #include "Runtime/Code/BuiltInKernels.h"
 #include "Runtime/Graphs/Queues.h"
 #include "Runtime/Memory/Staging.h"
+#include "Runtime/Memory/Workspaces.h"
 #include "Runtime/Ops/BadIndices.h"
 
 namespace mgpu {
@@ -63,6 +64,7 @@ public:
   Allocator allocator{settings, streams, direct};
   Pins pins{devices, direct};
   Staging staging;
+  Workspaces workspaces;
   Modules modules{devices, direct};
   BuiltInKernels builtInKernels{modules};
   Graphs graphs{streams, direct, allocator, modules};

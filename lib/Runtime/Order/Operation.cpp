@@ -23,7 +23,7 @@ bool Operation::mayTouch(Range bytes) const {
            touches(copy->source, copy->bytes);
   if (const auto *fill = as<Fill>())
     return touches(fill->destination, fill->count * fill->elementBytes);
-  return as<Launch>() || as<Call>();
+  return as<Launch>() || as<Dense>() || as<Call>();
 }
 
 static void forEachWord(const std::vector<size_t> &sizes, void **params,
@@ -75,6 +75,9 @@ struct Issuer {
   }
   void operator()(const Operation::Fill &fill) const {
     stream.device.memory().fill(fill, stream.handle);
+  }
+  void operator()(const Operation::Dense &dense) const {
+    dense.plan->run(dense.addresses, stream.handle);
   }
   void operator()(const Operation::Prefetch &hint) const {
     stream.device.memory().prefetch(hint.managed, hint.to, stream.handle);

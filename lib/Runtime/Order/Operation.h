@@ -4,6 +4,7 @@
 #ifndef MGPU_RUNTIME_ORDER_OPERATION_H
 #define MGPU_RUNTIME_ORDER_OPERATION_H
 
+#include "Backend/Dense.h"
 #include "Runtime/Order/EventPool.h"
 
 #include <absl/functional/function_ref.h>
@@ -27,6 +28,7 @@ struct Operation {
     bool isOfView = false;
   };
   using Fill = backend::Fill;
+  using Dense = backend::DenseNode;
   struct Prefetch {
     Range managed;
     backend::Memory::Side to;
@@ -65,12 +67,12 @@ struct Operation {
   /// Hands it to the back end.
   void issue(Stream &stream) const;
 
-  std::variant<Launch, Copy, Fill, Prefetch, Call, Record, WaitForEvent,
+  std::variant<Launch, Copy, Fill, Dense, Prefetch, Call, Record, WaitForEvent,
                WaitForStream>
       command;
   /// For a trace. Null if it only keeps an order or gives a hint.
   const char *name = nullptr;
-  /// The memory of a call or of a built-in kernel.
+  /// The memory of a call, a product or a built-in kernel.
   std::span<const Address> operands;
   /// It may touch memory that it does not name, print, or wait for other work.
   bool isOpaque = false;

@@ -60,6 +60,11 @@ public:
   virtual void noteNewBlock(Address /*block*/) {}
   /// For memory that later operations reach without naming it.
   virtual void noteUse(Address /*address*/) {}
+  /// Keeps a new block for as long as the graph that a stream is capturing.
+  virtual void keepForGraph(Address /*block*/) {
+    refuse("the stream is capturing a graph that mgpu cannot keep a workspace "
+           "for; push that stream first");
+  }
   /// Fails unless the queue's work runs now, as `what` needs.
   virtual void requireRunning(const char * /*what*/) {}
 };
@@ -99,6 +104,7 @@ public:
   }
   void noteNewBlock(Address block) override { outer.noteNewBlock(block); }
   void noteUse(Address address) override { outer.noteUse(address); }
+  void keepForGraph(Address block) override { outer.keepForGraph(block); }
   void requireRunning(const char *what) override { outer.requireRunning(what); }
 
 protected:

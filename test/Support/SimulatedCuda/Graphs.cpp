@@ -158,6 +158,30 @@ DRIVER_CALL(void, cuGraphRetainUserObject, 11030, CUgraph graph,
   state().graphs.get(graph)->userObjects.emplace_back(data, destroy);
 }
 
+/// The child must be a chain.
+static Graph::Node nodeOfChild(CUgraph child) {
+  std::vector<Work> works;
+  for (const Graph::Node &node : state().graphs.get(child)->nodes)
+    works.push_back(node.work);
+  return {[works, next = size_t{0}]() mutable {
+    for (; next < works.size(); ++next)
+      if (Progress progress = works[next](); progress != Progress::Done)
+        return progress;
+    return Progress::Done;
+  }};
+}
+
+DRIVER_CALL(void, cuGraphAddChildGraphNode, 10000, CUgraphNode *node,
+            CUgraph graph, const CUgraphNode *dependencies, size_t count,
+            CUgraph child) {
+  *node = addNode(graph, {dependencies, count}, nodeOfChild(child));
+}
+
+DRIVER_CALL(void, cuGraphExecChildGraphNodeSetParams, 11010,
+            CUgraphExec executable, CUgraphNode node, CUgraph child) {
+  updateNode(executable, node, nodeOfChild(child));
+}
+
 DRIVER_CALL(void, cuGraphInstantiateWithFlags, 11040, CUgraphExec *executable,
             CUgraph graph, unsigned long long) {
   useDevice();

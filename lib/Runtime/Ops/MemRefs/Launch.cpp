@@ -4,16 +4,15 @@
 
 namespace mgpu::memrefs {
 
-void launch(Resources &resources, const Target &target, Plan plan,
+void launch(Resources &resources, const Target &target, kernels::Family family,
+            uint32_t variant, uint32_t blocks, void *arguments,
             std::span<const Address> operands, Range uploaded) {
   Modules::Kernel kernel = resources.acquire([&] {
-    return resources.builtInKernels.get(plan.family, plan.variant,
-                                        target.device());
+    return resources.builtInKernels.get(family, variant, target.device());
   });
-  void *params[] = {&plan.arguments};
-  backend::Launch shape{.grid = {plan.blocks, 1, 1},
+  backend::Launch shape{.grid = {blocks, 1, 1},
                         .block = {kernels::blockThreads, 1, 1},
-                        .params = params};
+                        .params = &arguments};
   withKernel(resources.settings, kernel.function, shape, target.device(), [&] {
     resources.submit(
         target,
@@ -21,6 +20,12 @@ void launch(Resources &resources, const Target &target, Plan plan,
                            /*isBuiltIn=*/true},
          kernel.function.name.c_str(), operands, /*isOpaque=*/false, uploaded});
   });
+}
+
+void launch(Resources &resources, const Target &target, Plan plan,
+            std::span<const Address> operands, Range uploaded) {
+  launch(resources, target, plan.family, plan.variant, plan.blocks,
+         &plan.arguments, operands, uploaded);
 }
 
 void launch(Resources &resources, const Target &target, const Action &action,

@@ -9,6 +9,9 @@
 namespace mgpu::memrefs {
 
 /// The last two are as in an Operation.
+void launch(Resources &resources, const Target &target, kernels::Family family,
+            uint32_t variant, uint32_t blocks, void *arguments,
+            std::span<const Address> operands, Range uploaded);
 void launch(Resources &resources, const Target &target, Plan plan,
             std::span<const Address> operands, Range uploaded);
 

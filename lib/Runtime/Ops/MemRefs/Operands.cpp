@@ -119,16 +119,16 @@ void Locator::checkBlock(Role role, const MemRef &memref, Range span,
     leave(piece.allocation);
 }
 
-const Residence &Locator::locate(Role role, const MemRef &memref, Range span) {
+const Residence &Locator::locate(Role role, const MemRef &memref, Range span,
+                                 const char *name) {
   Residence &residence = latest[role];
   if (Range block = residence.allocation;
       block.contains(span) && block.contains({memref.base, memref.base + 1}))
     return residence;
-  requireNonNull(pointerTo(memref.base), nameOf(role));
-  Transfers::Piece piece =
-      transfers.firstPiece(nameOf(role), span.begin, span.size());
+  requireNonNull(pointerTo(memref.base), name);
+  Transfers::Piece piece = transfers.firstPiece(name, span.begin, span.size());
   withContext([&] { checkBlock(role, memref, span, piece); },
-              [&] { return concat(nameOf(role), " is out of bounds"); });
+              [&] { return concat(name, " is out of bounds"); });
   static constexpr Residence partlyPinned{.kind = MemoryKind::Pageable,
                                           .isPartlyPinned = true};
   if (isOnHost(piece.kind) && !isWhole(piece, span))

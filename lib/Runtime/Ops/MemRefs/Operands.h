@@ -69,7 +69,11 @@ public:
 
   /// Fails if the memref, which is not empty, leaves its block. The result
   /// lasts until the next call.
-  const Residence &locate(Role role, const MemRef &memref, Range span);
+  const Residence &locate(Role role, const MemRef &memref, Range span) {
+    return locate(role, memref, span, nameOf(role));
+  }
+  const Residence &locate(Role role, const MemRef &memref, Range span,
+                          const char *name);
 
 private:
   void checkBlock(Role role, const MemRef &memref, Range span,

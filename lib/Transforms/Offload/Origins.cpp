@@ -1,23 +1,42 @@
-#include "Transforms/Origins.h"
+#include "Transforms/Offload/Origins.h"
 
 #include <mlir/Analysis/SliceWalk.h>
 #include <mlir/Dialect/Async/IR/Async.h>
 #include <mlir/Dialect/GPU/IR/GPUDialect.h>
 #include <mlir/Dialect/MemRef/IR/MemRef.h>
+#include <mlir/Transforms/RegionUtils.h>
 
 using namespace mlir;
 
-namespace mgpu::transforms {
+namespace mgpu::transforms::offload {
 
 Origins::Origins(ModuleOp program) : users(symbols, program) {
   program.walk([&](gpu::HostRegisterOp op) {
-    registered.insert_range(of(op.getValue()));
+    for (Value root : of(op.getValue()))
+      registered.insert(ownerOf(root));
   });
 }
 
 static bool isParameter(Value value) {
   return isa<BlockArgument>(value) && value.getParentBlock()->isEntryBlock() &&
          isa<FunctionOpInterface>(value.getParentBlock()->getParentOp());
+}
+
+bool hasMark(Value root, StringRef mark) {
+  if (!isParameter(root))
+    return root.getDefiningOp() && root.getDefiningOp()->hasAttr(mark);
+  return bool(cast<FunctionOpInterface>(root.getParentBlock()->getParentOp())
+                  .getArgAttr(cast<BlockArgument>(root).getArgNumber(), mark));
+}
+
+Value findAmongMemRefs(Operation *op, function_ref<Value(Value)> find) {
+  llvm::SetVector<Value> used(op->operand_begin(), op->operand_end());
+  getUsedValuesDefinedAbove(op->getRegions(), used);
+  for (Value value : used)
+    if (Value found =
+            isa<BaseMemRefType>(value.getType()) ? find(value) : nullptr)
+      return found;
+  return nullptr;
 }
 
 static Value argumentFor(Value parameter, CallOpInterface call) {
@@ -42,7 +61,7 @@ llvm::SetVector<Value> Origins::rootsOf(Value memref) {
   walkSlice(memref, [&](Value value) {
     SmallVector<Value> sources;
     Operation *op = value.getDefiningOp();
-    if (isParameter(value) ||
+    if (isParameter(value) || hasMark(value, deviceMark) ||
         isa_and_present<gpu::AllocOp, memref::AllocOp, memref::AllocaOp,
                         memref::GetGlobalOp>(op)) {
       roots.insert(value);
@@ -72,38 +91,39 @@ llvm::SetVector<Value> Origins::rootsOf(Value memref) {
   return knownRoots[memref] = roots;
 }
 
-llvm::SetVector<Operation *> Origins::of(Value memref) {
-  llvm::SetVector<Operation *> origins;
+llvm::SetVector<Value> Origins::of(Value memref) {
   llvm::SetVector<Value> roots = rootsOf(memref);
-  for (size_t i = 0; i < roots.size(); ++i) {
-    Value root = roots[i];
-    if (auto address = root.getDefiningOp<memref::GetGlobalOp>())
-      origins.insert(
-          symbols.lookupNearestSymbolFrom(address, address.getNameAttr()));
-    else if (!isParameter(root))
-      origins.insert(root.getDefiningOp());
-    else
+  for (size_t i = 0; i < roots.size(); ++i)
+    if (Value root = roots[i]; isParameter(root))
       for (Operation *user :
            users.getUsers(root.getParentBlock()->getParentOp()))
         if (auto call = dyn_cast<CallOpInterface>(user))
           roots.insert_range(rootsOf(argumentFor(root, call)));
-  }
-  return origins;
+  return roots;
 }
 
-Operation *Origins::onDevice(Value memref) {
-  for (Operation *origin : of(memref))
-    if (auto alloc = dyn_cast<gpu::AllocOp>(origin);
-        alloc && !alloc.getHostShared())
-      return origin;
+Operation *Origins::ownerOf(Value root) {
+  auto address = root.getDefiningOp<memref::GetGlobalOp>();
+  return address
+             ? symbols.lookupNearestSymbolFrom(address, address.getNameAttr())
+             : root.getDefiningOp();
+}
+
+Value Origins::onDevice(Value memref) {
+  for (Value root : of(memref))
+    if (auto alloc = root.getDefiningOp<gpu::AllocOp>();
+        (alloc && !alloc.getHostShared()) || hasMark(root, deviceMark))
+      return root;
   return nullptr;
 }
 
-Operation *Origins::onHost(Value memref) {
-  for (Operation *origin : of(memref))
-    if (!isa<gpu::AllocOp>(origin) && !registered.contains(origin))
-      return origin;
+Value Origins::onHost(Value memref) {
+  for (Value root : of(memref))
+    if (isa_and_present<memref::AllocOp, memref::AllocaOp, memref::GetGlobalOp>(
+            root.getDefiningOp()) &&
+        !registered.contains(ownerOf(root)))
+      return root;
   return nullptr;
 }
 
-} // namespace mgpu::transforms
+} // namespace mgpu::transforms::offload

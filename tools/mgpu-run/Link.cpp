@@ -1,6 +1,5 @@
-#include "Execute.h"
+#include "Link.h"
 
-#include "Crashes.h"
 #include "mgpu/Device.h"
 
 #include <llvm/ExecutionEngine/Orc/CompileUtils.h>
@@ -14,7 +13,6 @@
 #include <mlir/InitAllPasses.h>
 #include <mlir/Target/LLVMIR/Export.h>
 
-#include <cstdio>
 #include <dlfcn.h>
 #include <filesystem>
 #include <link.h>
@@ -22,17 +20,6 @@
 namespace fs = std::filesystem;
 
 namespace mgpu::run {
-
-static void check(llvm::Error error) {
-  if (error)
-    throw std::runtime_error(toString(std::move(error)));
-}
-
-template <typename Result>
-static Result take(llvm::Expected<Result> result) {
-  check(result.takeError());
-  return std::move(*result);
-}
 
 std::string libraryOf(void (*function)()) {
   Dl_info library{};
@@ -80,62 +67,29 @@ startFunction(llvm::Module &module, llvm::StringRef name, llvm::Type *result) {
       llvm::BasicBlock::Create(module.getContext(), "", function));
 }
 
-/// Adds a `main` as C has it, which calls the entry function.
-static std::unique_ptr<llvm::Module> translate(mlir::Operation *program,
-                                               llvm::LLVMContext &context,
-                                               const std::string &entryName) {
+std::unique_ptr<llvm::Module> translate(mlir::ModuleOp program,
+                                        llvm::LLVMContext &context) {
   std::unique_ptr<llvm::Module> module =
       mlir::translateModuleToLLVMIR(program, context);
-  llvm::Function *entry = module ? module->getFunction(entryName) : nullptr;
+  if (!module)
+    throw std::runtime_error("the program does not translate to LLVM IR");
+  return module;
+}
+
+/// As C has it. It calls the entry function.
+static void addMain(llvm::Module &module, const std::string &entryName) {
+  llvm::Function *entry = module.getFunction(entryName);
   if (!entry)
-    return nullptr;
-  if (llvm::GlobalValue *taken = module->getNamedValue("main"))
+    throw std::runtime_error("the passes have removed the entry function");
+  if (llvm::GlobalValue *taken = module.getNamedValue("main"))
     taken->setName("main.of.program");
-  llvm::IRBuilder<> builder =
-      startFunction(*module, "main", llvm::Type::getInt32Ty(context));
+  llvm::IRBuilder<> builder = startFunction(
+      module, "main", llvm::Type::getInt32Ty(module.getContext()));
   llvm::Value *result = builder.CreateCall(entry);
   builder.CreateRet(
       result->getType()->isVoidTy()
           ? builder.getInt32(0)
           : builder.CreateZExtOrTrunc(result, builder.getInt32Ty()));
-  return module;
-}
-
-int execute(mlir::ModuleOp module, const Options &options) {
-  auto machine = take(take(llvm::orc::JITTargetMachineBuilder::detectHost())
-                          .createTargetMachine());
-  auto optimize = mlir::makeOptimizingTransformer(
-      /*optLevel=*/3, /*sizeLevel=*/0, machine.get());
-  auto build = [&](mlir::Operation *program, llvm::LLVMContext &context) {
-    return translate(program, context, options.entry);
-  };
-  std::vector<std::string> libraries = runtimeLibraries(options);
-  llvm::SmallVector<llvm::StringRef> paths(libraries.begin(), libraries.end());
-  auto engine = take(
-      mlir::ExecutionEngine::create(module,
-                                    {.llvmModuleBuilder = build,
-                                     .transformer = optimize,
-                                     .sharedLibPaths = paths,
-                                     .enablePerfNotificationListener = false},
-                                    std::move(machine)));
-  // The lookup links the program, and can report what initialize would abort
-  // on.
-  llvm::Expected<void *> main = engine->lookup("main");
-  if (!main) {
-    // The JIT has named what is missing; this error lists all that is not.
-    consumeError(main.takeError());
-    std::ignore = engine.release();
-    throw std::runtime_error("cannot link the program");
-  }
-  auto *run = reinterpret_cast<int (*)()>(*main);
-  stopCatchingSignals();
-  // What a program has printed then outlives its crash.
-  std::setvbuf(stdout, nullptr, _IOLBF, /*size=*/0);
-  engine->initialize();
-  int status = run();
-  // A callback may still be running the program's code.
-  mgpuDeviceSynchronizeAll();
-  return status;
 }
 
 /// Before the constructors that load modules, which is when mgpu reads it.
@@ -188,11 +142,8 @@ static std::unique_ptr<llvm::MemoryBuffer> compile(llvm::Module &module) {
 
 void writeObject(mlir::ModuleOp program, const std::string &path) {
   llvm::LLVMContext context;
-  std::unique_ptr<llvm::Module> module =
-      mlir::translateModuleToLLVMIR(program, context);
-  if (!module)
-    throw std::runtime_error("the program does not translate to LLVM IR");
-  std::unique_ptr<llvm::MemoryBuffer> object = compile(*module);
+  std::unique_ptr<llvm::MemoryBuffer> object =
+      compile(*translate(program, context));
   check(llvm::writeToOutput(path, [&](llvm::raw_ostream &stream) {
     stream << object->getBuffer();
     return llvm::Error::success();
@@ -202,10 +153,8 @@ void writeObject(mlir::ModuleOp program, const std::string &path) {
 void linkExecutable(mlir::ModuleOp program, const Options &options,
                     const std::string &backend) {
   llvm::LLVMContext context;
-  std::unique_ptr<llvm::Module> module =
-      translate(program, context, options.entry);
-  if (!module)
-    throw std::runtime_error("the program does not translate to LLVM IR");
+  std::unique_ptr<llvm::Module> module = translate(program, context);
+  addMain(*module, options.entry);
   setDefault(*module, "MGPU_BACKEND", backend);
   if (!options.sync.empty())
     setDefault(*module, "MGPU_SYNC", options.sync);

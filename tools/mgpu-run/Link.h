@@ -1,11 +1,15 @@
-// Running a lowered program, or compiling and linking it.
+// Compiling a lowered program, and linking it with its libraries.
 
-#ifndef MGPU_RUN_EXECUTE_H
-#define MGPU_RUN_EXECUTE_H
+#ifndef MGPU_RUN_LINK_H
+#define MGPU_RUN_LINK_H
 
 #include "Options.h"
 
+#include <llvm/IR/Module.h>
+#include <llvm/Support/Error.h>
 #include <mlir/IR/BuiltinOps.h>
+
+#include <stdexcept>
 
 namespace mgpu::run {
 
@@ -15,8 +19,19 @@ std::vector<std::string> runtimeLibraries(const Options &options);
 /// The file that holds a function of some shared library.
 std::string libraryOf(void (*function)());
 
-/// Gives the program's exit status.
-int execute(mlir::ModuleOp module, const Options &options);
+inline void check(llvm::Error error) {
+  if (error)
+    throw std::runtime_error(toString(std::move(error)));
+}
+
+template <typename Result>
+Result take(llvm::Expected<Result> result) {
+  check(result.takeError());
+  return std::move(*result);
+}
+
+std::unique_ptr<llvm::Module> translate(mlir::ModuleOp program,
+                                        llvm::LLVMContext &context);
 
 /// Unlike an executable, it gains no `main` and no default settings.
 void writeObject(mlir::ModuleOp module, const std::string &path);

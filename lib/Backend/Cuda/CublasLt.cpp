@@ -1,0 +1,211 @@
+// Matrix products by cuBLASLt, which is loaded on first use.
+
+#include "Backend/Cuda/Device.h"
+#include "Backend/Libraries.h"
+
+#if __has_include(<cublasLt.h>)
+#include <cublasLt.h>
+
+#include <map>
+#include <mutex>
+#include <numeric>
+
+#define MGPU_CUBLAS_CALL(function, ...)                                        \
+  library.check(library.function(__VA_ARGS__), #function)
+
+namespace mgpu::backend::cuda {
+namespace {
+
+using kernels::Number;
+using kernels::Product;
+
+struct CublasLt {
+  explicit CublasLt(int driverVersion) : library(load(driverVersion)) {}
+
+  /// An older one runs on a newer driver.
+  static SharedLibrary load(int driverVersion) {
+    if (driverVersion < 13000)
+      return SharedLibrary(libraries::cublasLt12);
+    try {
+      return SharedLibrary(libraries::cublasLt13);
+    } catch (const Error &) {
+      if (!attempt([] { SharedLibrary(libraries::cublasLt12).path(); }))
+        throw;
+      return SharedLibrary(libraries::cublasLt12);
+    }
+  }
+
+  void check(cublasStatus_t status, const char *function) const {
+    if (status != CUBLAS_STATUS_SUCCESS)
+      fail(status == CUBLAS_STATUS_ALLOC_FAILED       ? Failure::OutOfMemory
+           : status == CUBLAS_STATUS_EXECUTION_FAILED ? Failure::Driver
+                                                      : Failure::Unavailable,
+           function, " failed: ", cublasLtGetStatusString(status));
+  }
+
+  /// Never destroyed, which would wait for the device.
+  cublasLtHandle_t handleOf(const Context &context) {
+    context.enter();
+    std::lock_guard lock(mutex);
+    cublasLtHandle_t &handle = handles[&context];
+    if (!handle)
+      check(cublasLtCreate(&handle), "cublasLtCreate");
+    return handle;
+  }
+
+  SharedLibrary library;
+  MGPU_LIBRARY_FUNCTION(cublasLtCreate);
+  MGPU_LIBRARY_FUNCTION(cublasLtGetStatusString);
+  MGPU_LIBRARY_FUNCTION(cublasLtMatmul);
+  MGPU_LIBRARY_FUNCTION(cublasLtMatmulAlgoGetHeuristic);
+  MGPU_LIBRARY_FUNCTION(cublasLtMatmulDescInit_internal);
+  MGPU_LIBRARY_FUNCTION(cublasLtMatmulDescSetAttribute);
+  MGPU_LIBRARY_FUNCTION(cublasLtMatmulPreferenceInit_internal);
+  MGPU_LIBRARY_FUNCTION(cublasLtMatmulPreferenceSetAttribute);
+  MGPU_LIBRARY_FUNCTION(cublasLtMatrixLayoutInit_internal);
+  MGPU_LIBRARY_FUNCTION(cublasLtMatrixLayoutSetAttribute);
+  std::mutex mutex;
+  std::map<const Context *, cublasLtHandle_t> handles;
+};
+
+cudaDataType cudaTypeOf(Number number) {
+  return number == Number::F16    ? CUDA_R_16F
+         : number == Number::BF16 ? CUDA_R_16BF
+         : number == Number::F32  ? CUDA_R_32F
+                                  : CUDA_R_64F;
+}
+
+class MatMulPlan final : public DensePlan {
+public:
+  MatMulPlan(CublasLt &library, const Context &context, const Product &asked,
+             uint32_t alignment)
+      : DensePlan(asked), library(library), context(context),
+        handle(library.handleOf(context)) {
+    const bool isDouble = product.type == Number::F64;
+    MGPU_CUBLAS_CALL(cublasLtMatmulDescInit_internal, &operation,
+                     sizeof operation,
+                     isDouble ? CUBLAS_COMPUTE_64F
+                     : product.mayUseTf32 && product.type == Number::F32
+                         ? CUBLAS_COMPUTE_32F_FAST_TF32
+                         : CUBLAS_COMPUTE_32F,
+                     isDouble ? CUDA_R_64F : CUDA_R_32F);
+    // The library writes by columns, and the transpose of a product is that of
+    // its factors' in reverse.
+    const bool isReversed = describe(Product::Result, 0, 2, 1);
+    int32_t inputMode = describe(Product::Input, 0, 2, 1) != isReversed,
+            filterMode = describe(Product::Filter, 2, 1, 0) != isReversed;
+    if (isReversed) {
+      std::swap(left, right);
+      std::swap(inputMode, filterMode);
+    }
+    MGPU_CUBLAS_CALL(cublasLtMatmulDescSetAttribute, &operation,
+                     CUBLASLT_MATMUL_DESC_TRANSA, &inputMode, sizeof inputMode);
+    MGPU_CUBLAS_CALL(cublasLtMatmulDescSetAttribute, &operation,
+                     CUBLASLT_MATMUL_DESC_TRANSB, &filterMode,
+                     sizeof filterMode);
+    choose(std::min(alignment, batchAlignment));
+  }
+
+  void run(const Addresses &addresses, Stream stream) override {
+    const Scalar one(1, product.type), kept(product.accumulates, product.type);
+    void *result = pointerTo(addresses.operands[Product::Result]);
+    context.enter();
+    MGPU_CUBLAS_CALL(cublasLtMatmul, handle, &operation, &one,
+                     pointerTo(addresses.operands[left]), &layouts[left],
+                     pointerTo(addresses.operands[right]), &layouts[right],
+                     &kept, result, &layouts[Product::Result], result,
+                     &layouts[Product::Result], &algorithm,
+                     pointerTo(addresses.workspace), workspaceBytes,
+                     native(stream));
+  }
+
+private:
+  /// Takes three of the operand's dimensions. True if it lies by rows.
+  bool describe(Product::Operand operand, int rows, int columns, int batch) {
+    kernels::Tensor &tensor = product.operands[operand];
+    std::optional<BlasMatrix> given = BlasMatrix::of(tensor, rows, columns);
+    if (!given || tensor.strides[batch] < 0) {
+      pack(tensor, {batch, rows, columns, 3, 4});
+      given = BlasMatrix{/*isTransposed=*/true, tensor.sizes[columns]};
+    }
+    if (given->isTransposed)
+      std::swap(rows, columns);
+    if (std::ranges::max(tensor.sizes) > INT32_MAX)
+      fail(Failure::Unavailable, "the product is too large for cuBLASLt");
+    cublasLtMatrixLayout_t layout = &layouts[operand];
+    const Number type = product.typeOf(operand);
+    MGPU_CUBLAS_CALL(cublasLtMatrixLayoutInit_internal, layout, sizeof *layout,
+                     cudaTypeOf(type), tensor.sizes[rows],
+                     tensor.sizes[columns], given->leadingStride);
+    if (auto count = int32_t(tensor.sizes[batch]); count != 1) {
+      const int64_t &stride = tensor.strides[batch];
+      MGPU_CUBLAS_CALL(cublasLtMatrixLayoutSetAttribute, layout,
+                       CUBLASLT_MATRIX_LAYOUT_BATCH_COUNT, &count,
+                       sizeof count);
+      MGPU_CUBLAS_CALL(cublasLtMatrixLayoutSetAttribute, layout,
+                       CUBLASLT_MATRIX_LAYOUT_STRIDED_BATCH_OFFSET, &stride,
+                       sizeof stride);
+      batchAlignment = std::gcd(batchAlignment, stride * bytesOf(type));
+    }
+    return given->isTransposed;
+  }
+
+  void choose(uint32_t alignment) {
+    cublasLtMatmulPreferenceOpaque_t wishes{};
+    MGPU_CUBLAS_CALL(cublasLtMatmulPreferenceInit_internal, &wishes,
+                     sizeof wishes);
+    auto wish = [&](cublasLtMatmulPreferenceAttributes_t name, auto value) {
+      MGPU_CUBLAS_CALL(cublasLtMatmulPreferenceSetAttribute, &wishes, name,
+                       &value, sizeof value);
+    };
+    wish(CUBLASLT_MATMUL_PREF_MAX_WORKSPACE_BYTES, uint64_t{workspaceLimit});
+    // The other schemes round partial sums to the result's type.
+    wish(CUBLASLT_MATMUL_PREF_REDUCTION_SCHEME_MASK,
+         uint32_t{CUBLASLT_REDUCTION_SCHEME_COMPUTE_TYPE});
+    for (auto name : {CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_A_BYTES,
+                      CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_B_BYTES,
+                      CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_C_BYTES,
+                      CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_D_BYTES})
+      wish(name, alignment);
+    cublasLtMatmulHeuristicResult_t best{};
+    int count = 0;
+    MGPU_CUBLAS_CALL(cublasLtMatmulAlgoGetHeuristic, handle, &operation,
+                     &layouts[left], &layouts[right], &layouts[Product::Result],
+                     &layouts[Product::Result], &wishes, 1, &best, &count);
+    if (count == 0)
+      fail(Failure::Unavailable, "cuBLASLt has no algorithm for one");
+    algorithm = best.algo;
+    workspaceBytes = best.workspaceSize;
+  }
+
+  const CublasLt &library;
+  const Context &context;
+  const cublasLtHandle_t handle;
+  cublasLtMatmulDescOpaque_t operation{};
+  std::array<cublasLtMatrixLayoutOpaque_t, Product::OperandCount> layouts{};
+  Product::Operand left = Product::Input, right = Product::Filter;
+  uint32_t batchAlignment = 256;
+  cublasLtMatmulAlgo_t algorithm{};
+};
+
+} // namespace
+
+std::unique_ptr<DensePlan> planMatMul(const Context &context,
+                                      const DeviceInfo &device,
+                                      const Product &product,
+                                      size_t alignment) {
+  static auto *library = new CublasLt(device.driverVersion);
+  return std::make_unique<MatMulPlan>(*library, context, product, alignment);
+}
+
+} // namespace mgpu::backend::cuda
+#else
+namespace mgpu::backend::cuda {
+
+std::unique_ptr<DensePlan> planMatMul(const Context &, const DeviceInfo &,
+                                      const kernels::Product &, size_t) {
+  fail(Failure::Unavailable, "mgpu was built without cuBLASLt's headers");
+}
+
+} // namespace mgpu::backend::cuda
+#endif
