@@ -46,6 +46,17 @@ constexpr SharedLibrary::Name cpuCompiler{
     "the CPU device's compiler", "libmgpu-cpu.so",
     "it is built beside libmgpu.so if LLVM 22 is installed"};
 
+/// A driver works with a library of its own or an earlier major version.
+inline SharedLibrary loadForDriver(int driverVersion,
+                                   const SharedLibrary::Name &for12,
+                                   const SharedLibrary::Name &for13) {
+  auto loads = [](const SharedLibrary::Name &name) {
+    return attempt([&] { SharedLibrary{name}; });
+  };
+  return SharedLibrary(
+      driverVersion < 13000 || (!loads(for13) && loads(for12)) ? for12 : for13);
+}
+
 /// HIP's file has a name for each major version. This loads the one to use.
 SharedLibrary::Name findHip();
 

@@ -172,14 +172,14 @@ Json survey() {
   const BackendRow rows[] = {
       {"cuda",
        openCudaPlatform,
-       {cudaDriver, cusparse, cusparseLt, nvml},
+       {cudaDriver, cusparse, cusparseLt, cublasLt12, cublasLt13, cudnn, nvml},
        openCudaTopology},
       {"hip", openHipPlatform, {findHip()}},
       {"cpu",
        [] {
          return openCpuPlatform(Settings::get().cpuDevices, /*whyNoGpu=*/"");
        },
-       {{cpuCompiler.product, compiler.c_str(), cpuCompiler.mend}}}};
+       {{cpuCompiler.product, compiler.c_str(), cpuCompiler.mend}, openBlas}}};
 
   Json selected, backends = Json::array(), errors = Json::array();
   for (const BackendRow &row : rows)

@@ -7,8 +7,7 @@ using namespace mlir;
 
 namespace mgpu::run {
 
-/// As NumPy has them.
-static constexpr int64_t mostPrinted = 1000, printedAtEdge = 3;
+static constexpr int64_t mostPrinted = 100, printedAtEdge = 3;
 
 size_t Array::elementBytes() const { return DataLayout().getTypeSize(element); }
 

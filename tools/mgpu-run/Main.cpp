@@ -138,6 +138,11 @@ static int runProgram(const Options &options) {
   SourceMgrDiagnosticHandler diagnostics(sources, &context);
 
   OwningOpRef<ModuleOp> module = parseSourceFile<ModuleOp>(sources, &context);
+  if (!module &&
+      sources.getMemoryBuffer(1)->getBuffer().contains(" tm_tensor."))
+    throw std::runtime_error(
+        "tm_tensor is torch-mlir's own dialect; lower it there "
+        "with tm-tensor-bufferize and tm-tensor-to-loops");
   if (!module)
     throw std::runtime_error("the file is not valid in MLIR 22's syntax, which "
                              "is the one that mgpu-run reads");

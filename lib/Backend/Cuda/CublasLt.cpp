@@ -20,20 +20,9 @@ using kernels::Number;
 using kernels::Product;
 
 struct CublasLt {
-  explicit CublasLt(int driverVersion) : library(load(driverVersion)) {}
-
-  /// An older one runs on a newer driver.
-  static SharedLibrary load(int driverVersion) {
-    if (driverVersion < 13000)
-      return SharedLibrary(libraries::cublasLt12);
-    try {
-      return SharedLibrary(libraries::cublasLt13);
-    } catch (const Error &) {
-      if (!attempt([] { SharedLibrary(libraries::cublasLt12).path(); }))
-        throw;
-      return SharedLibrary(libraries::cublasLt12);
-    }
-  }
+  explicit CublasLt(int driverVersion)
+      : library(libraries::loadForDriver(driverVersion, libraries::cublasLt12,
+                                         libraries::cublasLt13)) {}
 
   void check(cublasStatus_t status, const char *function) const {
     if (status != CUBLAS_STATUS_SUCCESS)

@@ -184,21 +184,14 @@ private:
   MGPU_LIBRARY_FUNCTION(cuptiGetResultString);
 };
 
-SharedLibrary loadCupti(int driverVersion) {
-  // A driver works with the CUPTI of its own or an earlier major version.
-  if (driverVersion < 13000)
-    return SharedLibrary(libraries::cupti12);
-  std::optional<SharedLibrary> older;
-  if (!attempt([] { SharedLibrary{libraries::cupti13}; }))
-    attempt([&] { older.emplace(libraries::cupti12); });
-  return older ? *older : SharedLibrary(libraries::cupti13);
-}
-
 } // namespace
 
 ActivityFeed *startCupti(int driverVersion, ActivityFeed::Receiver receiver) {
   static CuptiFeed *feed = nullptr;
-  feed = new CuptiFeed(loadCupti(driverVersion), std::move(receiver));
+  feed =
+      new CuptiFeed(libraries::loadForDriver(driverVersion, libraries::cupti12,
+                                             libraries::cupti13),
+                    std::move(receiver));
   feed->start();
   return feed;
 }

@@ -2,12 +2,14 @@
 // loaded. A global holds the memref of each result.
 
 #include "Transforms/Builder.h"
+#include "Transforms/KernelCode.h"
 #include "Transforms/Offload/Steps.h"
 #include "Transforms/Passes.h"
 
 #include <mlir/Dialect/Bufferization/IR/Bufferization.h>
 #include <mlir/Dialect/MemRef/IR/MemRef.h>
 #include <mlir/Dialect/Tensor/IR/Tensor.h>
+#include <mlir/IR/DialectResourceBlobManager.h>
 #include <mlir/IR/IRMapping.h>
 #include <mlir/Transforms/RegionUtils.h>
 
@@ -120,11 +122,45 @@ func::FuncOp hoistConstants(func::FuncOp function) {
   return maker;
 }
 
+void flattenConstants(ModuleOp program) {
+  SymbolTable symbols(program);
+  program.walk([&](memref::GetGlobalOp address) {
+    auto global = symbols.lookup<memref::GlobalOp>(address.getName());
+    const MemRefType type = address.getType();
+    if (!global || !global.getName().starts_with("__constant_") ||
+        !global.isPrivate() || !global.getAlignment() || isInKernel(address) ||
+        type.getMemorySpace() || !type.getLayout().isIdentity())
+      return;
+    Builder builder(address);
+    const int64_t count =
+        type.getNumElements() * DataLayout().getTypeSize(type.getElementType());
+    auto bytes = RankedTensorType::get(count, builder.getI8Type());
+    auto listed =
+        dyn_cast_if_present<DenseElementsAttr>(global.getConstantInitValue());
+    auto kept = dyn_cast_if_present<DenseResourceElementsAttr>(
+        global.getConstantInitValue());
+    if (kept && int64_t(kept.getData().size()) == count)
+      global.setInitialValueAttr(
+          DenseResourceElementsAttr::get(bytes, kept.getRawHandle()));
+    else if (listed && int64_t(listed.getRawData().size()) == count &&
+             count != 0)
+      global.setInitialValueAttr(
+          DenseElementsAttr::getFromRawBuffer(bytes, listed.getRawData()));
+    else if (global.getType() == type)
+      return;
+    global.setType(MemRefType::get(count, builder.getI8Type()));
+    builder.replaceWith(builder.make<memref::ViewOp>(
+        type,
+        builder.make<memref::GetGlobalOp>(global.getType(), global.getName()),
+        builder.index(0), ValueRange()));
+  });
+}
+
 void keepConstants(ModuleOp program, ArrayRef<func::FuncOp> makers) {
   if (makers.empty())
     return;
   Builder builder(makers.back());
-  auto define = [&]<typename List>(StringRef name, auto body) {
+  auto define = [&]<typename List>(StringRef name) {
     builder.setInsertionPointToEnd(program.getBody());
     auto function = LLVM::LLVMFuncOp::create(
         builder, name,
@@ -135,36 +171,40 @@ void keepConstants(ModuleOp program, ArrayRef<func::FuncOp> makers) {
                  builder.getI32ArrayAttr(priority),
                  builder.getArrayAttr(builder.getAttr<LLVM::ZeroAttr>()));
     builder.setInsertionPointToStart(function.addEntryBlock(builder));
-    for (func::FuncOp maker : makers)
-      body(maker);
-    LLVM::ReturnOp::create(builder, ValueRange());
+    return LLVM::ReturnOp::create(builder, ValueRange());
   };
-  auto slotOf = [&](func::FuncOp maker, size_t result) {
-    return builder.make<memref::GetGlobalOp>(
-        MemRefType::get({}, maker.getResultTypes()[result]),
-        slotName(maker, result));
-  };
-  define.operator()<LLVM::GlobalCtorsOp>(
-      "mgpu.make_constants", [&](func::FuncOp maker) {
-        auto call = func::CallOp::create(builder, maker);
-        for (OpResult result : call.getResults())
-          memref::StoreOp::create(builder, result,
-                                  slotOf(maker, result.getResultNumber()));
-      });
-  // Unlike gpu.dealloc, this needs no stream, which an exiting process lacks.
-  define.operator()<LLVM::GlobalDtorsOp>(
-      constantsDestructor, [&](func::FuncOp maker) {
-        Type pointer = builder.getType<LLVM::LLVMPointerType>();
-        for (size_t i = 0; i < maker.getNumResults(); ++i) {
-          Value address = builder.make<memref::ExtractAlignedPointerAsIndexOp>(
-              builder.make<memref::LoadOp>(slotOf(maker, i)));
-          builder.call(
-              "mgpuMemFree",
-              {builder.make<LLVM::IntToPtrOp>(
-                   pointer, builder.bitcast(address, builder.getI64Type())),
-               builder.make<LLVM::ZeroOp>(pointer)});
-        }
-      });
+  Operation *atLoad =
+                define.operator()<LLVM::GlobalCtorsOp>("mgpu.make_constants"),
+            *atUnload =
+                define.operator()<LLVM::GlobalDtorsOp>(constantsDestructor);
+  Type pointer = builder.getType<LLVM::LLVMPointerType>();
+  for (func::FuncOp maker : makers) {
+    Operation *end = maker.front().getTerminator();
+    for (auto [index, value] : llvm::enumerate(end->getOperands())) {
+      auto slot = [&, result = index, type = value.getType()] {
+        return builder.make<memref::GetGlobalOp>(MemRefType::get({}, type),
+                                                 slotName(maker, result));
+      };
+      // Between the calls, since LLVM takes quadratic time over a run of
+      // stores.
+      builder.setInsertionPointAfterValue(value);
+      memref::StoreOp::create(builder, value, slot());
+      // Unlike gpu.dealloc, this needs no stream, which an exiting process
+      // lacks.
+      builder.setInsertionPoint(atUnload);
+      Value address = builder.make<memref::ExtractAlignedPointerAsIndexOp>(
+          builder.make<memref::LoadOp>(slot()));
+      builder.call(
+          "mgpuMemFree",
+          {builder.make<LLVM::IntToPtrOp>(
+               pointer, builder.bitcast(address, builder.getI64Type())),
+           builder.make<LLVM::ZeroOp>(pointer)});
+    }
+    end->setOperands({});
+    maker.setType(builder.getFunctionType({}, {}));
+    builder.setInsertionPoint(atLoad);
+    func::CallOp::create(builder, maker);
+  }
 }
 
 } // namespace mgpu::transforms::offload

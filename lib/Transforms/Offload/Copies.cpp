@@ -1,5 +1,4 @@
-// A tensor never changes, so a copy that is made where it is defined serves all
-// the uses on the other side.
+// A tensor never changes, so one copy serves all its uses on the other side.
 
 #include "Transforms/Builder.h"
 #include "Transforms/KernelCode.h"
@@ -79,6 +78,15 @@ static void copyFor(Value tensor, function_ref<bool(OpOperand &)> isChosen) {
     return;
   OpBuilder builder(tensor.getContext());
   builder.setInsertionPointAfterValue(tensor);
+  // As late as can be: torch-mlir fills a memref after it has made a tensor of
+  // it.
+  SmallVector<Operation *> users =
+      llvm::map_to_vector(uses, [&](OpOperand *use) {
+        return tensor.getParentBlock()->findAncestorOpInBlock(*use->getOwner());
+      });
+  if (!llvm::is_contained(users, nullptr))
+    builder.setInsertionPoint(
+        *llvm::min_element(users, std::mem_fn(&Operation::isBeforeInBlock)));
   Value copy = bufferization::AllocTensorOp::create(
       builder, tensor.getLoc(), cast<RankedTensorType>(tensor.getType()),
       ValueRange(), tensor);
@@ -115,8 +123,18 @@ void insertCopies(func::FuncOp function) {
     if (!isa<RankedTensorType>(tensor.getType()) ||
         isa_and_present<tensor::EmptyOp>(op))
       continue;
+    // MLIR bufferizes only a view that nothing else is of, as its copies are.
+    if (auto view = dyn_cast_if_present<bufferization::ToTensorOp>(op);
+        view && !view.getRestrict()) {
+      view.setRestrict(true);
+      view.setWritable(false);
+      copyFor(tensor, isHostUse);
+    }
     if (op && isForeign(op))
-      copyFor(tensor, [](OpOperand &use) { return !isHostUse(use); });
+      copyFor(tensor, [](OpOperand &use) {
+        return !isHostUse(use) &&
+               !isa<bufferization::AllocTensorOp>(use.getOwner());
+      });
     else if (isWrittenByHost(op))
       copyFor(tensor,
               [](OpOperand &use) { return runsOnDevice(use.getOwner()); });

@@ -1,5 +1,6 @@
 // Tells MLIR's elementwise fusion where it pays.
 
+#include "Transforms/Builder.h"
 #include "Transforms/Offload/Product.h"
 #include "Transforms/Offload/Steps.h"
 
@@ -76,7 +77,40 @@ static void fuse(func::FuncOp function,
                             GreedyRewriteConfig().setUseTopDownTraversal());
 }
 
-void foldViewsIntoProducts(func::FuncOp function) {
+/// The libraries give a convolution's result in the type of its sources.
+static void widenSources(linalg::GenericOp op) {
+  std::optional<Product> product = Product::of(op);
+  if (!product || product->windows.empty() || !op.hasPureTensorSemantics())
+    return;
+  const Type wide = getElementTypeOrSelf(op.getOutputs()[0]);
+  for (OpOperand *source : op.getDpsInputOperands()) {
+    BlockArgument element = op.getMatchingBlockArgument(source);
+    if (element.getType() == wide ||
+        !llvm::all_of(element.getUsers(), [&](Operation *user) {
+          return isa<arith::ExtFOp>(user) &&
+                 user->getResult(0).getType() == wide;
+        }))
+      continue;
+    Builder builder(op);
+    Value empty = builder.make<tensor::EmptyOp>(
+        tensor::getMixedSizes(builder, op.getLoc(), source->get()), wide);
+    const int64_t rank = op.getRank(source);
+    source->set(builder.make<linalg::GenericOp>(
+        empty.getType(), source->get(), empty,
+        SmallVector<AffineMap>(2, builder.getMultiDimIdentityMap(rank)),
+        SmallVector<utils::IteratorType>(rank, utils::IteratorType::parallel),
+        [&](OpBuilder &, Location, ValueRange narrow) {
+          linalg::YieldOp::create(builder,
+                                  builder.make<arith::ExtFOp>(wide, narrow[0]));
+        }));
+    element.setType(wide);
+    for (Operation *widening : llvm::to_vector(element.getUsers()))
+      Builder(widening).replaceWith(element);
+  }
+}
+
+void prepareProducts(func::FuncOp function) {
+  function.walk(widenSources);
   fuse(function, foldsIntoProduct);
 }
 

@@ -147,7 +147,7 @@ private:
           failed(run(tensorPasses, function)) ||
           failed(lowerToGenerics(function)))
         return failure();
-      foldViewsIntoProducts(function);
+      prepareProducts(function);
       func::FuncOp maker = keepsConstants ? hoistConstants(function) : nullptr;
       if (maker)
         makers.push_back(maker);
@@ -163,6 +163,7 @@ private:
                                    Operation *op) { return run(text, op); })) ||
         failed(placeBuffers(program)))
       return failure();
+    flattenConstants(program);
     keepConstants(program, makers);
     return success();
   }

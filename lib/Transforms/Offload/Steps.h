@@ -32,7 +32,8 @@ bool hasTensors(mlir::Operation *op);
 void inlineTensorCalls(mlir::ModuleOp program);
 /// Leaves linalg.generic, linalg.fill, and views.
 mlir::LogicalResult lowerToGenerics(mlir::func::FuncOp function);
-void foldViewsIntoProducts(mlir::func::FuncOp function);
+/// Leaves large products as the libraries take them.
+void prepareProducts(mlir::func::FuncOp function);
 /// Gives a function that computes, on the device, what this one would compute
 /// from constants alone. Null if there is nothing.
 mlir::func::FuncOp hoistConstants(mlir::func::FuncOp function);
@@ -46,6 +47,9 @@ mlir::LogicalResult bufferize(mlir::ModuleOp program, RunPasses run);
 
 // On memrefs.
 
+/// Makes each constant of bufferization's an array of bytes. LLVM would build
+/// an object for each row, and emit each number by itself.
+void flattenConstants(mlir::ModuleOp program);
 /// Calls each of those functions as the program is loaded.
 void keepConstants(mlir::ModuleOp program,
                    llvm::ArrayRef<mlir::func::FuncOp> makers);

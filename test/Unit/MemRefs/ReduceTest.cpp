@@ -1,5 +1,6 @@
 // Reductions, against a plain loop.
 
+#include "Floats.h"
 #include "Indices.h"
 
 #include <bit>
@@ -10,21 +11,6 @@
 using namespace mgpu::test;
 
 namespace {
-
-constexpr int64_t sizeOfType[] = {1, 2, 4, 8, 2, 2, 4, 8};
-
-/// Exact for 0, infinities, NaN, and normal numbers that the type can hold.
-uint64_t encode(int type, double value) {
-  if (type == MGPU_TYPE_F64)
-    return std::bit_cast<uint64_t>(value);
-  auto bits = std::bit_cast<uint32_t>(float(value));
-  if (type != MGPU_TYPE_F16)
-    return type == MGPU_TYPE_F32 ? bits : bits >> 16;
-  uint32_t sign = bits >> 31 << 15, rest = (bits & 0x7fffffff) >> 13;
-  return sign | (value == 0              ? 0
-                 : !std::isfinite(value) ? rest & 0x7fff
-                                         : rest - (112 << 10));
-}
 
 template <typename T>
 T reduced(int reduction, T a, T b) {
