@@ -38,6 +38,8 @@ struct Activity {
   uint64_t stream = 0;
   /// On the host's steady clock. Both are 0 if the times are not known.
   int64_t start = 0, end = 0;
+  /// Tells loaded kernels apart, whatever their names.
+  const void *kernel = nullptr;
 
   bool isTimed() const { return end != 0; }
 };

@@ -106,11 +106,38 @@ static LogicalResult placeAllocation(Operation *op, bool isForAmd) {
   return success();
 }
 
+/// LLVM takes a large array with no alignment to have 16 bytes, and merges its
+/// loads, but then declares it in PTX with that of one element.
+static void alignArrays(Operation *op) {
+  IntegerAttr alignment = OpBuilder(op).getI64IntegerAttr(16);
+  auto isLarge = [](Type type) {
+    auto memref = cast<MemRefType>(type);
+    // A vector may need more.
+    return memref.hasStaticShape() &&
+           isa<IntegerType, IndexType, FloatType, ComplexType>(
+               memref.getElementType()) &&
+           memref.getNumElements() *
+                   DataLayout().getTypeSize(memref.getElementType()) >
+               16;
+  };
+  if (auto global = dyn_cast<memref::GlobalOp>(op);
+      global && !global.getAlignment() && !global.isExternal() &&
+      isLarge(global.getType()))
+    global.setAlignmentAttr(alignment);
+  if (auto kernel = dyn_cast<gpu::GPUFuncOp>(op))
+    for (auto [index, array] :
+         llvm::enumerate(kernel.getWorkgroupAttributions()))
+      if (isLarge(array.getType()) &&
+          !kernel.getWorkgroupAttributionAttr(index, "llvm.align"))
+        kernel.setWorkgroupAttributionAttr(index, "llvm.align", alignment);
+}
+
 LogicalResult lowerKernelMemory(ModuleOp program, bool isForAmd) {
   bool isValid = true;
   program.walk([&](Operation *op) {
     if (!op->getParentOfType<gpu::GPUModuleOp>())
       return;
+    alignArrays(op);
     auto isHeapless = [](Value memref) {
       AddressSpace space =
           addressSpaceOf(cast<BaseMemRefType>(memref.getType()));

@@ -72,18 +72,27 @@ target_link_libraries(mgpu-test-support PUBLIC mgpu-cuda-headers)
 target_compile_definitions(mgpu-test-support PUBLIC MGPU_TEST_HAS_PTX)
 add_dependencies(mgpu-test-support mgpu-simulated-cuda)
 
-if(MGPU_CUSPARSE_HEADER)
-  add_library(mgpu-simulated-cusparse SHARED SimulatedCusparse.cpp Driver.cpp)
-  set_target_properties(mgpu-simulated-cusparse PROPERTIES
-    OUTPUT_NAME cusparse
-    SUFFIX .so.12
+function(mgpu_simulate_library name version source)
+  set(target mgpu-simulated-${name})
+  add_library(${target} SHARED ${source} Driver.cpp)
+  set_target_properties(${target} PROPERTIES
+    OUTPUT_NAME ${name}
+    SUFFIX .so.${version}
     LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/simulated
     CXX_VISIBILITY_PRESET default)
-  target_include_directories(mgpu-simulated-cusparse
-                             PRIVATE ${PROJECT_SOURCE_DIR}/test)
-  target_link_libraries(mgpu-simulated-cusparse
-                        PRIVATE mgpu-cuda-headers ${CMAKE_DL_LIBS})
-  add_dependencies(mgpu-test-support mgpu-simulated-cusparse)
+  target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR}/test)
+  target_link_libraries(${target} PRIVATE mgpu-cuda-headers ${CMAKE_DL_LIBS})
+  add_dependencies(mgpu-test-support ${target})
+endfunction()
+
+find_file(MGPU_CUBLASLT_HEADER cublasLt.h PATHS ${CUDAToolkit_INCLUDE_DIRS} NO_DEFAULT_PATH)
+if(MGPU_CUBLASLT_HEADER)
+  mgpu_simulate_library(cublasLt 13 SimulatedCublasLt.cpp)
+  target_compile_definitions(mgpu-test-support PUBLIC MGPU_TEST_HAS_CUBLASLT)
+endif()
+
+if(MGPU_CUSPARSE_HEADER)
+  mgpu_simulate_library(cusparse 12 SimulatedCusparse.cpp)
   # The loader stops at these, and so never finds an installed library.
   foreach(name libcusparse.so.12 libcusparseLt.so.0)
     file(WRITE ${PROJECT_BINARY_DIR}/without-cusparse/${name} "")

@@ -218,8 +218,9 @@ int Entry::run(const Jit &jit) const {
   std::vector<std::chrono::duration<double, std::micro>> times(options.repeats);
   for (auto &time : times) {
     auto start = std::chrono::steady_clock::now();
-    freeResults(jit.call(given));
+    returned = jit.call(given);
     time = std::chrono::steady_clock::now() - start;
+    freeResults(returned);
   }
   for (auto [type, words] : split(parameters, given))
     if (isa<ShapedType>(type))

@@ -144,7 +144,10 @@ private:
     switch (record.kind) {
     case CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL: {
       const auto &kernel = reinterpret_cast<const KernelRecord &>(record);
-      return describe(kernel, kernel.name, /*bytes=*/0);
+      Activity activity = describe(kernel, kernel.name, /*bytes=*/0);
+      // The records of one kernel share their string, and no others do.
+      activity.kernel = kernel.name;
+      return activity;
     }
     case CUPTI_ACTIVITY_KIND_MEMCPY: {
       const auto &copy = reinterpret_cast<const CopyRecord &>(record);

@@ -75,7 +75,7 @@ void EventClock::renewAnchor(Device &device, backend::Stream stream,
 void EventClock::time(Device &device, backend::Stream stream, const char *name,
                       size_t bytes, absl::FunctionRef<void()> issue) {
   Lock lock(mutex);
-  Interval interval{name, bytes, steadyNanoseconds(), anchors.of(device)};
+  Interval interval{name, name, bytes, steadyNanoseconds(), anchors.of(device)};
   lock.unlock();
   if (interval.anchor.event && unreadCount < unreadLimit)
     interval.start = TimedEvent::record(device, stream);
@@ -94,7 +94,7 @@ void EventClock::time(Device &device, backend::Stream stream, const char *name,
 
 /// Gives the activity its times. False if the work is still to finish.
 bool EventClock::read(const Interval &interval, backend::Activity &activity) {
-  const auto &[name, bytes, queuedAt, anchor, start, end] = interval;
+  const auto &[name, kernel, bytes, queuedAt, anchor, start, end] = interval;
   try {
     if (!end->queues.isDone(end->handle))
       return false;
@@ -115,6 +115,7 @@ void EventClock::deliver(StreamKey stream, Track &track, bool isLast) {
     backend::Activity activity{interval.name, interval.bytes,
                                stream.first->info.ordinal,
                                addressOf(stream.second)};
+    activity.kernel = interval.kernel;
     if (!read(interval, activity) && !isLast)
       break;
     if (activity.isTimed()) {

@@ -40,6 +40,8 @@ private:
 
   struct Interval {
     std::string name;
+    /// The string that it was given, of which each kernel has its own.
+    const void *kernel;
     uint64_t bytes;
     int64_t queuedAt;
     Anchor anchor;

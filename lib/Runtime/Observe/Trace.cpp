@@ -29,6 +29,11 @@ void finish(const std::string &leaks) {
     tracer->finish(leaks);
 }
 
+void noteLoaded(std::string_view image, std::span<const std::string> kernels) {
+  if (Tracer *tracer = activeTracer)
+    tracer->noteLoaded(image, kernels);
+}
+
 bool timesEachOperation() {
   Tracer *tracer = activeTracer;
   return tracer && tracer->usesEvents;

@@ -29,6 +29,8 @@ void stopClocks();
 /// Only the first call counts, and nothing is traced after it.
 void finish(const std::string &leaks);
 
+void noteLoaded(std::string_view image, std::span<const std::string> kernels);
+
 /// True if each piece of work must be issued by itself, through `time`.
 bool timesEachOperation();
 

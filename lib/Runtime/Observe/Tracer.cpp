@@ -74,6 +74,14 @@ int Tracer::threadId() {
   return known.second;
 }
 
+void Tracer::noteLoaded(std::string_view image,
+                        std::span<const std::string> kernels) {
+  const size_t hash = std::hash<std::string_view>()(image);
+  Lock lock(mutex);
+  for (const std::string &name : kernels)
+    kernelNames.noteLoaded(name, hash);
+}
+
 void Tracer::add(HostSpan span) {
   if (!hasSink)
     return;
@@ -97,9 +105,13 @@ void Tracer::receive(std::span<const backend::Activity> activities,
                      size_t lost) {
   Lock lock(mutex);
   ending.lostActivities += lost;
-  if (sink)
-    for (const backend::Activity &activity : activities)
-      sink->add(activity);
+  if (!sink)
+    return;
+  for (backend::Activity activity : activities) {
+    const std::string label = kernelNames.labelOf(activity);
+    activity.name = label.empty() ? activity.name : label;
+    sink->add(activity);
+  }
 }
 
 void Tracer::passOn() {

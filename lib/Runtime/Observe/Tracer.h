@@ -5,6 +5,7 @@
 #define MGPU_RUNTIME_OBSERVE_TRACER_H
 
 #include "Runtime/Observe/EventClock.h"
+#include "Runtime/Observe/KernelNames.h"
 #include "Runtime/Observe/Sink.h"
 
 #include <condition_variable>
@@ -17,6 +18,7 @@ public:
   Tracer(const Settings &settings, Devices &devices);
 
   void attach(Device &device);
+  void noteLoaded(std::string_view image, std::span<const std::string> kernels);
   void add(HostSpan span);
   void add(const MemorySample &sample);
   /// It does not wait for work, and gives up on a driver that hangs.
@@ -47,6 +49,7 @@ private:
   /// Null once it has finished.
   std::unique_ptr<Sink> sink ABSL_GUARDED_BY(mutex);
   Ending ending ABSL_GUARDED_BY(mutex);
+  KernelNames kernelNames ABSL_GUARDED_BY(mutex);
   enum State { Unstarted, Running, Stopping, Stopped };
   /// Changed under `mutex`.
   std::atomic<State> state = Unstarted;

@@ -109,7 +109,51 @@ static void widenSources(linalg::GenericOp op) {
   }
 }
 
+/// A convolution with few positions and long sums leaves most of a GPU idle,
+/// since cuDNN does not split a sum. cuBLASLt does, given the patches as a
+/// matrix.
+static void gatherPatches(linalg::GenericOp op) {
+  constexpr int64_t mostPositions = 1024, shortestSum = 512;
+  std::optional<Product> product = Product::of(op);
+  if (!product || product->windows.empty() ||
+      !product->loops[Product::Batch].empty() || !op.hasPureTensorSemantics() ||
+      op.hasDynamicShape())
+    return;
+  const AffineMap read = op.getIndexingMapsArray()[0],
+                  written = op.getIndexingMapsArray()[2];
+  SmallVector<int64_t> shape;
+  SmallVector<AffineExpr> loops;
+  int64_t positions = 1, sum = 1;
+  for (auto [loop, size] : llvm::enumerate(op.getStaticLoopRanges())) {
+    if (!read.isFunctionOfDim(loop))
+      continue;
+    (written.isFunctionOfDim(loop) ? positions : sum) *= size;
+    shape.push_back(size);
+    loops.push_back(getAffineDimExpr(loop, op.getContext()));
+  }
+  if (positions > mostPositions || sum < shortestSum)
+    return;
+  Builder builder(op);
+  builder.setLoc(NameLoc::get(builder.getStringAttr("patches"), op.getLoc()));
+  OpOperand *image = op.getDpsInputOperand(0);
+  Value empty =
+      builder.make<tensor::EmptyOp>(shape, getElementTypeOrSelf(image->get()));
+  image->set(builder.make<linalg::GenericOp>(
+      empty.getType(), image->get(), empty,
+      ArrayRef{compressUnusedDims(read),
+               builder.getMultiDimIdentityMap(shape.size())},
+      SmallVector<utils::IteratorType>(shape.size(),
+                                       utils::IteratorType::parallel),
+      [&](OpBuilder &, Location, ValueRange elements) {
+        linalg::YieldOp::create(builder, elements[0]);
+      }));
+  op.setIndexingMapsAttr(builder.getAffineMapArrayAttr(
+      {AffineMap::get(read.getNumDims(), 0, loops, op.getContext()),
+       op.getIndexingMapsArray()[1], written}));
+}
+
 void prepareProducts(func::FuncOp function) {
+  function.walk(gatherPatches);
   function.walk(widenSources);
   fuse(function, foldsIntoProduct);
 }

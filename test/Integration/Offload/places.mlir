@@ -9,7 +9,7 @@ func.func private @same(%row: !row) -> !row {
 }
 
 // CHECK-LABEL: func.func private @through_a_call
-// CHECK:         gpu.launch {{.*}} function(@linalg_fill_0)
+// CHECK:         gpu.launch {{.*}} function(@fill_0)
 func.func private @through_a_call(%row: !row, %x: f32) {
   linalg.fill ins(%x : f32) outs(%row : !row)
   return
@@ -19,9 +19,9 @@ func.func private @through_a_call(%row: !row, %x: f32) {
 // CHECK:         linalg.fill
 // CHECK-NEXT:    linalg.fill
 // CHECK-NEXT:    linalg.fill
-// CHECK:         gpu.launch {{.*}} function(@linalg_copy_0)
-// CHECK:         gpu.launch {{.*}} function(@linalg_copy_1)
-// CHECK:         gpu.launch {{.*}} function(@linalg_fill_1)
+// CHECK:         gpu.launch {{.*}} function(@copy_0)
+// CHECK:         gpu.launch {{.*}} function(@copy_1)
+// CHECK:         gpu.launch {{.*}} function(@fill_1)
 func.func @main(%unknown: !row, %x: f32, %n: index) {
   %device = gpu.alloc() : !row
   %shared = gpu.alloc host_shared () : !row
@@ -94,8 +94,48 @@ func.func @reads_a_variable() {
 
 // -----
 
-func.func @unstructured() {
-  // expected-note @below {{this is on the device}}
+// A transposition becomes strides, a fill and a padding become flags, and the sizes are checked.
+// CHECK-LABEL: func.func @products
+// CHECK-NOT:     gpu.launch
+// CHECK:         cf.assert {{.*}} "the shapes do not fit
+// CHECK-NOT:     gpu.launch
+// CHECK:         llvm.call @mgpuDenseMatMul
+// CHECK-NOT:     gpu.launch
+// CHECK:         llvm.call @mgpuDenseConv2D
+// CHECK-NOT:     gpu.launch
+// CHECK:         return
+func.func @products(%a: tensor<8x?xf32>, %b: tensor<16x?xf32>, %image: tensor<1x8x64x64xf32>,
+                    %filter: tensor<8x8x3x3xf32>) -> (tensor<8x16xf32>, tensor<1x8x64x64xf32>) {
+  %c1 = arith.constant 1 : index
+  %depth = tensor.dim %b, %c1 : tensor<16x?xf32>
+  %room = tensor.empty(%depth) : tensor<?x16xf32>
+  %turned = linalg.transpose ins(%b : tensor<16x?xf32>) outs(%room : tensor<?x16xf32>) permutation = [1, 0]
+  %zeros = arith.constant dense<0.0> : tensor<8x16xf32>
+  %c = linalg.matmul ins(%a, %turned : tensor<8x?xf32>, tensor<?x16xf32>) outs(%zeros : tensor<8x16xf32>) -> tensor<8x16xf32>
+  %zero = arith.constant 0.0 : f32
+  %padded = tensor.pad %image low[0, 0, 1, 1] high[0, 0, 1, 1] {
+  ^bb0(%n: index, %channel: index, %y: index, %x: index):
+    tensor.yield %zero : f32
+  } : tensor<1x8x64x64xf32> to tensor<1x8x66x66xf32>
+  %blank = arith.constant dense<0.0> : tensor<1x8x64x64xf32>
+  %d = linalg.conv_2d_nchw_fchw ins(%padded, %filter : tensor<1x8x66x66xf32>, tensor<8x8x3x3xf32>)
+    outs(%blank : tensor<1x8x64x64xf32>) -> tensor<1x8x64x64xf32>
+  return %c, %d : tensor<8x16xf32>, tensor<1x8x64x64xf32>
+}
+
+// -----
+
+func.func @in_a_task(%x: tensor<8xf32>) {
+  %twice = arith.addf %x, %x : tensor<8xf32>
+  %done = async.execute {
+    %c0 = arith.constant 0 : index
+    // expected-error @below {{uses a tensor from outside its async.execute}}
+    %first = tensor.extract %twice[%c0] : tensor<8xf32>
+    vector.print %first : f32
+    async.yield
+  }
+  return
+}}
   %device = gpu.alloc() : memref<8xf32>
   // expected-error @below {{'linalg.softmax' op has no kernel}}
   linalg.softmax dimension(0) ins(%device : memref<8xf32>) outs(%device : memref<8xf32>)
