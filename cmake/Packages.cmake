@@ -29,7 +29,7 @@ set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)
 set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS_POLICY >=)
 # What is loaded or started on first use: for fatbins and mgpu-run -o, then for
 # AMD GPUs and mgpu-bench.
-set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "libzstd1, liblz4-1, gcc | c-compiler")
+set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "libzstd1, liblz4-1, libopenblas0, gcc | c-compiler")
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS "lld-22, rocm-device-libs, mlir-22-tools, libmlir-22-dev")
 
 include(CPack)

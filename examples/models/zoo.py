@@ -70,7 +70,9 @@ def transformer_block(width: int, tokens: int) -> Example:
         project=nn.Linear(width, 3 * width),
         merge=nn.Linear(width, width),
         second_norm=nn.LayerNorm(width),
-        feed=nn.Sequential(nn.Linear(width, 4 * width), nn.GELU(), nn.Linear(4 * width, width)),
+        feed=nn.Sequential(
+            nn.Linear(width, 4 * width), nn.GELU(), nn.Linear(4 * width, width)
+        ),
     )
     return model, torch.randn(2, tokens, width)
 
@@ -83,7 +85,9 @@ def unet(_: bool) -> Example:
 
     model = Wired(
         wiring,
-        dilated=nn.Sequential(nn.Conv2d(2, 8, 3, padding=2, dilation=2), nn.GroupNorm(2, 8), nn.SiLU()),
+        dilated=nn.Sequential(
+            nn.Conv2d(2, 8, 3, padding=2, dilation=2), nn.GroupNorm(2, 8), nn.SiLU()
+        ),
         grouped=nn.Conv2d(8, 8, 3, padding=1, groups=2),
         transposed=nn.ConvTranspose2d(8, 2, 2, stride=2),
         last=nn.Sequential(nn.Conv2d(12, 12, 3, stride=2, groups=12), nn.Hardswish()),
@@ -113,7 +117,9 @@ def image_model(name: str, side: int = 224) -> Callable[[bool], Example]:
         import timm
 
         has_weights = is_trained and "." in name
-        return timm.create_model(name, pretrained=has_weights), torch.randn(1, 3, side, side)
+        return timm.create_model(name, pretrained=has_weights), torch.randn(
+            1, 3, side, side
+        )
 
     return make
 
@@ -121,7 +127,9 @@ def image_model(name: str, side: int = 224) -> Callable[[bool], Example]:
 def text_model(model: nn.Module, tokens: int) -> Example:
     def wiring(layers: Any, ids: Tensor) -> Tensor:
         mask = getattr(layers, "mask", None)
-        return layers.model(input_ids=ids, attention_mask=mask, use_cache=False).last_hidden_state
+        return layers.model(
+            input_ids=ids, attention_mask=mask, use_cache=False
+        ).last_hidden_state
 
     return Wired(wiring, model=model), torch.randint(1000, (1, tokens))
 
@@ -131,7 +139,9 @@ def minilm(is_trained: bool) -> Example:
 
     if is_trained:
         name = "sentence-transformers/all-MiniLM-L6-v2"
-        return text_model(BertModel.from_pretrained(name, attn_implementation="eager"), 32)
+        return text_model(
+            BertModel.from_pretrained(name, attn_implementation="eager"), 32
+        )
     sizes = BertConfig(
         hidden_size=384,
         num_hidden_layers=6,

@@ -76,6 +76,8 @@ if shutil.which("mlir-opt-19"):
     config.available_features.add("mlir-19")
 if importlib.util.find_spec("torch"):
     config.available_features.add("pytorch")
+if importlib.util.find_spec("torch_mlir"):
+    config.available_features.add("torch-mlir")
 if not shutil.which("nvidia-smi") and not Path("/dev/kfd").exists():
     config.available_features.add("no-driver")
 if Path("/dev/kfd").exists():

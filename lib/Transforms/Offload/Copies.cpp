@@ -64,9 +64,7 @@ static bool mayComeFromHost(Value tensor) {
                                          tensor::ExpandShapeOp,
                                          tensor::CollapseShapeOp>(op))
                        return WalkContinuation::advanceTo(op->getOperand(0));
-                     return WalkContinuation::advanceTo(
-                         getControlFlowPredecessors(value).value_or(
-                             SmallVector<Value>()));
+                     return WalkContinuation::advanceTo(flowsInto(value));
                    })
       .wasInterrupted();
 }
@@ -142,6 +140,21 @@ void insertCopies(func::FuncOp function) {
              !mayComeFromHost(tensor))
       copyFor(tensor, isHostUse);
   }
+  // Such a function may write to it, and MLIR cannot copy a tensor with no
+  // rank.
+  function.walk([](func::CallOp call) {
+    for (OpOperand &argument : call->getOpOperands()) {
+      auto cast = argument.get().getDefiningOp<tensor::CastOp>();
+      auto type = cast ? dyn_cast<RankedTensorType>(cast.getSource().getType())
+                       : nullptr;
+      if (!type || !callsOutside(call))
+        continue;
+      Builder builder(call);
+      argument.set(builder.make<tensor::CastOp>(
+          cast.getType(), builder.make<bufferization::AllocTensorOp>(
+                              type, ValueRange(), cast.getSource())));
+    }
+  });
   function.walk([](func::ReturnOp op) {
     for (OpOperand &result : op->getOpOperands())
       if (isa<RankedTensorType>(result.get().getType()) &&

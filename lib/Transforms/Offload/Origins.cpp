@@ -29,6 +29,21 @@ bool hasMark(Value root, StringRef mark) {
                   .getArgAttr(cast<BlockArgument>(root).getArgNumber(), mark));
 }
 
+SmallVector<Value> flowsInto(Value value) {
+  Block *block = value.getParentBlock();
+  auto owner = dyn_cast_if_present<RegionBranchOpInterface>(
+      isa<OpResult>(value)    ? value.getDefiningOp()
+      : block->isEntryBlock() ? block->getParentOp()
+                              : nullptr);
+  if (!owner)
+    return getControlFlowPredecessors(value).value_or(SmallVector<Value>());
+  // That function counts a loop's index among the values that it carries.
+  RegionBranchInverseSuccessorMapping operands;
+  owner.getSuccessorInputOperandMapping(operands);
+  return llvm::map_to_vector(operands[value],
+                             [](OpOperand *operand) { return operand->get(); });
+}
+
 Value findAmongMemRefs(Operation *op, function_ref<Value(Value)> find) {
   llvm::SetVector<Value> used(op->operand_begin(), op->operand_end());
   getUsedValuesDefinedAbove(op->getRegions(), used);
@@ -84,7 +99,7 @@ llvm::SetVector<Value> Origins::rootsOf(Value memref) {
         for (Value root : rootsOf(returned))
           sources.push_back(isParameter(root) ? argumentFor(root, call) : root);
     } else {
-      sources = getControlFlowPredecessors(value).value_or(sources);
+      sources = flowsInto(value);
     }
     return WalkContinuation::advanceTo(sources);
   });

@@ -16,6 +16,9 @@ constexpr llvm::StringLiteral deviceMark = "mgpu.device",
                               sharedMark = "mgpu.shared";
 bool hasMark(mlir::Value root, llvm::StringRef mark);
 
+/// What a branch, a loop or a selection may give as this value.
+llvm::SmallVector<mlir::Value> flowsInto(mlir::Value value);
+
 /// The first answer for any memref that the operation or its body uses.
 mlir::Value findAmongMemRefs(mlir::Operation *op,
                              llvm::function_ref<mlir::Value(mlir::Value)> find);

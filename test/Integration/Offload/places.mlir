@@ -135,9 +135,4 @@ func.func @in_a_task(%x: tensor<8xf32>) {
     async.yield
   }
   return
-}}
-  %device = gpu.alloc() : memref<8xf32>
-  // expected-error @below {{'linalg.softmax' op has no kernel}}
-  linalg.softmax dimension(0) ins(%device : memref<8xf32>) outs(%device : memref<8xf32>)
-  return
 }

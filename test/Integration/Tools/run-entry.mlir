@@ -52,15 +52,18 @@ func.func @fails() {
 }
 
 // RUN: %{status} mgpu-run %s --entry takes | %{check}=TAKES
-// TAKES: mgpu-run: the entry function @takes must take no arguments{{.*}}
+// TAKES: mgpu-run: @takes takes 1 argument (i32), but there are 0 --input
 // TAKES-NEXT: status 1
 func.func @takes(%argument: i32) {
   return
 }
 
 // RUN: %{status} mgpu-run %s --entry real | %{check}=REAL
-// REAL: mgpu-run: the entry function @real must return an integer{{.*}}
-// REAL-NEXT: status 1
+// REAL: 0.5
+// REAL-NEXT: status 0
+// RUN: %{status} mgpu-run %s --entry real -o %t | %{check}=LINKED
+// LINKED: mgpu-run: the entry function @real of an executable must take no arguments, {{.*}}
+// LINKED-NEXT: status 1
 func.func @real() -> f32 {
   %half = arith.constant 0.5 : f32
   return %half : f32

@@ -106,6 +106,14 @@ inline void useEveryEntryPoint(const StepRunner &step = runPlainly) {
   STEP(mgpuMemRefScatterReduce(1, odds, 0, one, 0, index, MGPU_TYPE_I32,
                                MGPU_REDUCE_ADD, 4, first));
 
+  // The simulated drivers have no kernel for a product.
+  Descriptors nothing(data, View::dense({0, 1, 1, 1})),
+      pixel(data, View::dense({1, 1, 1, 1})), noRows(data, View::dense({0, 0}));
+  STEP(mgpuDenseMatMul(2, noRows, 2, noRows, 2, noRows, MGPU_TYPE_F32,
+                       MGPU_TYPE_F32, 0, first));
+  STEP(mgpuDenseConv2D(4, nothing, 4, nothing, 4, pixel, 1, 1, 1, 1, 0, 0,
+                       MGPU_TYPE_F32, 0, first));
+
   constexpr int32_t uint32Type = 2;
   alignas(64) char hostMap[128];
   const uint64_t size = count;

@@ -14,7 +14,12 @@ os.chdir(folder)
 
 def run(program, *arguments):
     Path("program.mlir").write_text(program)
-    return subprocess.run(["mgpu-run", "program.mlir", *arguments], capture_output=True, text=True, check=False)
+    return subprocess.run(
+        ["mgpu-run", "program.mlir", *arguments],
+        capture_output=True,
+        text=True,
+        check=False,
+    )
 
 
 def printed(program, *arguments):
@@ -33,7 +38,9 @@ def refused(message, program, *arguments):
 
 def identity(*types):
     names = [f"%a{i}" for i in range(len(types))]
-    parameters = ", ".join(f"{name}: {one}" for name, one in zip(names, types, strict=True))
+    parameters = ", ".join(
+        f"{name}: {one}" for name, one in zip(names, types, strict=True)
+    )
     listed = ", ".join(types)
     return f"func.func @main({parameters}) -> ({listed}) {{ return {', '.join(names)} : {listed} }}"
 
@@ -51,10 +58,20 @@ def round_trip(cases):
         np.testing.assert_array_equal(np.load(f"out{i}.npy"), native, name, strict=True)
 
 
-TYPES = {"i1": "?", "i8": "i1", "ui16": "u2", "si32": "i4", "index": "i8", "f16": "f2", "f64": "f8"}
+TYPES = {
+    "i1": "?",
+    "i8": "i1",
+    "ui16": "u2",
+    "si32": "i4",
+    "index": "i8",
+    "f16": "f2",
+    "f64": "f8",
+}
 TYPES |= {"complex<f32>": "c8", "complex<f64>": "c16"}
 numbers = np.arange(24).reshape(2, 3, 4) % 5
-round_trip([(f"tensor<2x?x4x{name}>", numbers.astype(code)) for name, code in TYPES.items()])
+round_trip(
+    [(f"tensor<2x?x4x{name}>", numbers.astype(code)) for name, code in TYPES.items()]
+)
 round_trip([(name, np.array(3).astype(code)) for name, code in TYPES.items()])
 round_trip(
     [
@@ -68,7 +85,10 @@ round_trip(
     ]
 )
 
-assert printed(identity("f32", "i8", "i1"), "--input=-2.5", "--input=-3", "--input=true") == "-2.5\n-3\ntrue\n"
+assert (
+    printed(identity("f32", "i8", "i1"), "--input=-2.5", "--input=-3", "--input=true")
+    == "-2.5\n-3\ntrue\n"
+)
 np.save("x.npy", np.arange(600, dtype="f4").reshape(2, 300))
 one = identity("tensor<2x300xf32>")
 assert printed(one, "--input", "x.npy").splitlines() == [
@@ -84,14 +104,32 @@ IN_PLACE = """func.func @main(%m: memref<2x300xf32>) {
   affine.store %last, %m[0, 0] : memref<2x300xf32>
   return
 }"""
-assert "the median of 3 calls" in printed(IN_PLACE, "--input=x.npy", "--output=y.npy", "--repeat=3")
+assert "the median of 3 calls" in printed(
+    IN_PLACE, "--input=x.npy", "--output=y.npy", "--repeat=3"
+)
 assert np.load("y.npy")[0, :3].tolist() == [1198, 2, 4]
 
 out = "--output=out.npy"
 refused("takes 1 argument (tensor<2x300xf32>), but there are 0 --input", one, out)
-refused("has 1 result (tensor<2x300xf32>), but there are 2 --output", one, "--input=x.npy", out, "--output=b.npy")
-refused("float32 of shape (any, 3), but 'x.npy' has float32 of shape (2, 300)", identity("tensor<?x3xf32>"), "--input=x.npy", out)
-refused("float64 of shape (2, 300), but 'x.npy' has float32", identity("tensor<2x300xf64>"), "--input=x.npy", out)
+refused(
+    "has 1 result (tensor<2x300xf32>), but there are 2 --output",
+    one,
+    "--input=x.npy",
+    out,
+    "--output=b.npy",
+)
+refused(
+    "float32 of shape (any, 3), but 'x.npy' has float32 of shape (2, 300)",
+    identity("tensor<?x3xf32>"),
+    "--input=x.npy",
+    out,
+)
+refused(
+    "float64 of shape (2, 300), but 'x.npy' has float32",
+    identity("tensor<2x300xf64>"),
+    "--input=x.npy",
+    out,
+)
 refused("NumPy has no bf16", identity("tensor<2xbf16>"), "--input=x.npy", out)
 refused("300 does not fit in i8", identity("i8"), "--input=300", out)
 refused("cannot write 'none/y.npy'", one, "--input=x.npy", "--output=none/y.npy")
@@ -116,4 +154,10 @@ SUM = """func.func @main(%a: tensor<?xf32>, %b: tensor<?xf32>) -> tensor<?xf32> 
 }"""
 np.save("three.npy", np.ones(3, "f4"))
 np.save("four.npy", np.ones(4, "f4"))
-refused("program.mlir:2:8: the shapes do not fit", SUM, "--input=four.npy", "--input=three.npy", out)
+refused(
+    "program.mlir:2:8: the shapes do not fit",
+    SUM,
+    "--input=four.npy",
+    "--input=three.npy",
+    out,
+)
