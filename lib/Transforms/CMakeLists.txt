@@ -17,6 +17,7 @@ add_library(mgpu-passes SHARED
   Legalize.cpp
   Offload/Buffers.cpp
   Offload/Constants.cpp
+  Offload/Convolutions.cpp
   Offload/Copies.cpp
   Offload/Fusion.cpp
   Offload/Generics.cpp

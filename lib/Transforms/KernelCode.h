@@ -3,6 +3,8 @@
 #ifndef MGPU_TRANSFORMS_KERNELCODE_H
 #define MGPU_TRANSFORMS_KERNELCODE_H
 
+#include "Transforms/Contents.h"
+
 #include <llvm/ADT/SetVector.h>
 #include <mlir/Dialect/GPU/IR/GPUDialect.h>
 
@@ -11,27 +13,6 @@ namespace mgpu::transforms {
 inline bool isInKernel(mlir::Operation *op) {
   return op->getParentOfType<mlir::gpu::GPUModuleOp>() ||
          op->getParentOfType<mlir::gpu::LaunchOp>();
-}
-
-/// True if the test holds for `root`, or for an operation inside.
-inline bool holds(mlir::Operation *root,
-                  llvm::function_ref<bool(mlir::Operation *)> test) {
-  auto visit = [&](mlir::Operation *op) {
-    return test(op) ? mlir::WalkResult::interrupt()
-                    : mlir::WalkResult::advance();
-  };
-  return root->walk(visit).wasInterrupted();
-}
-
-inline bool usesDialect(mlir::Operation *root, llvm::StringRef name) {
-  return holds(root, [&](mlir::Operation *op) {
-    return op->getName().getDialectNamespace() == name;
-  });
-}
-
-inline bool mayChangeDevice(mlir::ModuleOp program) {
-  return program.lookupSymbol("mgpuSetDefaultDevice") ||
-         holds(program, llvm::IsaPred<mlir::gpu::SetDefaultDeviceOp>);
 }
 
 /// The launches and modules of a program, and the functions and globals that

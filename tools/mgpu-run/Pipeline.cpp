@@ -2,7 +2,6 @@
 
 #include "Chips.h"
 #include "Transforms/KernelCode.h"
-#include "Transforms/Offload/Steps.h"
 
 #include <llvm/Support/Regex.h>
 #include <mlir/Dialect/Linalg/IR/Linalg.h>
@@ -22,19 +21,6 @@ namespace mgpu::run {
 using transforms::holds;
 using transforms::usesDialect;
 
-/// Among the types of values, and in the signatures of functions.
-static bool hasSparseType(ModuleOp program, function_ref<bool(Type)> test) {
-  auto fits = [&](Type type) {
-    return sparse_tensor::getSparseTensorEncoding(type) && test(type);
-  };
-  return holds(program, [&](Operation *op) {
-    auto function = dyn_cast<FunctionOpInterface>(op);
-    return llvm::any_of(op->getResultTypes(), fits) ||
-           (function && (llvm::any_of(function.getArgumentTypes(), fits) ||
-                         llvm::any_of(function.getResultTypes(), fits)));
-  });
-}
-
 /// The sparsifier asks the libraries for products of any type.
 static bool suitsSparseLibraries(Type type, const Target &target) {
   auto encoding = sparse_tensor::getSparseTensorEncoding(type);
@@ -49,9 +35,11 @@ static bool suitsSparseLibraries(Type type, const Target &target) {
 }
 
 static std::string sparsifier(ModuleOp program, const Target &target) {
-  if (hasSparseType(program, [&](Type type) {
-        return !suitsSparseLibraries(type, target);
-      }))
+  auto suitsNone = [&](Type type) {
+    return transforms::isSparse(type) && !suitsSparseLibraries(type, target);
+  };
+  if (holds(program,
+            [&](Operation *op) { return transforms::hasType(op, suitsNone); }))
     return "sparsifier{enable-runtime-library=false}";
   // Without a triple, the sparsifier ignores enable-gpu-libgen.
   return "sparsifier{enable-runtime-library=false enable-gpu-libgen "
@@ -182,7 +170,7 @@ void runUsersPasses(Passes &passes, const std::string &text) {
 void offload(Passes &passes, bool mayUseTf32,
              const std::string &sharedArguments) {
   if (!usesDialect(passes.program, "linalg") &&
-      !holds(passes.program, transforms::offload::hasTensors) &&
+      !holds(passes.program, transforms::hasTensors) &&
       !holds(passes.program, llvm::IsaPred<memref::CopyOp>))
     return;
   std::vector<std::string> options;
@@ -224,8 +212,7 @@ std::vector<std::string> batch(Passes &passes, const std::string &mode) {
 /// for redux or to fit the async dialect in, and their ROCDL counterparts.
 void lower(Passes &passes, const Target &target) {
   ModuleOp program = passes.program;
-  if (usesDialect(program, "sparse_tensor") ||
-      hasSparseType(program, [](Type) { return true; })) {
+  if (transforms::needsSparsifier(program)) {
     // It lowers the program's own gpu operations too.
     if (usesDialect(program, "gpu")) {
       passes.run("gpu-kernel-outlining");

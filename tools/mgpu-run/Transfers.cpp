@@ -93,7 +93,7 @@ Words upload(const Array &array, Type type) {
     }
   Words words = describe(mgpuMemAlloc((offset + reach) * array.elementBytes(),
                                       /*stream=*/nullptr,
-                                      /*isHostShared=*/isa<MemRefType>(type)),
+                                      /*hostShared=*/isa<MemRefType>(type)),
                          offset, array.shape, strides);
   copyView(words, describe(array.bytes.data(), 0, array.shape, array.strides()),
            array);

@@ -43,6 +43,7 @@ struct CublasLt {
   }
 
   SharedLibrary library;
+  // NOLINTBEGIN(readability-identifier-naming): the library names them.
   MGPU_LIBRARY_FUNCTION(cublasLtCreate);
   MGPU_LIBRARY_FUNCTION(cublasLtGetStatusString);
   MGPU_LIBRARY_FUNCTION(cublasLtMatmul);
@@ -53,6 +54,7 @@ struct CublasLt {
   MGPU_LIBRARY_FUNCTION(cublasLtMatmulPreferenceSetAttribute);
   MGPU_LIBRARY_FUNCTION(cublasLtMatrixLayoutInit_internal);
   MGPU_LIBRARY_FUNCTION(cublasLtMatrixLayoutSetAttribute);
+  // NOLINTEND(readability-identifier-naming)
   std::mutex mutex;
   std::map<const Context *, cublasLtHandle_t> handles;
 };

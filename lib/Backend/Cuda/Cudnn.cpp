@@ -47,6 +47,7 @@ struct Cudnn {
   }
 
   SharedLibrary library{libraries::cudnn};
+  // NOLINTBEGIN(readability-identifier-naming): the library names them.
   MGPU_LIBRARY_FUNCTION(cudnnConvolutionForward);
   MGPU_LIBRARY_FUNCTION(cudnnCreate);
   MGPU_LIBRARY_FUNCTION(cudnnCreateConvolutionDescriptor);
@@ -64,6 +65,7 @@ struct Cudnn {
   MGPU_LIBRARY_FUNCTION(cudnnSetFilter4dDescriptor);
   MGPU_LIBRARY_FUNCTION(cudnnSetStream);
   MGPU_LIBRARY_FUNCTION(cudnnSetTensor4dDescriptor);
+  // NOLINTEND(readability-identifier-naming)
   std::mutex mutex;
   std::map<const Context *, Handle> handles;
 };

@@ -44,16 +44,15 @@ Fences ScopeQueue::barrier(const Barrier &barrier) {
     if (Stream *named = streams.table.find(barrier.stream);
         !named || !named->isOwn)
       return outer.barrier(barrier);
-  Fences fences = fenceOthers();
-  fences.push_back(outer.fence(pushed));
-  return fences;
+  return fenceAll();
 }
 
-Fences ScopeQueue::fenceOthers() {
+Fences ScopeQueue::fenceAll() {
   Fences fences;
   for (Stream *busy : streams.table.unfinished())
     if (busy != &pushed && busy->isOwn && !busy->isCapturing())
       fences.push_back(outer.fence(*busy));
+  fences.push_back(outer.fence(pushed));
   return fences;
 }
 

@@ -20,11 +20,7 @@ public:
   Stream &resolve(void *handle, Device *home) override;
   Stream &createStream(int priority) override;
   Fences barrier(const Barrier &barrier) override;
-  std::optional<Fences> fenceBarrier(DeviceSet) override {
-    Fences fences = fenceOthers();
-    fences.push_back(outer.fence(pushed));
-    return fences;
-  }
+  std::optional<Fences> fenceBarrier(DeviceSet) override { return fenceAll(); }
   bool ordersAllocationsOn(const Stream &stream) override {
     return &stream == &pushed;
   }
@@ -36,8 +32,8 @@ public:
   void close();
 
 private:
-  /// Behind the work of mgpu's streams other than the pushed one.
-  Fences fenceOthers();
+  /// Behind the work of mgpu's streams, and of the pushed one.
+  Fences fenceAll();
 
   Streams &streams;
   Stream &pushed;

@@ -15,14 +15,6 @@ using namespace mlir;
 
 namespace mgpu::transforms::offload {
 
-bool hasTensors(Operation *op) {
-  auto function = dyn_cast<FunctionOpInterface>(op);
-  return llvm::any_of(op->getOperandTypes(), isTensor) ||
-         llvm::any_of(op->getResultTypes(), isTensor) ||
-         (function && (llvm::any_of(function.getArgumentTypes(), isTensor) ||
-                       llvm::any_of(function.getResultTypes(), isTensor)));
-}
-
 void inlineTensorCalls(ModuleOp program) {
   SymbolTable symbols(program);
   auto calleeOf = [&](Operation *op) {

@@ -9,7 +9,6 @@
 #include "Transforms/Rewrites.h"
 
 #include <mlir/Dialect/Bufferization/IR/Bufferization.h>
-#include <mlir/Dialect/SparseTensor/IR/SparseTensor.h>
 #include <mlir/Dialect/UB/IR/UBOps.h>
 #include <mlir/Pass/Pass.h>
 #include <mlir/Pass/PassManager.h>
@@ -34,21 +33,6 @@ Operation *findVariable(Operation *op) {
         !used->hasAttr("constant"))
       return used;
   return nullptr;
-}
-
-/// The sparsifier bufferizes such a program itself.
-bool hasSparseTensors(ModuleOp program) {
-  auto isSparse = [](Type type) {
-    return bool(sparse_tensor::getSparseTensorEncoding(type));
-  };
-  return holds(program, [&](Operation *op) {
-    auto function = dyn_cast<FunctionOpInterface>(op);
-    return isa_and_present<sparse_tensor::SparseTensorDialect>(
-               op->getDialect()) ||
-           llvm::any_of(op->getResultTypes(), isSparse) ||
-           (function && (llvm::any_of(function.getArgumentTypes(), isSparse) ||
-                         llvm::any_of(function.getResultTypes(), isSparse)));
-  });
 }
 
 /// MLIR decomposes it only on tensors.
@@ -95,7 +79,8 @@ public:
       for (auto [index, type] : llvm::enumerate(function.getArgumentTypes()))
         if (isa<MemRefType>(type))
           function.setArgAttr(index, sharedMark, UnitAttr::get(&getContext()));
-    if (!hasSparseTensors(program) && failed(offloadTensors(program)))
+    // That bufferizes the program itself.
+    if (!needsSparsifier(program) && failed(offloadTensors(program)))
       return signalPassFailure();
     lowerCopies(program);
     SmallVector<linalg::LinalgOp> chosen;
@@ -147,7 +132,8 @@ private:
           failed(run(tensorPasses, function)) ||
           failed(lowerToGenerics(function)))
         return failure();
-      prepareProducts(function);
+      prepareConvolutions(function);
+      foldViewsIntoProducts(function);
       func::FuncOp maker = keepsConstants ? hoistConstants(function) : nullptr;
       if (maker)
         makers.push_back(maker);

@@ -3,6 +3,7 @@
 #ifndef MGPU_TRANSFORMS_OFFLOAD_STEPS_H
 #define MGPU_TRANSFORMS_OFFLOAD_STEPS_H
 
+#include "Transforms/Contents.h"
 #include "Transforms/Offload/Origins.h"
 
 #include <mlir/Dialect/Func/IR/FuncOps.h>
@@ -21,19 +22,13 @@ using RunPasses =
 constexpr llvm::StringLiteral ownMark = "mgpu.own",
                               paddingMark = "mgpu.padding";
 
-inline bool isTensor(mlir::Type type) {
-  return llvm::isa<mlir::TensorType>(type);
-}
-/// Among its operands and results, or in its signature.
-bool hasTensors(mlir::Operation *op);
-
 // On tensors.
 
 void inlineTensorCalls(mlir::ModuleOp program);
 /// Leaves linalg.generic, linalg.fill, and views.
 mlir::LogicalResult lowerToGenerics(mlir::func::FuncOp function);
-/// Leaves large products as the libraries take them.
-void prepareProducts(mlir::func::FuncOp function);
+void prepareConvolutions(mlir::func::FuncOp function);
+void foldViewsIntoProducts(mlir::func::FuncOp function);
 /// Gives a function that computes, on the device, what this one would compute
 /// from constants alone. Null if there is nothing.
 mlir::func::FuncOp hoistConstants(mlir::func::FuncOp function);
