@@ -30,6 +30,7 @@ add_library(mgpu-passes SHARED
   Offload/Product.cpp
   Offload/ProductCall.cpp
   Offload/Schedule.cpp
+  Offload/SizeChecks.cpp
   Passes.cpp
   Printing.cpp
   RuntimeCalls.cpp

@@ -8,6 +8,7 @@
 #include <mlir/Dialect/ControlFlow/IR/ControlFlow.h>
 #include <mlir/Dialect/LLVMIR/NVVMDialect.h>
 #include <mlir/Dialect/LLVMIR/ROCDLDialect.h>
+#include <mlir/Dialect/Linalg/IR/LinalgInterfaces.h>
 #include <mlir/Dialect/Math/IR/Math.h>
 #include <mlir/Dialect/MemRef/IR/MemRef.h>
 #include <mlir/Dialect/SCF/IR/SCF.h>
@@ -28,6 +29,12 @@ void eraseHelpers(ModuleOp program) {
       }))
     for (Operation *helper : helpers)
       helper->erase();
+}
+
+/// Later passes may map the loop or the linalg operation around it.
+bool mayBecomeKernelCode(Operation *op) {
+  return !isInKernel(op) && (op->getParentOfType<LoopLikeOpInterface>() ||
+                             op->getParentOfType<linalg::LinalgOp>());
 }
 
 class LegalizePass : public PassWrapper<LegalizePass, OperationPass<ModuleOp>> {
@@ -69,7 +76,7 @@ public:
         replaceWithRuntimeCall(op);
       else if (isa<gpu::LaunchOp, gpu::LaunchFuncOp>(op))
         giveStackBack(op);
-      else
+      else if (!isEarly || !mayBecomeKernelCode(op))
         lowerAssertion(op, isForAmd);
     });
   }

@@ -9,6 +9,7 @@ add_executable(mgpu-run
   Main.cpp
   Npy.cpp
   Options.cpp
+  Outputs.cpp
   Passes.cpp
   Pipeline.cpp
   Source.cpp

@@ -1,6 +1,7 @@
 #include "Checks.h"
 
 #include "Transforms/KernelCode.h"
+#include "Transforms/Offload/Origins.h"
 
 #include <llvm/Support/FormatVariadic.h>
 #include <mlir/Dialect/Arith/IR/Arith.h>
@@ -139,7 +140,27 @@ std::string problemInKernel(Operation *op, const Target &target) {
   return "";
 }
 
-std::string problemOnHost(Operation *op) {
+/// As MLIR's mapping leaves a loop whose body holds an assertion.
+bool loopsOverDeviceMemory(Operation *op, offload::Origins &origins) {
+  if (!isa<memref::CopyOp>(op) &&
+      !(op->getParentOfType<LoopLikeOpInterface>() &&
+        llvm::is_contained({"affine", "memref", "vector"},
+                           op->getName().getDialectNamespace())))
+    return false;
+  return !isa<memref::PrefetchOp>(op) &&
+         llvm::any_of(op->getOperands(), [&](Value memref) {
+           return isa<BaseMemRefType>(memref.getType()) &&
+                  (hasEffect<MemoryEffects::Read>(op, memref) ||
+                   hasEffect<MemoryEffects::Write>(op, memref)) &&
+                  origins.onlyOnDevice(memref);
+         });
+}
+
+std::string problemOnHost(Operation *op, offload::Origins &origins) {
+  if (loopsOverDeviceMemory(op, origins))
+    return "loops over device memory in host code, which cannot reach that; "
+           "put "
+           "it in a kernel, copy with gpu.memcpy, or allocate with host_shared";
   if (isKernelOperation(op))
     return "is in host code, but has a meaning only inside a kernel";
   if (auto alloc = dyn_cast<gpu::AllocOp>(op);
@@ -180,11 +201,12 @@ void checkProgram(ModuleOp program, const Target &target) {
     root->walk<WalkOrder::PreOrder>([&](Operation *op) {
       return report(op, op == root ? "" : problemInKernel(op, target));
     });
+  offload::Origins origins(program);
   llvm::SetVector<Operation *> helpers = kernelHelpers(program);
   program.walk<WalkOrder::PreOrder>([&](Operation *op) {
     return isa<gpu::LaunchOp, gpu::GPUModuleOp>(op) || helpers.contains(op)
                ? WalkResult::skip()
-               : report(op, problemOnHost(op));
+               : report(op, problemOnHost(op, origins));
   });
   if (!isValid)
     throw std::runtime_error("the program does not lower");

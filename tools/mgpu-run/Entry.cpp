@@ -1,12 +1,11 @@
 #include "Entry.h"
 
-#include "Link.h"
+#include "Outputs.h"
 #include "Transfers.h"
 
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/Support/FileSystem.h>
 #include <llvm/Support/FormatVariadic.h>
-#include <llvm/Support/Path.h>
 #include <mlir/Dialect/LLVMIR/LLVMTypes.h>
 #include <mlir/Interfaces/FunctionInterfaces.h>
 
@@ -53,20 +52,24 @@ static std::optional<Array> parseNumber(StringRef text, Type type) {
   llvm::APInt bits;
   if (auto real = dyn_cast<FloatType>(type)) {
     llvm::APFloat value(real.getFloatSemantics());
-    if (errorToBool(
-            value.convertFromString(text, llvm::APFloat::rmNearestTiesToEven)
-                .takeError()))
+    auto status =
+        value.convertFromString(text, llvm::APFloat::rmNearestTiesToEven);
+    if (errorToBool(status.takeError()))
       return std::nullopt;
-    bits = value.bitcastToAPInt();
-  } else if (int64_t value = text == "true";
-             type.isIntOrIndex() &&
-             ((type.isInteger(1) && (value || text == "false")) ||
-              !text.getAsInteger(10, value))) {
-    const unsigned width = type.isIndex() ? 64 : type.getIntOrFloatBitWidth();
-    if (!(llvm::isIntN(width, value) && !type.isUnsignedInteger()) &&
-        !(value >= 0 && llvm::isUIntN(width, value) && !type.isSignedInteger()))
+    if (*status & llvm::APFloat::opOverflow)
       refuse("{0} does not fit in {1}", text, type);
-    bits = llvm::APInt(64, value).zextOrTrunc(width);
+    bits = value.bitcastToAPInt();
+  } else if (type.isInteger(1) && (text == "true" || text == "false")) {
+    bits = llvm::APInt(1, text == "true");
+  } else if (type.isIntOrIndex() &&
+             !text.drop_front(text.starts_with("-")).getAsInteger(10, bits)) {
+    const unsigned width = type.isIndex() ? 64 : type.getIntOrFloatBitWidth();
+    bits = bits.zext(std::max(bits.getBitWidth(), width) + 1);
+    bits = text.starts_with("-") ? -bits : bits;
+    if (!(bits.isSignedIntN(width) && !type.isUnsignedInteger()) &&
+        !(bits.isIntN(width) && !type.isSignedInteger()))
+      refuse("{0} does not fit in {1}", text, type);
+    bits = bits.trunc(width);
   } else {
     return std::nullopt;
   }
@@ -103,6 +106,10 @@ Entry::Entry(ModuleOp program, const Options &options) : options(options) {
   for (auto [index, type, input] :
        llvm::enumerate(parameters, options.inputs)) {
     std::optional<Array> number = parseNumber(input, type);
+    if (!number && !isa<ShapedType>(type) && !files::exists(input))
+      refuse("argument {0} of @{1} is {2}, but '{3}' is neither such a number "
+             "nor a file",
+             index + 1, options.entry, type, input);
     arguments.push_back(number
                             ? *number
                             : readNpy(input, type,
@@ -141,51 +148,13 @@ void Entry::checkOutputs() const {
                                 " may follow"
                           : "",
            count == 1 ? "is" : "are", count);
-  for (auto [path, type] : llvm::zip(options.results, types)) {
+  for (auto [path, type] : llvm::zip(options.results, types))
     requireNumPyType(type, "the value for '" + path + "'");
-    if (files::equivalent(path, options.file) ||
-        llvm::count(options.results, path) != 1)
-      refuse("--output '{0}' would overwrite the program, or another result",
-             path);
-    StringRef folder = llvm::sys::path::parent_path(path);
-    std::error_code problem =
-        files::is_directory(path)
-            ? std::make_error_code(std::errc::is_a_directory)
-            : files::access(files::exists(path) ? path
-                            : folder.empty()    ? "."
-                                                : folder.str(),
-                            files::AccessMode::Write);
-    if (problem)
-      refuse("cannot write '{0}': {1}", path, problem.message());
-  }
-}
-
-static void save(const Array &value, const std::string &path) {
-  auto write = [&](llvm::raw_ostream &stream) {
-    auto &file = static_cast<llvm::raw_fd_ostream &>(stream);
-    writeNpy(value, file);
-    file.flush();
-    std::error_code problem = file.error();
-    file.clear_error();
-    return llvm::errorCodeToError(problem);
-  };
-  llvm::SmallString<128> target(path);
-  std::error_code problem;
-  // A pipe or a device cannot be replaced, and a link must not be.
-  if (files::exists(path) &&
-      (!files::is_regular_file(path) || files::real_path(path, target))) {
-    llvm::raw_fd_ostream file(path, problem);
-    problem = problem ? problem : errorToErrorCode(write(file));
-  } else {
-    problem = errorToErrorCode(llvm::writeToOutput(target, write));
-  }
-  if (problem)
-    refuse("cannot write '{0}': {1}", path, problem.message());
+  checkWritable(options.results, options.file);
 }
 
 void Entry::report(ArrayRef<Array> values) const {
-  for (auto [value, path] : llvm::zip(values, options.results))
-    save(value, path);
+  save(values, options.results);
   if (options.results.empty())
     for (const Array &value :
          results.empty() ? values : values.take_front(results.size()))
@@ -229,9 +198,8 @@ int Entry::run(const Jit &jit) const {
   if (times.empty())
     return 0;
   std::ranges::sort(times);
-  (llvm::is_contained(options.results, "-") ? llvm::errs() : llvm::outs())
-      << llvm::formatv("{0:F1} us, the median of {1} calls\n",
-                       times[times.size() / 2].count(), times.size());
+  llvm::outs() << llvm::formatv("{0:F1} us, the median of {1} calls\n",
+                                times[times.size() / 2].count(), times.size());
   return 0;
 }
 

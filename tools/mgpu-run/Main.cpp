@@ -159,8 +159,8 @@ static int runProgram(const Options &options) {
   std::exception_ptr failure;
   std::vector<std::string> remarks;
   try {
-    offload(passes, options.mayUseTf32,
-            entry && entry->takesMemRefs() ? options.entry : "");
+    mgpu::run::offload(passes, options.mayUseTf32,
+                       entry && entry->takesMemRefs() ? options.entry : "");
     checkProgram(*module, target);
     remarks = batch(passes, options.batch);
     lower(passes, target);

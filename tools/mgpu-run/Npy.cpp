@@ -77,7 +77,12 @@ struct Header {
                                   : xt::detail::read_header_2_0(stream);
     if (!stream || text.size() < 2)
       throw std::runtime_error("it ends in its header");
-    xt::detail::parse_header(text, type, &isColumnMajor, shape);
+    try {
+      xt::detail::parse_header(text, type, &isColumnMajor, shape);
+    } catch (const std::runtime_error &) {
+      throw std::runtime_error("its header is " +
+                               StringRef(text).trim().take_front(200).str());
+    }
     bytes = stream.tellg();
   }
 

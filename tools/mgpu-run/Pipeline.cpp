@@ -82,6 +82,8 @@ static void legalize(Passes &passes, const Target &target, bool hasRedux) {
     passes.run("convert-complex-to-standard");
   if (holds(program, llvm::IsaPred<memref::ReallocOp>))
     passes.run("expand-realloc");
+  if (holds(program, llvm::IsaPred<memref::ReshapeOp>))
+    passes.run("memref-expand");
   passes.runIfNeeded(target.usesRocdl ? "mgpu-legalize{rocdl=true}"
                      : hasRedux       ? "mgpu-legalize{has-redux=true}"
                                       : "mgpu-legalize");

@@ -131,9 +131,13 @@ void flattenConstants(ModuleOp program) {
         !global.isPrivate() || !global.getAlignment() || isInKernel(address) ||
         type.getMemorySpace() || !type.getLayout().isIdentity())
       return;
+    // LLVM would pad any other.
+    const uint64_t elementBytes =
+        DataLayout().getTypeSize(type.getElementType());
+    if (!llvm::isPowerOf2_64(elementBytes))
+      return;
     Builder builder(address);
-    const int64_t count =
-        type.getNumElements() * DataLayout().getTypeSize(type.getElementType());
+    const auto count = int64_t(type.getNumElements() * elementBytes);
     auto bytes = RankedTensorType::get(count, builder.getI8Type());
     auto listed =
         dyn_cast_if_present<DenseElementsAttr>(global.getConstantInitValue());
@@ -142,8 +146,8 @@ void flattenConstants(ModuleOp program) {
     if (kept && int64_t(kept.getData().size()) == count)
       global.setInitialValueAttr(
           DenseResourceElementsAttr::get(bytes, kept.getRawHandle()));
-    else if (listed && int64_t(listed.getRawData().size()) == count &&
-             count != 0)
+    else if (listed && !listed.isSplat() &&
+             int64_t(listed.getRawData().size()) == count && count != 0)
       global.setInitialValueAttr(
           DenseElementsAttr::getFromRawBuffer(bytes, listed.getRawData()));
     else if (global.getType() == type)

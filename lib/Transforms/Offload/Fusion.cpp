@@ -7,6 +7,7 @@
 #include <mlir/Dialect/MemRef/Transforms/Transforms.h>
 #include <mlir/IR/Iterators.h>
 #include <mlir/Transforms/GreedyPatternRewriteDriver.h>
+#include <mlir/Transforms/RegionUtils.h>
 
 using namespace mlir;
 
@@ -51,6 +52,17 @@ static bool paysToFuse(OpOperand *operand) {
   if (!producer || isProductOperand(operand) || !isMemoryEffectFree(producer) ||
       producer->getBlock() != consumer->getBlock())
     return false;
+  size_t words = 0;
+  for (Operation *op : {producer.getOperation(), consumer.getOperation()}) {
+    llvm::SetVector<Value> used(op->operand_begin(), op->operand_end());
+    getUsedValuesDefinedAbove(op->getRegions(), used);
+    for (Value value : used)
+      words += value.getDefiningOp<arith::ConstantOp>()
+                   ? 0
+                   : argumentWordsOf(value.getType());
+  }
+  if (words > mostArgumentWords)
+    return false;
   const bool isReadOnce =
       consumer.getMatchingIndexingMap(operand).isPermutation();
   // A transposition would make each step of a reduction read out of order.
@@ -70,7 +82,6 @@ static void fuse(func::FuncOp function,
   linalg::populateElementwiseOpsFusionPatterns(patterns, control);
   memref::populateResolveRankedShapedTypeResultDimsPatterns(patterns);
   tensor::DimOp::getCanonicalizationPatterns(patterns, function.getContext());
-  tensor::EmptyOp::getCanonicalizationPatterns(patterns, function.getContext());
   std::ignore =
       applyPatternsGreedily(function, std::move(patterns),
                             GreedyRewriteConfig().setUseTopDownTraversal());

@@ -1,6 +1,5 @@
 #include "Transforms/Offload/Nest.h"
 
-#include <llvm/Support/FormatVariadic.h>
 #include <mlir/Analysis/FlatLinearValueConstraints.h>
 #include <mlir/Analysis/SliceAnalysis.h>
 #include <mlir/Dialect/Arith/IR/Arith.h>
@@ -49,35 +48,6 @@ bool isBystander(Operation *op) {
                : op->getNumRegions() == 0 &&
                      (isMemoryEffectFree(op) || isa<cf::AssertOp>(op)) &&
                      !op->hasTrait<OpTrait::IsTerminator>();
-}
-
-void assertSizesAgree(linalg::LinalgOp op) {
-  if (!op.hasDynamicShape())
-    return;
-  ImplicitLocOpBuilder builder(op.getLoc(), op);
-  DenseMap<AffineExpr, std::pair<Value, std::string>> firsts;
-  for (OpOperand &operand : op->getOpOperands()) {
-    for (auto [dimension, index] :
-         llvm::enumerate(op.getMatchingIndexingMap(&operand).getResults())) {
-      if (!isa<AffineDimExpr>(index))
-        continue;
-      Value size =
-          builder.createOrFold<memref::DimOp>(operand.get(), dimension);
-      std::string name = llvm::formatv("dimension {0} of operand {1}",
-                                       dimension, operand.getOperandNumber());
-      const auto &[first, firstName] =
-          firsts.try_emplace(index, size, name).first->second;
-      if (!isEqualConstantIntOrValue(getAsOpFoldResult(first),
-                                     getAsOpFoldResult(size)))
-        cf::AssertOp::create(
-            builder,
-            arith::CmpIOp::create(builder, arith::CmpIPredicate::eq, first,
-                                  size),
-            llvm::formatv("the shapes do not fit: {0} differs from {1}", name,
-                          firstName)
-                .str());
-    }
-  }
 }
 
 /// The least that a trip of the loop moves through the operand, as far as that

@@ -25,8 +25,12 @@ bool mayAlias(mlir::Value one, mlir::Value other);
 /// True if work may move past it.
 bool isBystander(mlir::Operation *op);
 
-/// A kernel would otherwise read past the smaller operand.
-void assertSizesAgree(mlir::linalg::LinalgOp op);
+/// A kernel's arguments may take 4 KiB. A memref is a descriptor there.
+constexpr size_t mostArgumentWords = 480;
+inline size_t argumentWordsOf(mlir::Type type) {
+  auto shaped = llvm::dyn_cast<mlir::ShapedType>(type);
+  return shaped && shaped.hasRank() ? 3 + 2 * shaped.getRank() : 2;
+}
 
 struct Nest {
   explicit Nest(mlir::linalg::LinalgOp op);

@@ -124,12 +124,24 @@ Operation *Origins::ownerOf(Value root) {
              : root.getDefiningOp();
 }
 
+static bool isOnDevice(Value root) {
+  auto alloc = root.getDefiningOp<gpu::AllocOp>();
+  return (alloc && !alloc.getHostShared()) || hasMark(root, deviceMark);
+}
+
 Value Origins::onDevice(Value memref) {
   for (Value root : of(memref))
-    if (auto alloc = root.getDefiningOp<gpu::AllocOp>();
-        (alloc && !alloc.getHostShared()) || hasMark(root, deviceMark))
+    if (isOnDevice(root))
       return root;
   return nullptr;
+}
+
+Value Origins::onlyOnDevice(Value memref) {
+  return llvm::all_of(
+             of(memref),
+             [](Value root) { return isParameter(root) || isOnDevice(root); })
+             ? onDevice(memref)
+             : nullptr;
 }
 
 Value Origins::onHost(Value memref) {

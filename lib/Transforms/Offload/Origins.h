@@ -31,6 +31,8 @@ public:
   llvm::SetVector<mlir::Value> of(mlir::Value memref);
   /// One of those that only the device can reach, or null.
   mlir::Value onDevice(mlir::Value memref);
+  /// The same, if it can be of nothing else.
+  mlir::Value onlyOnDevice(mlir::Value memref);
   /// One that only the host can reach, or null.
   mlir::Value onHost(mlir::Value memref);
 

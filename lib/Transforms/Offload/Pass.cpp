@@ -9,6 +9,8 @@
 #include "Transforms/Rewrites.h"
 
 #include <mlir/Dialect/Bufferization/IR/Bufferization.h>
+#include <mlir/Dialect/ControlFlow/IR/ControlFlow.h>
+#include <mlir/Dialect/Tensor/IR/Tensor.h>
 #include <mlir/Dialect/UB/IR/UBOps.h>
 #include <mlir/Pass/Pass.h>
 #include <mlir/Pass/PassManager.h>
@@ -23,8 +25,7 @@ constexpr const char *tosaPasses =
     "tosa-make-broadcastable,tosa-to-scf,tosa-to-linalg-named,canonicalize,"
     "tosa-make-broadcastable,tosa-to-linalg,"
     "tosa-to-arith{include-apply-rescale=true},tosa-to-tensor";
-constexpr const char *tensorPasses =
-    "convert-elementwise-to-linalg,canonicalize,cse";
+constexpr const char *elementwisePass = "convert-elementwise-to-linalg";
 
 /// A kernel would get a copy of it, with its first value.
 Operation *findVariable(Operation *op) {
@@ -63,12 +64,13 @@ public:
            "device";
   }
   void getDependentDialects(DialectRegistry &registry) const override {
-    registry.insert<bufferization::BufferizationDialect, gpu::GPUDialect,
-                    LLVM::LLVMDialect, memref::MemRefDialect, ub::UBDialect,
-                    vector::VectorDialect>();
+    registry
+        .insert<bufferization::BufferizationDialect, gpu::GPUDialect,
+                LLVM::LLVMDialect, cf::ControlFlowDialect,
+                memref::MemRefDialect, ub::UBDialect, vector::VectorDialect>();
     OpPassManager passes;
-    std::ignore =
-        parsePassPipeline(std::string(tosaPasses) + "," + tensorPasses, passes);
+    std::ignore = parsePassPipeline(
+        std::string(tosaPasses) + "," + elementwisePass, passes);
     passes.getDependentDialects(registry);
   }
 
@@ -92,7 +94,7 @@ public:
         refuse(op,
                "has no kernel, and the host cannot reach its memory; put it "
                "in a kernel, or allocate with host_shared");
-    llvm::for_each(chosen, assertSizesAgree);
+    llvm::for_each(chosen, assertSizesFit);
     DenseSet<Operation *> erased;
     for (linalg::LinalgOp op : chosen)
       if (std::optional<Product> product = Product::of(op);
@@ -111,6 +113,22 @@ private:
                    succeeded(runPipeline(passes, op)));
   }
 
+  LogicalResult lower(func::FuncOp function) {
+    // MLIR drops one that keeps the shape, even if it shifts the elements.
+    function.walk(
+        [](tensor::PadOp pad) { pad.setNofold(!pad.hasZeroLowPad()); });
+    if ((usesDialect(function, "tosa") && failed(run(tosaPasses, function))) ||
+        failed(run(elementwisePass, function)))
+      return failure();
+    // Canonicalization would take the sizes for equal.
+    function.walk([](Operation *op) {
+      if (hasTensors(op))
+        assertSizesFit(op);
+    });
+    return success(succeeded(run("canonicalize,cse", function)) &&
+                   succeeded(lowerToGenerics(function)));
+  }
+
   LogicalResult offloadTensors(ModuleOp program) {
     if (holds(program, llvm::IsaPred<linalg::SoftmaxOp>))
       for (Operation *op : findDeviceWork(program))
@@ -127,10 +145,7 @@ private:
     for (auto function : llvm::to_vector(program.getOps<func::FuncOp>())) {
       if (function.isExternal() || !holds(function, hasTensors))
         continue;
-      if ((usesDialect(function, "tosa") &&
-           failed(run(tosaPasses, function))) ||
-          failed(run(tensorPasses, function)) ||
-          failed(lowerToGenerics(function)))
+      if (failed(lower(function)))
         return failure();
       prepareConvolutions(function);
       foldViewsIntoProducts(function);

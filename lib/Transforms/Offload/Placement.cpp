@@ -53,7 +53,10 @@ LogicalResult placeBuffers(ModuleOp program) {
     for (Value memref : op->getOperands()) {
       if (!isa<BaseMemRefType>(memref.getType()))
         continue;
-      const Users who = whoUses(op, origins);
+      auto view = dyn_cast<ViewLikeOpInterface>(op);
+      const Users who = view && view.getViewSource() == memref
+                            ? Nobody
+                            : whoUses(op, origins);
       const llvm::SetVector<Value> roots = origins.of(memref);
       if (isa<memref::DeallocOp>(op) && llvm::any_of(roots, isOwn))
         frees.push_back(cast<memref::DeallocOp>(op));

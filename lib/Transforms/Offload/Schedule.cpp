@@ -15,8 +15,8 @@ constexpr int64_t warpSize = 32, smallestBlock = 64, usualBlock = 256,
 constexpr int64_t manyBlocks = 1024, manyPoints = 16384;
 /// With fewer rows than that, a row may take about as long as a launch saves.
 constexpr int64_t mostPointsOfRow = 2048, mostStepsOfRow = 32768;
-/// A kernel's arguments may take 4 KiB.
-constexpr size_t mostArgumentWords = 480;
+/// Each is compared with those before it.
+constexpr size_t mostNests = 64;
 /// What sizes that are not known yet are taken for.
 constexpr int64_t guessedPoints = 4096, guessedSteps = 1 << 20;
 
@@ -40,16 +40,18 @@ SmallVector<Access> accessesOf(const Nest &nest) {
   return accesses;
 }
 
-size_t wordsOf(ArrayRef<Stage> stages) {
+bool fitsOneKernel(ArrayRef<Stage> stages) {
   llvm::SmallDenseSet<Value> seen;
-  size_t words = 0;
-  for (const Stage &stage : stages)
+  size_t words = 0, nests = 0;
+  for (const Stage &stage : stages) {
+    nests += stage.nests.size();
     for (const Nest &nest : stage.nests)
       for (const Access &access : accessesOf(nest))
-        if (auto type = dyn_cast<MemRefType>(access.value.getType());
-            seen.insert(access.value).second)
-          words += type ? 3 + 2 * type.getRank() : 2;
-  return words;
+        words += seen.insert(access.value).second
+                     ? argumentWordsOf(access.value.getType())
+                     : 0;
+  }
+  return words <= mostArgumentWords && nests <= mostNests;
 }
 
 /// True if no row of either touches what another row writes. With `isPoint`, a
@@ -128,8 +130,9 @@ bool suits(const Stage &stage, int64_t rows) {
          (points <= mostPointsOfRow && points * steps <= mostStepsOfRow);
 }
 
-/// The most rows with which the stages can be one kernel.
-std::optional<int64_t> findRows(ArrayRef<Stage> stages) {
+/// The most rows with which the stages can be one kernel. All but the last can
+/// with `known`.
+std::optional<int64_t> findRows(ArrayRef<Stage> stages, int64_t known) {
   const Nest &first = stages[0].nests[0];
   int64_t rows = pointsOf(stages[0]);
   for (size_t count = first.parallel.size();;
@@ -144,7 +147,8 @@ std::optional<int64_t> findRows(ArrayRef<Stage> stages) {
                                         return pointsOf(stage) / rows >=
                                                warpSize;
                                       }));
-    for (size_t later = 1; later < stages.size(); ++later)
+    for (size_t later = rows == known ? stages.size() - 1 : 1;
+         later < stages.size(); ++later)
       for (const Stage &earlier : stages.take_front(later))
         fits =
             fits && keepToRows(earlier, stages[later], rows, /*isPoint=*/false);
@@ -202,7 +206,7 @@ std::vector<Kernel> schedule(ArrayRef<linalg::LinalgOp> ops) {
     Stage next{{Nest(op)}};
     if (!stages.empty() && mayFollow(stages.back(), next) &&
         pointsOf(stages.back()) == pointsOf(next) &&
-        wordsOf(stages.back()) + wordsOf(next) <= mostArgumentWords &&
+        fitsOneKernel({stages.back(), next}) &&
         keepToRows(stages.back(), next, pointsOf(next), /*isPoint=*/true))
       stages.back().nests.push_back(next.nests[0]);
     else
@@ -213,9 +217,9 @@ std::vector<Kernel> schedule(ArrayRef<linalg::LinalgOp> ops) {
     if (!kernels.empty() && mayFollow(kernels.back().stages.back(), stage)) {
       Kernel &last = kernels.back();
       last.stages.push_back(stage);
-      if (std::optional<int64_t> rows =
-              wordsOf(last.stages) <= mostArgumentWords ? findRows(last.stages)
-                                                        : std::nullopt) {
+      if (std::optional<int64_t> rows = fitsOneKernel(last.stages)
+                                            ? findRows(last.stages, last.rows)
+                                            : std::nullopt) {
         last.rows = *rows;
         continue;
       }

@@ -25,6 +25,8 @@ constexpr llvm::StringLiteral ownMark = "mgpu.own",
 // On tensors.
 
 void inlineTensorCalls(mlir::ModuleOp program);
+/// Takes an operation on memrefs too.
+void assertSizesFit(mlir::Operation *op);
 /// Leaves linalg.generic, linalg.fill, and views.
 mlir::LogicalResult lowerToGenerics(mlir::func::FuncOp function);
 void prepareConvolutions(mlir::func::FuncOp function);

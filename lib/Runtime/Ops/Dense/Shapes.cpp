@@ -94,8 +94,10 @@ void Shapes::readImages() {
   const auto result = memrefs[Product::Result].sizes,
              input = memrefs[Product::Input].sizes,
              filter = memrefs[Product::Filter].sizes;
-  const int64_t groups = filter[1] == 0 ? 1 : input[1] / filter[1];
-  if (groups == 0 || groups * filter[1] != input[1] || filter[0] % groups != 0)
+  const int64_t groups =
+      filter[0] == 0 || filter[1] == 0 ? 1 : input[1] / filter[1];
+  if (filter[0] != 0 && (groups == 0 || groups * filter[1] != input[1] ||
+                         filter[0] % groups != 0))
     refuseShapes("the channels and the filters do not divide into groups");
   std::array<int64_t, 4> expected{input[0], filter[0]};
   for (size_t i : {2, 3}) {

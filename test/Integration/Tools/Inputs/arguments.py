@@ -130,6 +130,12 @@ refused(
     "--input=x.npy",
     out,
 )
+refused("neither such a number nor a file", identity("i32"), "--input=1.5", out)
+refused("1e10 does not fit in f16", identity("f16"), "--input=1e10", out)
+assert printed(identity("ui64"), f"--input={2**64 - 1}") == f"{2**64 - 1}\n"
+two = identity("i8", "i8"), "--input=1", "--input=2", out
+refused("or another result", *two, "--output=./out.npy")
+refused("cannot write '/dev/full'", *two, "--output=/dev/full")
 refused("NumPy has no bf16", identity("tensor<2xbf16>"), "--input=x.npy", out)
 refused("300 does not fit in i8", identity("i8"), "--input=300", out)
 refused("cannot write 'none/y.npy'", one, "--input=x.npy", "--output=none/y.npy")
@@ -143,7 +149,10 @@ for contents, message in [
     (whole[:7], "holds no array"),
     (b"", "is empty"),
     (b"PK\3\4", "is a zip archive"),
-    (Path("words.npy").read_bytes(), "holds no array of numbers"),
+    (
+        Path("words.npy").read_bytes(),
+        "holds no array of numbers: its header is {'descr': '<U1'",
+    ),
 ]:
     Path("bad.npy").write_bytes(contents)
     refused(message, one, "--input=bad.npy", out)
