@@ -187,12 +187,44 @@ void reduceView(Worker &worker) {
   worker.standIn(views.to);
 }
 
+/// Multiplies a matrix by its transpose, as such or as images by filters.
+void multiplyViews(Worker &worker) {
+  // A simulated driver computes no product, so it gets an empty one.
+  const int64_t rows = worker.setting.isSimulated ? 0 : 2,
+                step = 1 + worker.random.upTo(1);
+  std::array<float, 8> given{};
+  std::array<float, 4> expected{};
+  std::ranges::generate(given,
+                        [&] { return float(1 + worker.random.upTo(8)); });
+  for (int64_t i = 0; i < rows * rows; ++i)
+    for (int64_t k : {int64_t{0}, step})
+      expected[i] += given[i / 2 * 4 + k] * given[i % 2 * 4 + k];
+  auto bytesOf = [](const auto &floats) {
+    return Bytes(reinterpret_cast<const char *>(floats.data()), sizeof floats);
+  };
+  Buffer &source = worker.make(Buffer::OnDevice, bytesOf(given)),
+         &result = worker.make(Buffer::OnDevice, Bytes(sizeof expected, 0));
+  if (Descriptors images(source.data, {0, {rows, 2, 1, 1}, {4, step, 1, 1}});
+      worker.random.oneIn(2))
+    CALL(mgpuDenseConv2D)(
+        4, Descriptors(result.data, View::dense({rows, rows, 1, 1})), 4, images,
+        4, images, 1, 1, 1, 1, 0, 0, MGPU_TYPE_F32, /*flags=*/0, worker.stream);
+  else
+    CALL(mgpuDenseMatMul)(
+        2, Descriptors(result.data, View::dense({rows, rows})), 2,
+        Descriptors(source.data, {0, {rows, 2}, {4, step}}), 2,
+        Descriptors(source.data, {0, {2, rows}, {step, 4}}), MGPU_TYPE_F32,
+        MGPU_TYPE_F32, /*flags=*/0, worker.stream);
+  result.model = bytesOf(expected);
+}
+
 } // namespace
 
 Steps memRefSteps() {
   return {{"memref-copy", 2, copyView},       {"memref-fill", 1, fillView},
           {"memref-batch", 1, copyBatch},     {"memref-gather", 1, gatherRows},
-          {"memref-scatter", 2, scatterRows}, {"memref-reduce", 1, reduceView}};
+          {"memref-scatter", 2, scatterRows}, {"memref-reduce", 1, reduceView},
+          {"dense", 1, multiplyViews}};
 }
 
 } // namespace mgpu::test
