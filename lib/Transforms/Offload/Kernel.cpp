@@ -280,15 +280,15 @@ private:
       nest.place(ArrayRef(nest.nest.parallel).drop_front(rowLoopsOf(nest)),
                  point);
       Values results = computeIf(isActive, [&, lane = lane] {
-        return isShared(nest.nest) ? Values{nest.loadOutputs()[0],
-                                            nest.takeStepsOf(lane, stage.lanes)}
+        return isShared(nest.nest) ? Values{nest.takeStepsOf(lane, stage.lanes)}
                                    : nest.takeAllSteps();
       });
       if (isShared(nest.nest)) {
-        results = {
-            nest.combine(results[0], joinLanes(nest, results[1], stage.lanes))};
+        Value total = joinLanes(nest, results[0], stage.lanes);
         if (--joinsLeft == 0)
           leaveOthers();
+        results = {nest.combine(
+            computeIf(isActive, [&] { return nest.loadOutputs(); })[0], total)};
       }
       for (auto [output, value] :
            llvm::zip(nest.nest.op.getDpsInitsMutable(), results)) {
