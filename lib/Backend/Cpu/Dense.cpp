@@ -10,7 +10,7 @@ namespace mgpu::backend::cpu {
 namespace {
 
 using kernels::Number;
-using kernels::Product;
+using DenseProduct = kernels::Product;
 
 template <typename T>
 using Gemm = void(int order, int leftMode, int rightMode, int m, int n, int k,
@@ -43,7 +43,7 @@ struct Multiplication {
         gemm(cblasRowMajor, cblasNoTrans,
              weights.isTransposed ? cblasNoTrans : cblasTrans, int(count),
              int(columns), int(depth), 1, patches.data(), int(depth),
-             elementsOf(Product::Filter) + g * filter.strides[0],
+             elementsOf(DenseProduct::Filter) + g * filter.strides[0],
              int(weights.leadingStride), 0, sums.data(), int(columns));
         for (int64_t i = 0; i < count; ++i)
           scatter(g, rowAt(first + i), &sums[i * columns]);
@@ -51,12 +51,12 @@ struct Multiplication {
     }
   }
 
-  T *elementsOf(Product::Operand operand) const {
+  T *elementsOf(DenseProduct::Operand operand) const {
     return static_cast<T *>(pointerTo(addresses.operands[operand]));
   }
 
   Row rowAt(int64_t number) const {
-    const int64_t *sizes = product.operands[Product::Result].sizes;
+    const int64_t *sizes = product.operands[DenseProduct::Result].sizes;
     return {number / sizes[4] / sizes[3], number / sizes[4] % sizes[3],
             number % sizes[4]};
   }
@@ -64,8 +64,8 @@ struct Multiplication {
   void gather(int64_t g, Row row, T *patch) const {
     const auto &[result, input, filter] = product.operands;
     const auto &[down, across] = product.windows;
-    const T *image = elementsOf(Product::Input) + row.n * input.strides[0] +
-                     g * input.strides[1];
+    const T *image = elementsOf(DenseProduct::Input) +
+                     row.n * input.strides[0] + g * input.strides[1];
     const int64_t taps = filter.sizes[3] * filter.sizes[4];
     for (int64_t tap = 0; tap < taps; ++tap) {
       int64_t y = row.y * down.stride + tap / filter.sizes[4] * down.dilation -
@@ -82,8 +82,8 @@ struct Multiplication {
   }
 
   void scatter(int64_t g, Row row, const T *sums) const {
-    const auto &[sizes, strides] = product.operands[Product::Result];
-    T *first = elementsOf(Product::Result) + row.n * strides[0] +
+    const auto &[sizes, strides] = product.operands[DenseProduct::Result];
+    T *first = elementsOf(DenseProduct::Result) + row.n * strides[0] +
                g * strides[1] + row.y * strides[3] + row.x * strides[4];
     for (int64_t f = 0; f < sizes[2]; ++f) {
       T &element = first[f * strides[2]];
@@ -92,7 +92,7 @@ struct Multiplication {
   }
 
   Gemm<T> *gemm;
-  Product product;
+  DenseProduct product;
   int64_t depth;
   /// With a column for each filter.
   BlasMatrix weights;
@@ -102,10 +102,10 @@ struct Multiplication {
 template <typename T>
 class BlasPlan final : public DensePlan {
 public:
-  BlasPlan(Context &context, const Product &asked, const char *function)
+  BlasPlan(Context &context, const DenseProduct &asked, const char *function)
       : DensePlan(asked), context(context) {
     static const SharedLibrary library(libraries::openBlas);
-    kernels::Tensor &filter = product.operands[Product::Filter];
+    kernels::Tensor &filter = product.operands[DenseProduct::Filter];
     const int64_t depth = filter.sizes[2] * filter.sizes[3] * filter.sizes[4];
     if (std::max(depth, filter.sizes[1]) > INT32_MAX)
       fail(Failure::Unavailable, "one is too large for OpenBLAS");
@@ -134,7 +134,8 @@ private:
 
 } // namespace
 
-std::unique_ptr<DensePlan> planDense(Context &context, const Product &product) {
+std::unique_ptr<DensePlan> planDense(Context &context,
+                                     const DenseProduct &product) {
   if (product.type == Number::F32)
     return std::make_unique<BlasPlan<float>>(context, product, "cblas_sgemm");
   if (product.type == Number::F64)

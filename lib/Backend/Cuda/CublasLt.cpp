@@ -17,7 +17,7 @@ namespace mgpu::backend::cuda {
 namespace {
 
 using kernels::Number;
-using kernels::Product;
+using DenseProduct = kernels::Product;
 
 struct CublasLt {
   explicit CublasLt(int driverVersion)
@@ -68,8 +68,8 @@ cudaDataType cudaTypeOf(Number number) {
 
 class MatMulPlan final : public DensePlan {
 public:
-  MatMulPlan(CublasLt &library, const Context &context, const Product &asked,
-             uint32_t alignment)
+  MatMulPlan(CublasLt &library, const Context &context,
+             const DenseProduct &asked, uint32_t alignment)
       : DensePlan(asked), library(library), context(context),
         handle(library.handleOf(context)) {
     const bool isDouble = product.type == Number::F64;
@@ -82,9 +82,9 @@ public:
                      isDouble ? CUDA_R_64F : CUDA_R_32F);
     // The library writes by columns, and the transpose of a product is that of
     // its factors' in reverse.
-    const bool isReversed = describe(Product::Result, 0, 2, 1);
-    int32_t inputMode = describe(Product::Input, 0, 2, 1) != isReversed,
-            filterMode = describe(Product::Filter, 2, 1, 0) != isReversed;
+    const bool isReversed = describe(DenseProduct::Result, 0, 2, 1);
+    int32_t inputMode = describe(DenseProduct::Input, 0, 2, 1) != isReversed,
+            filterMode = describe(DenseProduct::Filter, 2, 1, 0) != isReversed;
     if (isReversed) {
       std::swap(left, right);
       std::swap(inputMode, filterMode);
@@ -99,20 +99,21 @@ public:
 
   void run(const Addresses &addresses, Stream stream) override {
     const Scalar one(1, product.type), kept(product.accumulates, product.type);
-    void *result = pointerTo(addresses.operands[Product::Result]);
+    void *result = pointerTo(addresses.operands[DenseProduct::Result]);
     context.enter();
     MGPU_CUBLAS_CALL(cublasLtMatmul, handle, &operation, &one,
                      pointerTo(addresses.operands[left]), &layouts[left],
                      pointerTo(addresses.operands[right]), &layouts[right],
-                     &kept, result, &layouts[Product::Result], result,
-                     &layouts[Product::Result], &algorithm,
+                     &kept, result, &layouts[DenseProduct::Result], result,
+                     &layouts[DenseProduct::Result], &algorithm,
                      pointerTo(addresses.workspace), workspaceBytes,
                      native(stream));
   }
 
 private:
   /// Takes three of the operand's dimensions. True if it lies by rows.
-  bool describe(Product::Operand operand, int rows, int columns, int batch) {
+  bool describe(DenseProduct::Operand operand, int rows, int columns,
+                int batch) {
     kernels::Tensor &tensor = product.operands[operand];
     std::optional<BlasMatrix> given = BlasMatrix::of(tensor, rows, columns);
     if (!given || tensor.strides[batch] < 0) {
@@ -161,8 +162,9 @@ private:
     cublasLtMatmulHeuristicResult_t best{};
     int count = 0;
     MGPU_CUBLAS_CALL(cublasLtMatmulAlgoGetHeuristic, handle, &operation,
-                     &layouts[left], &layouts[right], &layouts[Product::Result],
-                     &layouts[Product::Result], &wishes, 1, &best, &count);
+                     &layouts[left], &layouts[right],
+                     &layouts[DenseProduct::Result],
+                     &layouts[DenseProduct::Result], &wishes, 1, &best, &count);
     if (count == 0)
       fail(Failure::Unavailable, "cuBLASLt has no algorithm for one");
     algorithm = best.algo;
@@ -173,8 +175,10 @@ private:
   const Context &context;
   const cublasLtHandle_t handle;
   cublasLtMatmulDescOpaque_t operation{};
-  std::array<cublasLtMatrixLayoutOpaque_t, Product::OperandCount> layouts{};
-  Product::Operand left = Product::Input, right = Product::Filter;
+  std::array<cublasLtMatrixLayoutOpaque_t, DenseProduct::OperandCount>
+      layouts{};
+  DenseProduct::Operand left = DenseProduct::Input,
+                        right = DenseProduct::Filter;
   uint32_t batchAlignment = 256;
   cublasLtMatmulAlgo_t algorithm{};
 };
@@ -183,7 +187,7 @@ private:
 
 std::unique_ptr<DensePlan> planMatMul(const Context &context,
                                       const DeviceInfo &device,
-                                      const Product &product,
+                                      const DenseProduct &product,
                                       size_t alignment) {
   static auto *library = new CublasLt(device.driverVersion);
   return std::make_unique<MatMulPlan>(*library, context, product, alignment);

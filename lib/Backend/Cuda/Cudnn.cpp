@@ -16,7 +16,7 @@ namespace mgpu::backend::cuda {
 namespace {
 
 using kernels::Number;
-using kernels::Product;
+using DenseProduct = kernels::Product;
 
 struct Cudnn {
   /// Never destroyed, which would wait for the device. It holds a stream, so
@@ -81,7 +81,8 @@ int narrow(int64_t number) {
 
 class ConvolutionPlan final : public DensePlan {
 public:
-  ConvolutionPlan(Cudnn &library, const Context &context, const Product &asked)
+  ConvolutionPlan(Cudnn &library, const Context &context,
+                  const DenseProduct &asked)
       : DensePlan(asked), library(library), context(context),
         shared(library.handleOf(context)) {
     auto &[result, input, filter] = product.operands;
@@ -190,7 +191,7 @@ private:
 } // namespace
 
 std::unique_ptr<DensePlan> planConvolution(const Context &context,
-                                           const Product &product) {
+                                           const DenseProduct &product) {
   static auto *library = new Cudnn;
   return std::make_unique<ConvolutionPlan>(*library, context, product);
 }
