@@ -14,7 +14,7 @@ static constexpr std::chrono::microseconds spinTime{200};
 static constexpr uint64_t longestBacklog = 4096;
 
 void Fault::record(std::exception_ptr thrown) {
-  std::lock_guard lock(mutex);
+  Lock lock(mutex);
   if (!set)
     cause = std::move(thrown);
   set = true;
@@ -230,7 +230,7 @@ void ThreadPool::wakeWorkers() {
     auto run = [](void *self) -> void * {
       auto &pool = *static_cast<ThreadPool *>(self);
       {
-        std::lock_guard opened(pool.startGate);
+        Lock opened(pool.startGate);
       }
       pool.serve();
       return nullptr;
@@ -253,9 +253,9 @@ TaskQueue *ThreadPool::findWork() const {
 }
 
 /// Lets go of the lock meanwhile. False if there was no work for a while.
-bool ThreadPool::serveWhileCallsCome(Lock &lock) {
+bool ThreadPool::serveWhileCallsCome() {
   uint64_t seen = calls;
-  lock.unlock();
+  mutex.unlock();
   bool inTime = true;
   for (auto deadline = Clock::now() + spinTime; inTime;) {
     inTime = spinForChange(calls, seen, deadline) && Clock::now() < deadline;
@@ -270,11 +270,11 @@ bool ThreadPool::serveWhileCallsCome(Lock &lock) {
       inTime = true;
     }
     if (queue->leave()) {
-      std::lock_guard settling(mutex);
+      Lock settling(mutex);
       settle();
     }
   }
-  lock.lock();
+  mutex.lock();
   return inTime;
 }
 
@@ -291,11 +291,12 @@ void ThreadPool::serve() {
       settle();
       maySpin = true;
     } else if (maySpin && awake <= poolSize()) {
-      maySpin = serveWhileCallsCome(lock);
+      maySpin = serveWhileCallsCome();
     } else {
       --awake;
       ++asleep;
-      workerWoken.wait(lock, [&] { return wakeCalls != 0; });
+      while (wakeCalls == 0)
+        workerWoken.wait(lock);
       --wakeCalls;
       maySpin = true;
     }

@@ -28,7 +28,7 @@ public:
   void throwIfHappened() const;
 
 private:
-  std::mutex mutex;
+  Mutex mutex;
   /// Not a message, which may need memory that the host does not have.
   std::exception_ptr cause;
   std::atomic<bool> set = false;
@@ -155,27 +155,26 @@ public:
   const uint64_t cores;
 
 private:
-  using Lock = std::unique_lock<SpinLock>;
   using Clock = std::chrono::steady_clock;
 
   void serve();
-  bool serveWhileCallsCome(Lock &lock);
-  TaskQueue *findWork() const;
-  void settle(bool isNew = false);
-  void wakeWorkers();
+  bool serveWhileCallsCome() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex);
+  TaskQueue *findWork() const ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex);
+  void settle(bool isNew = false) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex);
+  void wakeWorkers() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex);
   uint64_t poolSize() const { return std::max<uint64_t>(cores - 1, 1); }
 
   SpinLock mutex;
   /// New threads sleep on this while more are made. Hundreds that polled
   /// `mutex` would starve the thread that holds it.
-  std::mutex startGate;
-  std::vector<TaskQueue *> busy;
+  Mutex startGate;
+  std::vector<TaskQueue *> busy ABSL_GUARDED_BY(mutex);
   /// Of the pool's threads. Those that are working count as awake too.
-  uint64_t started = 0;
-  uint64_t awake = 0;
-  uint64_t asleep = 0;
-  uint64_t wakeCalls = 0;
-  uint64_t sleepingWaiters = 0;
+  uint64_t started ABSL_GUARDED_BY(mutex) = 0;
+  uint64_t awake ABSL_GUARDED_BY(mutex) = 0;
+  uint64_t asleep ABSL_GUARDED_BY(mutex) = 0;
+  uint64_t wakeCalls ABSL_GUARDED_BY(mutex) = 0;
+  uint64_t sleepingWaiters ABSL_GUARDED_BY(mutex) = 0;
   std::condition_variable_any workerWoken;
   std::condition_variable_any progressed;
   /// Counts progress, for threads that wait.

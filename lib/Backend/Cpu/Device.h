@@ -26,14 +26,14 @@ struct Host {
   const std::string whyNoGpu;
   ThreadPool pool{/*maxCores=*/UINT64_MAX};
 
-  std::mutex mutex;
+  Mutex mutex;
   /// By end address.
-  std::map<Address, PointerInfo> allocations;
-  size_t allocatedBytes = 0;
+  std::map<Address, PointerInfo> allocations ABSL_GUARDED_BY(mutex);
+  size_t allocatedBytes ABSL_GUARDED_BY(mutex) = 0;
   /// Small allocations are cut from shared mappings, which are kept: the system
   /// limits how many mappings a process has. Freed ones wait here, by size.
-  Range uncut;
-  std::multimap<size_t, Address> freedSmall;
+  Range uncut ABSL_GUARDED_BY(mutex);
+  std::multimap<size_t, Address> freedSmall ABSL_GUARDED_BY(mutex);
 };
 
 /// Captured tasks. Any order in which they were queued is one in which they may
@@ -64,8 +64,8 @@ struct Context {
   TaskQueue defaultQueue{fault};
 
   std::atomic<bool> anyCapture = false;
-  std::mutex captureMutex;
-  std::map<Stream, Recording> captures;
+  Mutex captureMutex;
+  std::map<Stream, Recording> captures ABSL_GUARDED_BY(captureMutex);
 };
 
 std::unique_ptr<Queues> makeQueues(Context &context);

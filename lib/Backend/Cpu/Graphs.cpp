@@ -7,19 +7,19 @@ namespace mgpu::backend::cpu {
 Recording Context::recordingOf(Stream stream) {
   if (!anyCapture)
     return nullptr;
-  std::lock_guard lock(captureMutex);
+  Lock lock(captureMutex);
   auto found = captures.find(stream);
   return found == captures.end() ? nullptr : found->second;
 }
 
 void Context::capture(Stream stream, const Recording &into) {
-  std::lock_guard lock(captureMutex);
+  Lock lock(captureMutex);
   captures[stream] = into;
   anyCapture = true;
 }
 
 Recording Context::endCapture(Stream stream) {
-  std::lock_guard lock(captureMutex);
+  Lock lock(captureMutex);
   Recording ended = captures.at(stream);
   std::erase_if(captures,
                 [&](const auto &entry) { return entry.second == ended; });

@@ -70,7 +70,7 @@ public:
   }
 
   size_t freeBytes() override {
-    std::lock_guard lock(host.mutex);
+    Lock lock(host.mutex);
     return Host::totalBytes() - host.allocatedBytes;
   }
 
@@ -142,8 +142,8 @@ static Address mapPages(size_t bytes, int file) {
   return addressOf(pages);
 }
 
-/// Needs the host's lock.
-static Address cutSmall(Host &host, size_t bytes) {
+static Address cutSmall(Host &host, size_t bytes)
+    ABSL_EXCLUSIVE_LOCKS_REQUIRED(host.mutex) {
   if (auto freed = host.freedSmall.extract(bytes))
     return freed.mapped();
   if (host.uncut.size() < bytes) {
@@ -154,7 +154,7 @@ static Address cutSmall(Host &host, size_t bytes) {
 }
 
 Address Host::map(size_t bytes, MemoryKind kind, int device, int file) {
-  std::lock_guard lock(mutex);
+  Lock lock(mutex);
   // The system would promise more than it has, and kill the process later.
   if (bytes > totalBytes() - allocatedBytes)
     fail(Failure::OutOfMemory, "out of host memory");
@@ -167,7 +167,7 @@ Address Host::map(size_t bytes, MemoryKind kind, int device, int file) {
 }
 
 void Host::unmap(Address address) {
-  std::lock_guard lock(mutex);
+  Lock lock(mutex);
   auto found = allocations.upper_bound(address);
   size_t bytes = found->second.allocation.size();
   if (bytes < pageSize())

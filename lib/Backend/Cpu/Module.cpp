@@ -76,9 +76,9 @@ void requireBitcode(const Image &image, const std::string &whyNoGpu) {
 
 /// Where a leak checker can see it.
 void keepForever(std::unique_ptr<Program> program) {
-  static std::mutex mutex;
+  static Mutex mutex;
   static auto &kept = *new std::vector<std::unique_ptr<Program>>;
-  std::lock_guard lock(mutex);
+  Lock lock(mutex);
   kept.push_back(std::move(program));
 }
 
@@ -94,7 +94,7 @@ public:
 
   ~CpuModule() override {
     attempt([&] { context.synchronizeDevice(); });
-    std::lock_guard lock(context.host.mutex);
+    Lock lock(context.host.mutex);
     for (const Program::Global &variable : program->globals)
       context.host.allocations.erase(rangeOf(variable).end);
     if (exiting)
@@ -115,7 +115,7 @@ public:
     if (found == program->globals.end())
       return std::nullopt;
     Range range = rangeOf(*found);
-    std::lock_guard lock(context.host.mutex);
+    Lock lock(context.host.mutex);
     if (!range.empty())
       context.host.allocations[range.end] = {
           MemoryKind::Device, context.ordinal, range, /*isShared=*/false,

@@ -75,7 +75,7 @@ public:
   }
 
   PointerInfo describe(Address address) override {
-    std::lock_guard lock(host.mutex);
+    Lock lock(host.mutex);
     auto next = host.allocations.upper_bound(address);
     if (next == host.allocations.end() ||
         address < next->second.allocation.begin)

@@ -28,7 +28,7 @@ public:
 
   /// All streams have the same priority.
   Stream createStream(int) override {
-    std::lock_guard lock(mutex);
+    Lock lock(mutex);
     queues.emplace_back(new TaskQueue{context.fault});
     return reinterpret_cast<Stream>(queues.back().get());
   }
@@ -55,7 +55,7 @@ public:
       time = std::make_shared<Time>();
       context.submit(stream, {.finishedAt = time});
     }
-    std::lock_guard lock(record.mutex);
+    Lock lock(record.mutex);
     record.marker = mark(stream);
     record.time = time;
     record.recording = context.recordingOf(stream);
@@ -84,10 +84,10 @@ private:
   struct Record {
     const bool isTimed;
     SpinLock mutex;
-    Marker marker;
+    Marker marker ABSL_GUARDED_BY(mutex);
     /// Written once the marker is reached.
-    std::shared_ptr<Time> time;
-    Recording recording;
+    std::shared_ptr<Time> time ABSL_GUARDED_BY(mutex);
+    Recording recording ABSL_GUARDED_BY(mutex);
   };
 
   static Record &recordOf(Event event) {
@@ -95,18 +95,18 @@ private:
   }
 
   static Marker read(Event event) {
-    std::lock_guard lock(recordOf(event).mutex);
+    Lock lock(recordOf(event).mutex);
     return recordOf(event).marker;
   }
 
   static Recording recordingOf(Event event) {
-    std::lock_guard lock(recordOf(event).mutex);
+    Lock lock(recordOf(event).mutex);
     return recordOf(event).recording;
   }
 
   static std::optional<Time> timeOf(Event event) {
     Record &record = recordOf(event);
-    std::lock_guard lock(record.mutex);
+    Lock lock(record.mutex);
     if (!record.time || !record.marker.isReached())
       return std::nullopt;
     return *record.time;
@@ -124,8 +124,8 @@ private:
   }
 
   Context &context;
-  std::mutex mutex;
-  std::vector<std::unique_ptr<TaskQueue>> queues;
+  Mutex mutex;
+  std::vector<std::unique_ptr<TaskQueue>> queues ABSL_GUARDED_BY(mutex);
 };
 
 } // namespace

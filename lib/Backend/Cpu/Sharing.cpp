@@ -50,19 +50,19 @@ public:
   }
 
   int exportDescriptor(Address address) override {
-    std::lock_guard lock(mutex);
+    Lock lock(mutex);
     return duplicate(files.at(address));
   }
 
   void free(Address address) override {
-    std::lock_guard lock(mutex);
+    Lock lock(mutex);
     close(files.extract(address).mapped());
     context.host.unmap(address);
   }
 
 private:
   Address map(int file, size_t bytes) {
-    std::lock_guard lock(mutex);
+    Lock lock(mutex);
     Address address =
         context.host.map(bytes, MemoryKind::Device, context.ordinal, file);
     files[address] = file;
@@ -70,8 +70,8 @@ private:
   }
 
   Context &context;
-  std::mutex mutex;
-  std::map<Address, int> files;
+  Mutex mutex;
+  std::map<Address, int> files ABSL_GUARDED_BY(mutex);
 };
 
 } // namespace

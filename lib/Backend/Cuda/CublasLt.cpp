@@ -2,12 +2,12 @@
 
 #include "Backend/Cuda/Device.h"
 #include "Backend/Libraries.h"
+#include "Support/Mutex.h"
 
 #if __has_include(<cublasLt.h>)
 #include <cublasLt.h>
 
 #include <map>
-#include <mutex>
 #include <numeric>
 
 #define MGPU_CUBLAS_CALL(function, ...)                                        \
@@ -35,7 +35,7 @@ struct CublasLt {
   /// Never destroyed, which would wait for the device.
   cublasLtHandle_t handleOf(const Context &context) {
     context.enter();
-    std::lock_guard lock(mutex);
+    Lock lock(mutex);
     cublasLtHandle_t &handle = handles[&context];
     if (!handle)
       check(cublasLtCreate(&handle), "cublasLtCreate");
@@ -55,8 +55,8 @@ struct CublasLt {
   MGPU_LIBRARY_FUNCTION(cublasLtMatrixLayoutInit_internal);
   MGPU_LIBRARY_FUNCTION(cublasLtMatrixLayoutSetAttribute);
   // NOLINTEND(readability-identifier-naming)
-  std::mutex mutex;
-  std::map<const Context *, cublasLtHandle_t> handles;
+  Mutex mutex;
+  std::map<const Context *, cublasLtHandle_t> handles ABSL_GUARDED_BY(mutex);
 };
 
 cudaDataType cudaTypeOf(Number number) {

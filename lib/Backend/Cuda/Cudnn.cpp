@@ -2,12 +2,12 @@
 
 #include "Backend/Cuda/Device.h"
 #include "Backend/Libraries.h"
+#include "Support/Mutex.h"
 
 #if __has_include(<cudnn.h>)
 #include <cudnn.h>
 
 #include <map>
-#include <mutex>
 
 #define MGPU_CUDNN_CALL(function, ...)                                         \
   library.check(library.function(__VA_ARGS__), #function)
@@ -22,7 +22,7 @@ struct Cudnn {
   /// Never destroyed, which would wait for the device. It holds a stream, so
   /// one call at a time may use it.
   struct Handle {
-    std::mutex mutex;
+    Mutex mutex;
     cudnnHandle_t handle = nullptr;
   };
 
@@ -39,7 +39,7 @@ struct Cudnn {
 
   Handle &handleOf(const Context &context) {
     context.enter();
-    std::lock_guard lock(mutex);
+    Lock lock(mutex);
     Handle &shared = handles[&context];
     if (!shared.handle)
       check(cudnnCreate(&shared.handle), "cudnnCreate");
@@ -66,8 +66,8 @@ struct Cudnn {
   MGPU_LIBRARY_FUNCTION(cudnnSetStream);
   MGPU_LIBRARY_FUNCTION(cudnnSetTensor4dDescriptor);
   // NOLINTEND(readability-identifier-naming)
-  std::mutex mutex;
-  std::map<const Context *, Handle> handles;
+  Mutex mutex;
+  std::map<const Context *, Handle> handles ABSL_GUARDED_BY(mutex);
 };
 
 template <typename Object>
@@ -129,7 +129,7 @@ public:
     const Scalar one(1, product.type), kept(product.accumulates, product.type);
     const auto [result, input, filter] = addresses.operands;
     context.enter();
-    std::lock_guard lock(shared.mutex);
+    Lock lock(shared.mutex);
     MGPU_CUDNN_CALL(cudnnSetStream, shared.handle, native(stream));
     MGPU_CUDNN_CALL(cudnnConvolutionForward, shared.handle, &one, from.get(),
                     pointerTo(input), weights.get(), pointerTo(filter),
@@ -152,7 +152,7 @@ private:
                size_t{2} * CUDNN_CONVOLUTION_FWD_ALGO_COUNT>
         guesses{};
     int count = 0;
-    std::lock_guard lock(shared.mutex);
+    Lock lock(shared.mutex);
     MGPU_CUDNN_CALL(cudnnGetConvolutionForwardAlgorithm_v7, shared.handle,
                     from.get(), weights.get(), operation.get(), to.get(),
                     int(guesses.size()), &count, guesses.data());

@@ -1,8 +1,7 @@
 #include "Backend/Cuda/Device.h"
 #include "Backend/Libraries.h"
+#include "Support/Mutex.h"
 #include "Support/Undo.h"
-
-#include <mutex>
 
 #if __has_include(<cupti.h>)
 #include <cupti.h>
@@ -47,7 +46,7 @@ public:
 
   /// Null if memory has run out.
   uint8_t *take() {
-    std::lock_guard lock(mutex);
+    Lock lock(mutex);
     if (spares.empty())
       return new (std::nothrow) uint8_t[bytes]();
     uint8_t *buffer = spares.back().release();
@@ -57,7 +56,7 @@ public:
 
   void giveBack(std::unique_ptr<uint8_t[]> buffer) {
     std::fill_n(buffer.get(), bytes, 0);
-    std::lock_guard lock(mutex);
+    Lock lock(mutex);
     if (spares.size() < spareLimit)
       spares.push_back(std::move(buffer));
   }
@@ -65,8 +64,8 @@ public:
 private:
   static constexpr size_t spareLimit = 4;
 
-  std::mutex mutex;
-  std::vector<std::unique_ptr<uint8_t[]>> spares;
+  Mutex mutex;
+  std::vector<std::unique_ptr<uint8_t[]>> spares ABSL_GUARDED_BY(mutex);
 };
 
 class CuptiFeed final : public ActivityFeed {

@@ -7,7 +7,6 @@
 #include "Backend/Cuda/Cusparse.h"
 #include "Support/Mutex.h"
 
-#include <mutex>
 #include <vector>
 
 namespace mgpu::backend::cuda {
@@ -22,7 +21,7 @@ public:
   void borrow(Stream stream, Use use) {
     context.enter();
     auto giveBack = [this](cusparseHandle_t handle) {
-      std::lock_guard lock(mutex);
+      Lock lock(mutex);
       idle.push_back(handle);
     };
     std::unique_ptr<cusparseContext, decltype(giveBack)> handle(take(),
@@ -44,7 +43,7 @@ public:
 private:
   cusparseHandle_t take() {
     cusparseHandle_t handle = nullptr;
-    if (std::lock_guard lock(mutex); !idle.empty()) {
+    if (Lock lock(mutex); !idle.empty()) {
       handle = idle.back();
       idle.pop_back();
     }
@@ -54,7 +53,7 @@ private:
   }
 
   SpinLock mutex;
-  std::vector<cusparseHandle_t> idle;
+  std::vector<cusparseHandle_t> idle ABSL_GUARDED_BY(mutex);
 };
 
 } // namespace mgpu::backend::cuda

@@ -1,6 +1,5 @@
 #include "Backend/Cuda/Device.h"
-
-#include <mutex>
+#include "Support/Mutex.h"
 
 namespace mgpu::backend::cuda {
 namespace {
@@ -196,7 +195,7 @@ public:
 
 private:
   int ordinalOf(CUcontext owner) {
-    std::unique_lock lock(mutex);
+    Lock lock(mutex);
     for (int ordinal = 0; ordinal < deviceCount(); ++ordinal)
       if (contexts[ordinal].handle == owner)
         return ordinal;
@@ -211,7 +210,7 @@ private:
   }
 
   const Context &retain(int ordinal) {
-    std::lock_guard lock(mutex);
+    Lock lock(mutex);
     Context &context = contexts[ordinal];
     if (!context.handle) {
       CUcontext handle = nullptr;
@@ -222,7 +221,8 @@ private:
   }
 
   const Driver driver;
-  std::mutex mutex;
+  /// Held to set a context's handle, which never changes again.
+  Mutex mutex;
   std::vector<Context> contexts;
 };
 

@@ -1,9 +1,9 @@
 #include "Backend/Cuda/Device.h"
+#include "Support/Mutex.h"
 #include "Support/Undo.h"
 
 #include <fcntl.h>
 #include <map>
-#include <mutex>
 
 namespace mgpu::backend::cuda {
 namespace {
@@ -43,16 +43,17 @@ public:
   }
 
   int exportDescriptor(Address address) override {
-    std::lock_guard lock(mutex);
+    Lock lock(mutex);
+    const Mapping &mapping = mappings.at(address);
     int descriptor = -1;
     MGPU_CUDA_CALL(context.enter(), cuMemExportToShareableHandle, &descriptor,
-                   mappings.at(address).handle, fileHandle, /*flags=*/0);
+                   mapping.handle, fileHandle, /*flags=*/0);
     fcntl(descriptor, F_SETFD, FD_CLOEXEC);
     return descriptor;
   }
 
   void free(Address address) override {
-    std::lock_guard lock(mutex);
+    Lock lock(mutex);
     Mapping mapping = mappings.at(address);
     MGPU_CUDA_CALL(context.enter(), cuMemUnmap, address, mapping.bytes);
     mappings.erase(address);
@@ -104,14 +105,14 @@ private:
       refuseOn(result, "cuMemSetAccess",
                "the export is on a GPU that this one cannot access");
     driver.check(result, "cuMemSetAccess");
-    std::lock_guard lock(mutex);
+    Lock lock(mutex);
     mappings.emplace(address, mapping);
     return address;
   }
 
   const Context &context;
-  std::mutex mutex;
-  std::map<Address, Mapping> mappings;
+  Mutex mutex;
+  std::map<Address, Mapping> mappings ABSL_GUARDED_BY(mutex);
 };
 
 } // namespace

@@ -1,7 +1,6 @@
 #include "Backend/Cuda/CusparseLt.h"
 #include "Backend/Cuda/Device.h"
-
-#include <mutex>
+#include "Support/Mutex.h"
 
 namespace mgpu::backend::cuda {
 namespace {
@@ -135,7 +134,7 @@ public:
 
   void warmUp() override {
     context.enter();
-    std::lock_guard lock(mutex);
+    Lock lock(mutex);
     if (handle)
       return;
     int major = 0, minor = 0;
@@ -158,7 +157,8 @@ public:
 
 private:
   const Context &context;
-  std::mutex mutex;
+  /// Held to make the handle, which never changes again.
+  Mutex mutex;
   /// Threads share it: the library takes it as constant.
   std::unique_ptr<LtObject> handle;
 };
