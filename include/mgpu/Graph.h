@@ -28,4 +28,8 @@ MGPU_API MgpuStream mgpuGraphLaunch(MgpuGraph graph, MgpuStream stream);
    ignored. */
 MGPU_API void mgpuGraphDestroy(MgpuGraph graph);
 
+/* Fails if this thread is capturing. The pass mgpu-batch puts a call before
+   each async.execute that queues work, which the graph would lack. */
+MGPU_API void mgpuGraphRefuseAsync(void);
+
 #endif

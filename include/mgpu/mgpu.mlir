@@ -66,6 +66,7 @@ func.func private @mgpuGraphBegin()
 func.func private @mgpuGraphEnd() -> !llvm.ptr
 func.func private @mgpuGraphLaunch(%graph: !llvm.ptr, %stream: !mgpu_stream) -> !mgpu_stream
 func.func private @mgpuGraphDestroy(%graph: !llvm.ptr)
+func.func private @mgpuGraphRefuseAsync()
 
 // Batch.h
 

@@ -29,3 +29,9 @@ void mgpuGraphDestroy(MgpuGraph graph) {
     runtime.graphs.destroy(graph);
   });
 }
+
+void mgpuGraphRefuseAsync() {
+  ScopedContext(__func__).run([](Runtime &runtime) {
+    runtime.queues.current().requireRunning(workOfWorkers);
+  });
+}

@@ -167,6 +167,24 @@ Operation *splitEdge(Operation *branch, unsigned successor) {
                               middle->getArguments());
 }
 
+bool queuesWork(Operation *op) {
+  auto call = dyn_cast<CallOpInterface>(op);
+  auto callee =
+      call ? dyn_cast<SymbolRefAttr>(call.getCallableForCallee()) : nullptr;
+  return isa_and_present<gpu::GPUDialect>(op->getDialect()) ||
+         (callee && callee.getLeafReference().getValue().starts_with("mgpu"));
+}
+
+/// Only the thread that starts a task knows if it is being captured.
+void guardTasks(ModuleOp program) {
+  program.walk([](Operation *task) {
+    if (task->getName().getStringRef() == "async.execute" &&
+        llvm::any_of(withUsedSymbols(task),
+                     [](Operation *code) { return holds(code, queuesWork); }))
+      Builder(task).call("mgpuGraphRefuseAsync", /*arguments=*/{});
+  });
+}
+
 class BatchPass : public PassWrapper<BatchPass, OperationPass<ModuleOp>> {
 public:
   MLIR_DEFINE_EXPLICIT_INTERNAL_INLINE_TYPE_ID(BatchPass)
@@ -197,6 +215,7 @@ public:
         if ((name == beginName) == begins)
           Builder(successor ? splitEdge(place, *successor) : place)
               .call(name, /*arguments=*/{});
+    guardTasks(getOperation());
   }
 
 private:

@@ -167,6 +167,7 @@ static void replayGraph(Worker &worker) {
     return;
   Buffer &first = worker.pick(Worker::ForKernels);
   Buffer &second = worker.pick(Worker::ForKernels, &first);
+  CALL(mgpuGraphRefuseAsync)();
   CALL(mgpuGraphBegin)();
   uint64_t earlier = shortages;
   std::vector<Effect> effects = queueProgram(worker, first, second);

@@ -16,6 +16,9 @@
 
 namespace mgpu {
 
+constexpr const char *workOfWorkers =
+    "the work that async.execute queues from other threads";
+
 class CaptureWatch {
 public:
   /// For streams, recorded events and blocks.
@@ -66,8 +69,8 @@ public:
 
 private:
   [[noreturn]] void refuseWorker() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex) {
-    const char *cause = "a graph is being captured, which cannot hold the work "
-                        "that async.execute queues from other threads";
+    std::string cause =
+        concat("a graph is being captured, which cannot hold ", workOfWorkers);
     problem = problem.empty() ? cause : problem;
     refuse(cause);
   }

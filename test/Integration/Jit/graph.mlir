@@ -2,8 +2,9 @@
 // REQUIRES: kernels
 // RUN: cat %source/include/mgpu/mgpu.mlir %s > %t.mlir
 // RUN: mgpu-run %t.mlir --entry replay 2>&1 | FileCheck %s
+// RUN: not mgpu-run %t.mlir --entry threads 2>&1 | FileCheck %s --check-prefix=TASK
 // compute-sanitizer's own thread passes for one that could have started the task.
-// RUN: %if !compute-sanitizer %{ not mgpu-run %t.mlir --entry threads 2>&1 | FileCheck %s --check-prefix=THREADS %}
+// RUN: %if !compute-sanitizer %{ not mgpu-run %t.mlir --entry threads --batch off 2>&1 | FileCheck %s --check-prefix=THREADS %}
 // RUN: mgpu-run %t.mlir --entry loop --sync deferred 2>&1 | FileCheck %s
 // RUN: mgpu-run %t.mlir --entry loop --sync deferred -o %t && env -u MGPU_SYNC %t | FileCheck %s
 // RUN: mgpu-run %t.mlir --entry loop --sync deferred --verbose 2>&1 | grep MGPU_SYNC=deferred
@@ -68,6 +69,7 @@ func.func @replay() {
   return
 }
 
+// TASK: error in mgpuGraphRefuseAsync: {{.*}}async.execute
 // THREADS: error in mgpuStreamCreate: {{.*}}async.execute
 func.func @threads() {
   %sum = call @zeroed() : () -> memref<1xi32>
