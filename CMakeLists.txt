@@ -30,6 +30,7 @@ if(MGPU_BUILD_TOOLS)
 elseif(TARGET mgpu-mlir AND NOT PROJECT_IS_TOP_LEVEL)
   # Built only if the parent project calls mgpu_target_mlir.
   add_subdirectory(lib/Transforms EXCLUDE_FROM_ALL)
+  add_subdirectory(lib/Compiler EXCLUDE_FROM_ALL)
   add_subdirectory(tools EXCLUDE_FROM_ALL)
 endif()
 

@@ -25,6 +25,9 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 # A build tree still works after it is copied to a machine with a GPU.
 set(CMAKE_BUILD_RPATH_USE_ORIGIN ON)
 
+# The cache of compiled code tells builds apart by it.
+add_link_options(LINKER:--build-id)
+
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers)
 if(MGPU_WERROR)
   add_compile_options(-Werror)

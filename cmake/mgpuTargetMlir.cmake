@@ -1,9 +1,9 @@
-# mgpu_target_mlir(<target> <source> [CHIP <chip>] [PIPELINE <passes>])
+# mgpu_target_mlir(<target> <source> [CHIP <chip>...] [PIPELINE <passes>])
 #
 # Compiles a gpu-dialect file into an executable or library, which it links with
 # mgpu. CHIP and PIPELINE are mgpu-run's --chip and --pipeline.
 function(mgpu_target_mlir target source)
-  cmake_parse_arguments(PARSE_ARGV 2 arg "" "CHIP;PIPELINE" "")
+  cmake_parse_arguments(PARSE_ARGV 2 arg "" PIPELINE CHIP)
   if(DEFINED arg_UNPARSED_ARGUMENTS)
     message(FATAL_ERROR "mgpu_target_mlir: unexpected '${arg_UNPARSED_ARGUMENTS}'; "
                         "it takes a target, one file, CHIP and PIPELINE")
@@ -34,7 +34,8 @@ function(mgpu_target_mlir target source)
   set(object "${output}/${name}.${hash}.o")
   set(options "")
   if(NOT "${arg_CHIP}" STREQUAL "")
-    list(APPEND options "--chip=${arg_CHIP}")
+    string(REGEX REPLACE "\\\\?;" , chips "${arg_CHIP}")
+    list(APPEND options "--chip=${chips}")
   endif()
   if(NOT "${arg_PIPELINE}" STREQUAL "")
     list(APPEND options "--pipeline=${arg_PIPELINE}")

@@ -3,6 +3,7 @@ add_subdirectory(Kernels)
 
 # The library's code, which the unit tests also link by itself.
 add_library(mgpu-internals OBJECT
+  Backend/Bundle.cpp
   Backend/Cpu/BlockRunner.cpp
   Backend/Cpu/Dense.cpp
   Backend/Cpu/Graphs.cpp
@@ -105,6 +106,7 @@ add_library(mgpu-internals OBJECT
   Runtime/Runtime.cpp
   Support/Address.cpp
   Support/Caches.cpp
+  Support/Progress.cpp
   Support/Text.cpp
   Support/ThreadPool.cpp
   Support/Threads.cpp)
@@ -173,9 +175,16 @@ foreach(vendor cuda rocm)
             $<TARGET_FILE_DIR:mgpu>/libmlir_${vendor}_runtime.so)
 endforeach()
 
+# A library of its own, so that another install layout rebuilds no tool.
+add_library(mgpu-folders STATIC EXCLUDE_FROM_ALL Support/Folders.cpp)
+target_include_directories(mgpu-folders PUBLIC .)
+target_compile_definitions(mgpu-folders PRIVATE
+  MGPU_LIB_FROM_BIN="${mgpu_lib_from_bin}" MGPU_DATA_FROM_BIN="${mgpu_data_from_bin}")
+
 if(TARGET mgpu-llvm)
   add_subdirectory(Backend/Cpu/Jit)
 endif()
 if(TARGET mgpu-mlir AND MGPU_BUILD_TOOLS)
   add_subdirectory(Transforms)
+  add_subdirectory(Compiler)
 endif()

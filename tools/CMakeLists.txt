@@ -5,12 +5,8 @@ if(NOT CLI11_FOUND)
   return()
 endif()
 
-# A library of its own, so that another install layout rebuilds no tool.
-add_library(mgpu-folders STATIC Folders.cpp)
-target_include_directories(mgpu-folders PUBLIC .)
-target_compile_definitions(mgpu-folders PRIVATE
-  MGPU_LIB_FROM_BIN="${mgpu_lib_from_bin}" MGPU_DATA_FROM_BIN="${mgpu_data_from_bin}")
 link_libraries(mgpu-folders)
+add_compile_definitions(MGPU_VERSION="${PROJECT_VERSION}")
 
 add_subdirectory(mgpu-bench)
 add_subdirectory(mgpu-info)

@@ -20,6 +20,7 @@ POLICY = [*RUNTIME, "Runtime", "ExecutionEngine"]
 # What each layer may include, beside itself.
 LAYERS: dict[str, list[str]] = {
     **{name: [] for name in [*BASE, "Transforms"]},
+    "Compiler": ["Support", "Backend", "Backend/Cuda", "Transforms"],
     **{name: [*BASE, "Backend"] for name in ["Backend", *VENDORS]},
     **{name: [*BASE, "Backend", *POLICY[:i]] for i, name in enumerate(POLICY)},
 }

@@ -46,6 +46,8 @@ struct DeviceInfo {
   int64_t maxClusterBlocks = 0;
 
   CodeFormat codeFormat = CodeFormat::Ptx;
+  /// If not, loading a module waits for the kernels that are running.
+  bool loadsBesideKernels = false;
   /// Its memory is the host's.
   bool usesHostMemory = false;
   /// If not, the host faults on any managed memory while any kernel runs.
@@ -76,8 +78,10 @@ public:
   virtual ActivityFeed *startActivityFeed(const ActivityFeed::Receiver &) {
     return nullptr;
   }
-  /// `image` must outlive the module. May wait for the device.
-  virtual std::unique_ptr<Module> load(const Image &image) = 0;
+  /// `image` must outlive the module. May wait for the device. The flag says
+  /// that other threads are loading too.
+  virtual std::unique_ptr<Module> load(const Image &image,
+                                       bool isConcurrent) = 0;
 
   DeviceInfo info;
 };

@@ -1,5 +1,7 @@
 #include "Backend/Image.h"
 
+#include "Backend/Bundle.h"
+
 #include <algorithm>
 
 namespace mgpu::backend {
@@ -68,14 +70,20 @@ size_t declaredSize(std::string_view image) {
 size_t measureImage(const char *image) {
   // No magic number holds a NUL, and every binary format has one soon after.
   std::string_view text = image;
+  // NOLINTNEXTLINE(bugprone-string-constructor): only the headers are read.
+  const std::string_view unbounded(image, UINT32_MAX);
+  if (isBundle(text))
+    return std::ranges::max(readBundle(unbounded).images, {},
+                            [](std::string_view part) { return part.end(); })
+               .end() -
+           image;
   switch (formatOf(text)) {
   case ImageFormat::Text:
     return text.size();
   case ImageFormat::Bitcode:
     refuse("the size of a bitcode image must be given");
   default:
-    // NOLINTNEXTLINE(bugprone-string-constructor): only the headers are read.
-    return declaredSize({image, UINT32_MAX});
+    return declaredSize(unbounded);
   }
 }
 

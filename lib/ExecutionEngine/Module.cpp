@@ -5,24 +5,26 @@
 using namespace mgpu;
 
 MgpuModule mgpuModuleLoad(const void *image, size_t sizeBytes) {
-  return ScopedContext(__func__).run([&](Runtime &runtime) {
-    requireNonNull(image, "the image");
-    const auto *bytes = static_cast<const char *>(image);
-    return static_cast<MgpuModule>(runtime.loadModule(
-        {bytes, sizeBytes ? sizeBytes : backend::measureImage(bytes)},
-        /*optLevel=*/std::nullopt));
-  });
+  return ScopedContext(__func__, ScopedContext::Load)
+      .run([&](Runtime &runtime) {
+        requireNonNull(image, "the image");
+        const auto *bytes = static_cast<const char *>(image);
+        return static_cast<MgpuModule>(runtime.loadModule(
+            {bytes, sizeBytes ? sizeBytes : backend::measureImage(bytes)},
+            /*optLevel=*/std::nullopt));
+      });
 }
 
 MgpuModule mgpuModuleLoadJIT(const void *ptx, int32_t optLevel) {
-  return ScopedContext(__func__).run([&](Runtime &runtime) {
-    requireNonNull(ptx, "the PTX");
-    if (optLevel < 0 || optLevel > 4)
-      refuse("the optimisation level is ", optLevel, ", not from 0 to 4");
-    const auto *bytes = static_cast<const char *>(ptx);
-    return static_cast<MgpuModule>(
-        runtime.loadModule({bytes, backend::measureImage(bytes)}, optLevel));
-  });
+  return ScopedContext(__func__, ScopedContext::Load)
+      .run([&](Runtime &runtime) {
+        requireNonNull(ptx, "the PTX");
+        if (optLevel < 0 || optLevel > 4)
+          refuse("the optimisation level is ", optLevel, ", not from 0 to 4");
+        const auto *bytes = static_cast<const char *>(ptx);
+        return static_cast<MgpuModule>(runtime.loadModule(
+            {bytes, backend::measureImage(bytes)}, optLevel));
+      });
 }
 
 void mgpuModuleUnload(MgpuModule module) {

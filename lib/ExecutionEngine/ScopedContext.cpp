@@ -5,7 +5,7 @@ namespace mgpu {
 bool ScopedContext::isSilent(Failure failure) const {
   switch (failure) {
   case Failure::DriverGone:
-    return purpose != Work;
+    return purpose == Wait || purpose == Teardown;
   case Failure::Forked:
     return purpose == Teardown;
   case Failure::KernelFault:

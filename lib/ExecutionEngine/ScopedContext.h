@@ -16,6 +16,8 @@ class ScopedContext {
 public:
   enum Purpose {
     Work,
+    /// More modules may follow, to be compiled with this one.
+    Load,
     /// Has nothing left to wait for once the driver is gone.
     Wait,
     /// Also runs from destructors, in a forked child and after a kernel fault,
@@ -33,8 +35,8 @@ public:
     try {
       Runtime &runtime = Runtime::get();
       runtime.enterCall();
+      absl::Cleanup leave = [&] { runtime.leaveCall(purpose == Load); };
       trace::Span span(trace::HostSpan::Call, entryPoint);
-      absl::Cleanup leave = [&] { runtime.leaveCall(); };
       return call(runtime);
     } catch (...) {
       reportCurrentException();

@@ -51,8 +51,8 @@ void Runtime::prepareDevices() noexcept {
     } catch (const Error &error) {
       std::fprintf(stderr, "mgpu: %s\n", error.what());
     }
-    modules.attach(device);
   });
+  modules.attachOpenDevices();
   // Registered after the handlers of the driver, the profiler and the CPU
   // device's compiler, so that it runs before them.
   [[maybe_unused]] static int registered = std::atexit([] { get().atExit(); });
@@ -81,6 +81,7 @@ void Runtime::warmUp(int device) {
       for (uint64_t made = 0; made <= StreamPool::restLength; ++made)
         streams.pool.release(
             streams.pool.acquireOrShare(opened, /*priority=*/0));
+      modules.loadAll(opened);
       builtInKernels.warmUp(opened);
     });
   }

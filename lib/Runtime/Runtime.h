@@ -25,14 +25,16 @@ public:
   }
 
   /// These come before and after each call. The second loads the modules on a
-  /// device that the call has opened.
+  /// device that lacks them.
   void enterCall() const {
     if (state != Usable)
       refuseCall();
   }
-  void leaveCall() noexcept {
+  void leaveCall(bool wasLoad) noexcept {
     if (devices.opened() != prepared)
       prepareDevices();
+    if (!wasLoad)
+      modules.attachOpenDevices();
     devices.restoreThread();
   }
 

@@ -227,16 +227,14 @@ void ThreadPool::wakeWorkers() {
     }
     if (!gate)
       gate.lock();
-    auto run = [](void *self) -> void * {
-      auto &pool = *static_cast<ThreadPool *>(self);
+    auto run = [this] {
       {
-        Lock opened(pool.startGate);
+        Lock opened(startGate);
       }
-      pool.serve();
-      return nullptr;
+      serve();
     };
     // Failing that, whoever waits for the work will run it.
-    if (!startThread(run, this))
+    if (!startThread(run))
       return;
   }
 }

@@ -3,6 +3,7 @@
 #ifndef MGPU_SUPPORT_THREADS_H
 #define MGPU_SUPPORT_THREADS_H
 
+#include <functional>
 #include <sched.h>
 
 namespace mgpu {
@@ -13,7 +14,11 @@ cpu_set_t allowedCores();
 
 /// Starts a detached thread on those cores, and says if it could. The thread
 /// blocks signals from birth, so it takes none meant for the host.
-bool startThread(void *(*run)(void *), void *argument);
+bool startThread(std::function<void()> run);
+
+/// Calls `run` with each index below `count`, on this thread and on one for
+/// each further core. It must not throw.
+void parallelFor(size_t count, const std::function<void(size_t)> &run);
 
 /// True on a thread of the pool on which MLIR runs async.execute.
 bool isAsyncWorker();

@@ -1,5 +1,6 @@
 // Gives the input to every reader of images.
 
+#include "Backend/Bundle.h"
 #include "Backend/Cuda/ImageSummary.h"
 #include "Backend/Cuda/PtxReach.h"
 #include "Backend/Hip/CodeObject.h"
@@ -91,7 +92,19 @@ static size_t packedSize(std::string_view bytes) {
   return bytes.size() - rest.size();
 }
 
+static auto readParts(std::string_view image) {
+  Bundle bundle = readBundle(image);
+  bestFit(bundle.chips, "sm_90");
+  return std::vector<std::string>(bundle.images.begin(), bundle.images.end());
+}
+
 void checkInput(std::string_view input) {
+  const std::string whole = writeBundle({{"sm_90", "cpu"}, {"x", input}});
+  property(readParts(whole).back() == input, "a bundle gives its images back");
+  // After the magic, the input is a table of contents.
+  outcomeOf(readParts, whole.substr(0, 24).append(input));
+  if (isBundle(input))
+    return;
   auto forCuda = checkExtent(readForCuda, input);
   auto forHip = checkExtent(readForHip, input);
   property(!forCuda || !forHip, "no image is for both vendors");

@@ -51,6 +51,8 @@ config.available_features.update(features[device])
 environment["MGPU_BACKEND"] = "cpu" if device == "cpu" else "cuda"
 environment["MGPU_SYNC"] = sync
 environment["MGPU_POOL"] = pool
+# The suites share it, so the later ones test second starts.
+environment["MGPU_CACHE"] = str(build / "test/cache")
 # Under compute-sanitizer, these variables lead it into each test's processes.
 if any(name.startswith("NV_SANITIZER") for name in os.environ):
     config.available_features.add("compute-sanitizer")

@@ -1,6 +1,6 @@
 #include "Options.h"
 
-#include "Folders.h"
+#include "Support/Folders.h"
 
 #include <CLI/CLI.hpp>
 
@@ -40,6 +40,7 @@ Options parseOptions(int argc, char **argv) {
   app.add_flag("--list", options.list, "Describe the benchmarks and stop");
   app.add_flag("--quick", options.quick,
                "A smoke test: tiny counts and sizes, and no programs");
+  app.set_version_flag("--version", "mgpu-bench " MGPU_VERSION);
   try {
     app.parse(argc, argv);
   } catch (const CLI::ParseError &error) {

@@ -12,6 +12,5 @@ add_executable(mgpu-info
   ${PROJECT_SOURCE_DIR}/lib/Backend/Cuda/Topology.cpp)
 target_link_libraries(mgpu-info PRIVATE mgpu-internals CLI11::CLI11
                                         nlohmann_json::nlohmann_json)
-target_compile_definitions(mgpu-info PRIVATE MGPU_VERSION="${PROJECT_VERSION}")
 # The time goes inside the driver, so more would only slow the build.
 target_compile_options(mgpu-info PRIVATE $<$<CONFIG:Release>:-O0>)

@@ -10,6 +10,7 @@ int main(int argc, char **argv) try {
                "mgpu-info");
   bool json = false;
   app.add_flag("--json", json, "Print JSON in place of text");
+  app.set_version_flag("--version", "mgpu-info " MGPU_VERSION);
   try {
     app.parse(argc, argv);
   } catch (const CLI::ParseError &error) {

@@ -2,8 +2,8 @@
 
 #include "Backend/Libraries.h"
 #include "Backend/Topology.h"
-#include "Folders.h"
 #include "Runtime/Core/Devices.h"
+#include "Support/Folders.h"
 
 namespace mgpu::info {
 namespace {

@@ -6,8 +6,6 @@
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/Support/FileSystem.h>
 #include <llvm/Support/FormatVariadic.h>
-#include <mlir/Dialect/LLVMIR/LLVMTypes.h>
-#include <mlir/Interfaces/FunctionInterfaces.h>
 
 #include <chrono>
 
@@ -19,22 +17,6 @@ namespace mgpu::run {
 template <typename... Parts>
 [[noreturn]] static void refuse(const char *format, const Parts &...parts) {
   throw std::runtime_error(llvm::formatv(format, parts...));
-}
-
-static FunctionOpInterface findFunction(ModuleOp program,
-                                        const std::string &name) {
-  std::vector<std::string> others;
-  for (auto function : program.getOps<FunctionOpInterface>()) {
-    if (function.isExternal())
-      continue;
-    if (function.getName() == name)
-      return function;
-    others.push_back("@" + function.getName().str());
-  }
-  refuse("the program has no entry function @{0}{1}", name,
-         others.empty()
-             ? ", nor any other function"
-             : "; choose one of " + llvm::join(others, ", ") + " with --entry");
 }
 
 /// As in `2 results (f32, i1)`.
@@ -79,11 +61,9 @@ static std::optional<Array> parseNumber(StringRef text, Type type) {
   return array;
 }
 
-Entry::Entry(ModuleOp program, const Options &options) : options(options) {
-  FunctionOpInterface function = findFunction(program, options.entry);
-  llvm::append_range(parameters, function.getArgumentTypes());
-  llvm::append_range(results, function.getResultTypes());
-  llvm::erase_if(results, llvm::IsaPred<LLVM::LLVMVoidType>);
+Entry::Entry(FunctionType signature, const Options &options)
+    : options(options), parameters(signature.getInputs()),
+      results(signature.getResults()) {
   if (!statusType().empty())
     return;
   if (!options.output.empty())
@@ -175,7 +155,8 @@ int Entry::run(const Jit &jit) const {
   for (auto [type, words] : split(results, returned))
     values.push_back(download(type, words));
   for (auto [type, words] : split(parameters, given))
-    if (isa<MemRefType>(type))
+    if (isa<MemRefType>(type) &&
+        (results.empty() || options.results.size() > results.size()))
       values.push_back(download(type, words));
   // Nothing says who owns a memref that is returned.
   auto freeResults = [&](const Words &all) {

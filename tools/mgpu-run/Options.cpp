@@ -1,6 +1,7 @@
 #include "Options.h"
 
 #include <CLI/CLI.hpp>
+#include <llvm/Config/llvm-config.h>
 
 #include <unistd.h>
 
@@ -67,25 +68,41 @@ Options parseOptions(int argc, char **argv) {
       ->type_name("FILE")
       ->check(isNotEmpty)
       ->excludes("--input", "--output", "--repeat");
-  app.add_flag("-c", options.objectOnly,
+  bool isObject = false, isLibrary = false;
+  app.add_flag("-c", isObject,
                "Write an object file with the program's functions, and no more")
       ->needs("-o")
       ->excludes("--entry", "--sync", "--shared-libs");
-  app.add_option("--chip", options.chip,
-                 "Compile for this, such as sm_90, gfx90a or cpu, and not for "
-                 "the device at hand")
-      ->type_name("NAME")
+  app.add_flag("--shared", isLibrary,
+               "Link a library of the public functions, and write a C header "
+               "beside it")
+      ->needs("-o")
+      ->excludes("-c", "--entry", "--sync");
+  app.add_option(
+         "--chip", options.chips,
+         "Compile for these, such as sm_80,sm_90,gfx942,cpu, and not for "
+         "the device at hand")
+      ->type_name("NAMES")
+      ->allow_extra_args(false)
+      ->delimiter(',')
       ->check(isNotEmpty)
       ->needs("-o")
       ->excludes("--backend");
   app.add_flag("--verbose", options.verbose,
                "Print the equivalent commands of MLIR's own tools, and what "
                "ends each batch");
+  app.set_version_flag("--version", "mgpu-run " MGPU_VERSION
+                                    " (LLVM " LLVM_VERSION_STRING ")");
   try {
     app.parse(argc, argv);
   } catch (const CLI::ParseError &error) {
     std::exit(app.exit(error) ? 1 : 0);
   }
+  using enum compiler::Product;
+  options.product = isObject                 ? Object
+                    : isLibrary              ? Library
+                    : options.output.empty() ? Jit
+                                             : Executable;
   return options;
 }
 

@@ -4,9 +4,11 @@
 #define MGPU_RUN_TRANSFERS_H
 
 #include "Array.h"
-#include "Jit.h"
+#include "Compiler/Jit.h"
 
 namespace mgpu::run {
+
+using compiler::Words;
 
 bool canPass(mlir::Type type);
 /// Gives each type its words.

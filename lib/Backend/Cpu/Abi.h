@@ -122,6 +122,7 @@ struct Program {
   /// Those that kernels or the host can write.
   std::vector<Global> globals;
   bool prints = false;
+  bool isFromCache = false;
 };
 
 /// The device's side of what kernels call.

@@ -75,7 +75,8 @@ std::unique_ptr<Sharing> makeSharing(Context &context);
 std::unique_ptr<Sparse> makeSparse(Context &context);
 std::unique_ptr<DensePlan> planDense(Context &context,
                                      const kernels::Product &product);
-std::unique_ptr<Module> loadModule(Context &context, const Image &image);
+std::unique_ptr<Module> loadModule(Context &context, const Image &image,
+                                   bool isConcurrent);
 std::unique_ptr<Kernel> makeKernel(Context &context, const Program &program,
                                    const CompiledKernel &code);
 

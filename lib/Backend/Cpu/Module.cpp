@@ -14,6 +14,17 @@ namespace {
 /// Set before LLVM's static objects are destroyed.
 std::atomic<bool> exiting = false;
 
+/// LLVM makes some of those at their first use, and the exit undoes the latest
+/// first.
+void watchForExit() {
+  constexpr int mostWatches = 16;
+  static std::atomic<int> watches = 0;
+  if (watches >= mostWatches)
+    return;
+  ++watches;
+  std::atexit([] { exiting = true; });
+}
+
 /// Found when this library is loaded, while a relative path to it still holds.
 const std::array<char, PATH_MAX> ownPath = [] {
   std::array<char, PATH_MAX> path{};
@@ -33,18 +44,20 @@ bool seesOtherLlvm() {
   return major != ours;
 }
 
-const Compiler &loadCompiler() {
+const Compiler &loadCompiler(bool isSecondCopy) {
   std::string path = ownPath.data();
   path = path.substr(0, path.rfind('/') + 1) + libraries::cpuCompiler.file;
   // Ours would bind to the other's vtables. Deep binding prevents that, but
   // does not suit sanitizers or a replaced malloc, so it is not the rule.
   int binding = seesOtherLlvm() ? RTLD_DEEPBIND : 0;
-  void *plugin = dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL | binding);
+  void *plugin = isSecondCopy
+                     ? dlmopen(LM_ID_NEWLM, path.c_str(), RTLD_NOW)
+                     : dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL | binding);
   void *compiler = plugin ? dlsym(plugin, "mgpuCpuCompiler") : nullptr;
   if (!compiler)
     fail(Failure::Unavailable, "the CPU device cannot load its compiler (",
          dlerror(), "); ", libraries::cpuCompiler.mend);
-  std::atexit([] { exiting = true; });
+  watchForExit();
   return *static_cast<const Compiler *>(compiler);
 }
 
@@ -143,14 +156,23 @@ private:
 
 } // namespace
 
-std::unique_ptr<Module> loadModule(Context &context, const Image &image) {
+std::unique_ptr<Module> loadModule(Context &context, const Image &image,
+                                   bool isConcurrent) {
   requireBitcode(image, context.host.whyNoGpu);
-  static const Compiler &compiler = loadCompiler();
-  if (exiting)
-    fail(Failure::DriverGone,
-         "the process is exiting and the CPU device's compiler has shut down");
+  static const Compiler &first = loadCompiler(/*isSecondCopy=*/false);
+  const Compiler *compiler = &first;
+  // A destructor may be the first to launch a kernel. It gets a new LLVM, whose
+  // own C library knows of no other threads.
+  if (exiting) {
+    if (isConcurrent)
+      fail(Failure::DriverGone, "the process is exiting");
+    static const Compiler &second = loadCompiler(/*isSecondCopy=*/true);
+    compiler = &second;
+  }
   std::unique_ptr<Program> program =
-      compiler.compile(image.bytes, {devicePrintf, failAssertion});
+      compiler->compile(image.bytes, {devicePrintf, failAssertion});
+  if (!program->isFromCache)
+    watchForExit();
   if (!program->problem.empty())
     fail(Failure::InvalidImage, program->problem);
   return std::make_unique<CpuModule>(context, std::move(program));

@@ -20,8 +20,8 @@ public:
     return planDense(context, product);
   }
 
-  std::unique_ptr<Module> load(const Image &image) override {
-    return loadModule(context, image);
+  std::unique_ptr<Module> load(const Image &image, bool isConcurrent) override {
+    return loadModule(context, image, isConcurrent);
   }
 
 private:
@@ -56,6 +56,7 @@ public:
         .maxBlock = {1024, 1024, 64},
         .maxSharedBytes = 227 * int64_t{1024},
         .codeFormat = CodeFormat::Bitcode,
+        .loadsBesideKernels = true,
         .usesHostMemory = true};
   }
 

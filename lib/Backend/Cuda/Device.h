@@ -27,8 +27,8 @@ std::unique_ptr<DensePlan> planConvolution(const Context &context,
                                            const kernels::Product &product);
 std::unique_ptr<TensorMapEncoder> makeTensorMapEncoder(const Context &context);
 std::unique_ptr<Module> loadModule(const Context &context,
-                                   const DeviceInfo &device,
-                                   const Image &image);
+                                   const DeviceInfo &device, const Image &image,
+                                   bool isConcurrent);
 std::unique_ptr<Kernel> makeKernel(const Context &context,
                                    const DeviceInfo &device,
                                    CUfunction function, size_t mostParameters);

@@ -56,6 +56,9 @@
   X(cuInit, 2000)                                                              \
   X(cuLaunchKernel, 4000)                                                      \
   X(cuLaunchKernelEx, 11060)                                                   \
+  X(cuLibraryGetModule, 12000)                                                 \
+  X(cuLibraryLoadData, 12000)                                                  \
+  X(cuLibraryUnload, 12000)                                                    \
   X(cuMemAddressFree, 10020)                                                   \
   X(cuMemAddressReserve, 10020)                                                \
   X(cuMemAlloc, 3020)                                                          \

@@ -24,6 +24,7 @@ struct ImageSummary {
 
     /// Empty if the library that unpacks it is not installed.
     std::string unpack() const;
+    bool isPlain() const { return packing == Plain && !bytes.empty(); }
 
     std::string_view bytes;
     Packing packing = Plain;

@@ -12,36 +12,21 @@ public:
       : context(context), device(device) {}
 
   ~CudaModule() override {
-    if (handle)
+    if (library)
+      cleanUp(
+          [&] { MGPU_CUDA_CALL(context.enter(), cuLibraryUnload, library); });
+    else if (handle)
       cleanUp([&] { MGPU_CUDA_CALL(context.enter(), cuModuleUnload, handle); });
   }
 
-  void load(const Image &image) {
+  void load(const Image &image, bool isConcurrent) {
     if (!image.summary.has_value())
       image.summary = summarize(image.bytes);
     auto &summary = std::any_cast<ImageSummary &>(image.summary);
-    char log[4096] = {};
-    CUjit_option options[] = {CU_JIT_ERROR_LOG_BUFFER,
-                              CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES,
-                              CU_JIT_OPTIMIZATION_LEVEL};
-    void *values[] = {log, pointerTo(sizeof log - 1),
-                      pointerTo(image.optLevel.value_or(0))};
     std::optional<std::string> mended = mendNarrowStores(image.bytes);
-    CUmodule loaded = nullptr;
-    CUresult result = context.enter().cuModuleLoadDataEx(
-        &loaded, (mended ? *mended : image.bytes).c_str(),
-        image.optLevel ? 3 : 2, options, values);
-    if (const char *cause = imageProblem(result))
-      fail(Failure::InvalidImage, cause, " (the image is for ",
-           summary.architectures.empty() ? "no architecture"
-                                         : join(summary.architectures),
-           ", and the device is ", device.architecture, ")",
-           result == CUDA_ERROR_NO_BINARY_FOR_GPU
-               ? "; compile with cubin-chip=" + device.architecture
-               : "",
-           *log ? "\n" : "", log);
-    context.driver.check(result, "cuModuleLoadDataEx");
-    handle = loaded;
+    const char *code = (mended ? *mended : image.bytes).c_str();
+    if (!isConcurrent || !loadAsLibrary(code, image.optLevel))
+      loadAsModule(code, image.optLevel, summary);
 
     mayHaveGlobals = summary.mayHaveGlobals;
     mayPrint = summary.mayPrint;
@@ -82,6 +67,56 @@ public:
   }
 
 private:
+  /// The driver compiles one module at a time, but any number of libraries. It
+  /// keeps a library's options, so a failure is left to a module to explain.
+  bool loadAsLibrary(const char *code, std::optional<int> optLevel) {
+    const Driver &driver = context.enter();
+    CUjit_option option = CU_JIT_OPTIMIZATION_LEVEL;
+    void *level = pointerTo(optLevel.value_or(0));
+    CUlibrary made = nullptr;
+    if (driver.cuLibraryLoadData(&made, code, &option, &level, optLevel ? 1 : 0,
+                                 nullptr, nullptr, 0) != CUDA_SUCCESS)
+      return false;
+    CUmodule loaded = nullptr;
+    if (driver.cuLibraryGetModule(&loaded, made) != CUDA_SUCCESS) {
+      driver.cuLibraryUnload(made);
+      return false;
+    }
+    library = made;
+    handle = loaded;
+    return true;
+  }
+
+  void loadAsModule(const char *code, std::optional<int> optLevel,
+                    const ImageSummary &summary) {
+    char log[4096] = {};
+    CUjit_option options[] = {CU_JIT_ERROR_LOG_BUFFER,
+                              CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES,
+                              CU_JIT_OPTIMIZATION_LEVEL};
+    void *values[] = {log, pointerTo(sizeof log - 1),
+                      pointerTo(optLevel.value_or(0))};
+    CUmodule loaded = nullptr;
+    auto loadFrom = [&](const char *bytes) {
+      return context.enter().cuModuleLoadDataEx(
+          &loaded, bytes, optLevel ? 3 : 2, options, values);
+    };
+    CUresult result = loadFrom(code);
+    // A fatbin's cubin may come from a later toolkit than the driver.
+    if (result == CUDA_ERROR_INVALID_IMAGE && summary.ptx.isPlain())
+      result = loadFrom(summary.ptx.unpack().c_str());
+    if (const char *cause = imageProblem(result))
+      fail(Failure::InvalidImage, cause, " (the image is for ",
+           summary.architectures.empty() ? "no architecture"
+                                         : join(summary.architectures),
+           ", and the device is ", device.architecture, ")",
+           result == CUDA_ERROR_NO_BINARY_FOR_GPU
+               ? "; compile with cubin-chip=" + device.architecture
+               : "",
+           *log ? "\n" : "", log);
+    context.driver.check(result, "cuModuleLoadDataEx");
+    handle = loaded;
+  }
+
   static const char *imageProblem(CUresult result) {
     switch (result) {
     case CUDA_ERROR_NO_BINARY_FOR_GPU:
@@ -120,6 +155,8 @@ private:
   const Context &context;
   const DeviceInfo &device;
   CUmodule handle = nullptr;
+  /// It owns the module, if there is one.
+  CUlibrary library = nullptr;
   ImageSummary::Ptx ptx;
   const std::map<std::string, size_t> *parameterCounts = nullptr;
 };
@@ -127,10 +164,10 @@ private:
 } // namespace
 
 std::unique_ptr<Module> loadModule(const Context &context,
-                                   const DeviceInfo &device,
-                                   const Image &image) {
+                                   const DeviceInfo &device, const Image &image,
+                                   bool isConcurrent) {
   auto module = std::make_unique<CudaModule>(context, device);
-  module->load(image);
+  module->load(image, isConcurrent);
   return module;
 }
 

@@ -1,4 +1,5 @@
 #include "Backend/Cuda/Device.h"
+#include "Backend/Cuda/ImageSummary.h"
 #include "Support/Mutex.h"
 
 namespace mgpu::backend::cuda {
@@ -49,10 +50,12 @@ public:
     return startCupti(info.driverVersion, receiver);
   }
 
-  std::unique_ptr<Module> load(const Image &image) override {
-    std::unique_ptr<Module> module = loadModule(context, info, image);
-    // Only now are a wait and the start of the PTX compiler paid for already.
-    if (formatOf(image.bytes) == ImageFormat::Text)
+  std::unique_ptr<Module> load(const Image &image, bool isConcurrent) override {
+    std::unique_ptr<Module> module =
+        loadModule(context, info, image, isConcurrent);
+    // Only now is a wait paid for already. Other images may be meant for a
+    // machine whose driver has no PTX compiler.
+    if (std::any_cast<ImageSummary &>(image.summary).ptx.isPlain())
       std::call_once(copierOnce,
                      [&] { attempt([&] { loadCopier(*graphsPart); }); });
     return module;

@@ -18,8 +18,9 @@ static void requireCodeObject(std::string_view image) {
   case ImageFormat::Bitcode:
     return reject("LLVM bitcode, which is for MGPU_BACKEND=cpu");
   case ImageFormat::Text:
-    if (image.starts_with("__CLANG_OFFLOAD") || image.starts_with("CCOB"))
-      return reject("an offload bundle, which clang-offload-bundler unpacks");
+    if (image.starts_with("CCOB"))
+      return reject(
+          "a compressed offload bundle, which clang-offload-bundler unpacks");
     return reject(image.find(".amdgcn_target") != image.npos ? "assembly text"
                   : image.find(".version") != image.npos
                       ? "PTX"

@@ -15,7 +15,7 @@ public:
     fail(Failure::Unavailable, "the HIP back end has no sparse products");
   }
 
-  std::unique_ptr<Module> load(const Image &image) override {
+  std::unique_ptr<Module> load(const Image &image, bool) override {
     return loadModule(context, image);
   }
 

@@ -1,5 +1,6 @@
 #include "Runtime/Code/Module.h"
 
+#include "Backend/Bundle.h"
 #include "Runtime/Observe/Trace.h"
 
 #include <algorithm>
@@ -60,16 +61,44 @@ void Module::add(Kernels added, Device &device) {
   index = &indexes.emplace_back(std::move(next));
 }
 
+const backend::Image &Module::imageFor(const Device &device) {
+  if (!backend::isBundle(image.bytes))
+    return image;
+  const backend::DeviceInfo &info = device.info;
+  backend::Bundle bundle = backend::readBundle(image.bytes);
+  std::optional<size_t> best =
+      backend::bestFit(bundle.chips, info.architecture);
+  if (!best)
+    fail(Failure::InvalidImage, "the program holds code for ",
+         join(bundle.chips), ", none of which runs on ", info.architecture,
+         "; add that to mgpu-run's --chip",
+         info.whyNoGpu.empty() ? "" : ". No GPU is in use, since ",
+         info.whyNoGpu);
+  backend::Image &part = parts[bundle.chips[*best]];
+  if (part.bytes.empty())
+    part.bytes = bundle.images[*best];
+  return part;
+}
+
+void Module::compileFor(Device &device) try {
+  backend::RelaxedRules spareCaptures(device.graphs());
+  compiled[&device] = device.load(imageFor(device), /*isConcurrent=*/true);
+} catch (const std::exception &) {
+  return;
+}
+
 backend::Module &Module::loadOn(Device &device) {
   if (auto copy = copies.find(&device); copy != copies.end())
     return *copy->second;
 
-  trace::Span span(trace::HostSpan::Compile, "compile and load");
+  trace::Span span(trace::HostSpan::Load, "compile and load");
   std::unique_ptr<backend::Module> copy;
   Kernels all;
   withContext(
       [&] {
-        copy = device.load(image);
+        auto ahead = compiled.extract(&device);
+        copy = ahead ? std::move(ahead.mapped())
+                     : device.load(imageFor(device), /*isConcurrent=*/false);
         auto bindNow = [&](const std::string &name) {
           if (auto kernel = copy->kernel(name))
             all.emplace(name, std::move(kernel));

@@ -39,6 +39,10 @@ public:
   /// meanwhile.
   void unload();
 
+  bool isOn(Device &device) const { return copies.contains(&device); }
+  /// The slow part of loadOn, for several modules at once. A failure is left
+  /// for loadOn to meet.
+  void compileFor(Device &device);
   /// Loads the image, unless the device has it.
   backend::Module &loadOn(Device &device);
   /// Loads what is missing, and fails if there is no such kernel.
@@ -56,6 +60,7 @@ private:
   using Index = std::unordered_map<std::string_view, Function *>;
   using Kernels = std::map<std::string, std::unique_ptr<backend::Kernel>>;
 
+  const backend::Image &imageFor(const Device &device);
   void add(Kernels added, Device &device);
 
   /// The driver waits for the device to load a kernel, which at a launch would
@@ -69,7 +74,9 @@ private:
   /// Readers take no lock, so an index is replaced rather than changed.
   std::list<Index> indexes;
   std::list<Function> functions;
-  std::map<Device *, std::unique_ptr<backend::Module>> copies;
+  /// Those of a bundle that devices have taken, by chip.
+  std::map<std::string, backend::Image> parts;
+  std::map<Device *, std::unique_ptr<backend::Module>> copies, compiled;
   std::vector<std::unique_ptr<backend::Kernel>> kernels;
 };
 

@@ -1,5 +1,9 @@
 #include "Runtime/Code/Modules.h"
 
+#include "Backend/Bundle.h"
+#include "Support/Progress.h"
+#include "Support/Threads.h"
+
 #include <algorithm>
 
 namespace mgpu {
@@ -65,14 +69,68 @@ Modules::Entry &Modules::insert(std::string_view image,
 }
 
 /// A failure shows when the module is used, if it ever is.
+void Modules::loadTogether(std::span<Entry *const> chosen, Device &device) {
+  // The driver takes machine code fastest from one thread.
+  std::vector<Entry *> slow;
+  for (Entry *entry : chosen)
+    if (backend::formatOf(entry->image.bytes) != backend::ImageFormat::Elf)
+      slow.push_back(entry);
+  std::optional<Progress> progress;
+  if (!slow.empty())
+    progress.emplace("compiling kernels", slow.size());
+  if (slow.size() > 1) {
+    trace::Span span(trace::HostSpan::Compile, "compile");
+    parallelFor(slow.size(), [&](size_t index) {
+      slow[index]->compileFor(device);
+      devices.restoreThread();
+      progress->advance();
+    });
+  }
+  for (Entry *entry : chosen)
+    attempt([&] { entry->loadOn(device); });
+}
+
+void Modules::loadMissing(Device &device) {
+  std::vector<Entry *> missing;
+  for (auto &[handle, entry] : entries)
+    if (entry->loads != 0 && !entry->isOn(device))
+      missing.push_back(entry.get());
+  loadTogether(missing, device);
+}
+
+/// Programs tend to use modules in the order of their loads, so the other cores
+/// compile the next ones: twice as many, each time that they were all used.
+void Modules::loadAhead(Entry &needed, Device &device) {
+  constexpr size_t mostForEachCore = 32, mostTimesLarger = 16;
+  if (!device.info.loadsBesideKernels || needed.isOn(device))
+    return;
+  const auto cores = size_t(device.info.multiprocessors);
+  aheadCount = needed.handle == nextAhead
+                   ? std::min(2 * aheadCount, mostForEachCore * cores)
+                   : cores;
+  std::vector<Entry *> chosen;
+  auto next = entries.find(needed.handle);
+  for (size_t seen = 0; next != entries.end() && seen < aheadCount;
+       ++seen, ++next)
+    if (Entry &entry = *next->second;
+        entry.loads != 0 && !entry.isOn(device) &&
+        entry.image.bytes.size() <= mostTimesLarger * needed.image.bytes.size())
+      chosen.push_back(&entry);
+  nextAhead = next == entries.end() ? nullptr : next->first;
+  loadTogether(chosen, device);
+}
+
 void Modules::loadOnAttached(Entry &entry) {
   devices.forEach(attached, [&](Device &device) {
-    attempt([&] { entry.loadOn(device); });
+    if (!device.info.loadsBesideKernels)
+      loadTogether(std::array{&entry}, device);
   });
   entry.triedOn = attached.load();
 }
 
 void *Modules::load(std::string_view image, std::optional<int> optLevel) {
+  if (!devices.touchedDriver() && backend::isBundle(image))
+    attempt([&] { devices.expectChips(backend::readBundle(image).chips); });
   size_t hash = 0;
   Entry *entry = reuse(image, optLevel, hash);
   if (!entry || entry->triedOn != attached) {
@@ -95,9 +153,14 @@ void Modules::attach(Device &device) {
   Lock loadLock(loadMutex);
   if (attached & bitOf(device))
     return;
-  for (auto &[handle, entry] : entries)
-    if (Entry &one = *entry; one.loads != 0)
-      attempt([&] { one.loadOn(device); });
+  if (!device.info.loadsBesideKernels)
+    loadMissing(device);
+  attached |= bitOf(device);
+}
+
+void Modules::loadAll(Device &device) {
+  Lock loadLock(loadMutex);
+  loadMissing(device);
   attached |= bitOf(device);
 }
 
@@ -176,16 +239,20 @@ void *Modules::function(const void *handle, const char *name) {
   if (Function *known = entry.find(name))
     return known->handle;
   Device &fallback = devices.any();
+  attach(fallback);
   Lock loadLock(loadMutex);
   // The image may suit only some of the devices.
   Device *holder = entry.anyHolder();
-  return entry.bind(holder ? *holder : fallback, name).handle;
+  Device &device = holder ? *holder : fallback;
+  loadAhead(entry, device);
+  return entry.bind(device, name).handle;
 }
 
 Range Modules::global(const void *handle, const char *name) {
   requireNonNull(name, "the global's name");
   Entry &entry = requireLoaded(handle);
   Device &device = devices.current();
+  attach(device);
   Lock loadLock(loadMutex);
   std::optional<Range> variable = entry.loadOn(device).global(name);
   if (!variable)
@@ -204,6 +271,7 @@ Modules::Kernel Modules::kernel(const void *handle, Device &device) {
   attach(device);
   if (!function->kernels.of(device)) {
     Lock loadLock(loadMutex);
+    loadAhead(static_cast<Entry &>(function->module), device);
     function->module.bind(device, function->name);
   }
   return {*function->kernels.of(device), *function};

@@ -30,8 +30,18 @@ public:
   const void *retain(const void *function);
   /// Empties the cache.
   void trim();
-  /// Loads every module on a device, unless that is done.
+  /// From now on the device has every module, unless it can load one beside
+  /// running kernels. Otherwise two kernels that wait for each other would
+  /// hang.
   void attach(Device &device);
+  /// Until a device has a use for code, modules can gather to be compiled at
+  /// once.
+  void attachOpenDevices() {
+    if (attached != devices.opened() && openLoads != 0)
+      devices.forEach(~attached, [&](Device &device) { attach(device); });
+  }
+  /// Loads even what could wait for its first use.
+  void loadAll(Device &device);
 
   void *function(const void *handle, const char *name);
   /// On the thread's device.
@@ -65,6 +75,11 @@ private:
   Entry &insert(std::string_view image, std::optional<int> optLevel,
                 size_t hash) ABSL_EXCLUSIVE_LOCKS_REQUIRED(loadMutex);
   void loadOnAttached(Entry &entry) ABSL_EXCLUSIVE_LOCKS_REQUIRED(loadMutex);
+  void loadTogether(std::span<Entry *const> chosen, Device &device)
+      ABSL_EXCLUSIVE_LOCKS_REQUIRED(loadMutex);
+  void loadMissing(Device &device) ABSL_EXCLUSIVE_LOCKS_REQUIRED(loadMutex);
+  void loadAhead(Entry &needed, Device &device)
+      ABSL_EXCLUSIVE_LOCKS_REQUIRED(loadMutex);
   void shrink(size_t countLimit, size_t bytesLimit);
   void unloadFromDevices(Entry &entry) ABSL_EXCLUSIVE_LOCKS_REQUIRED(loadMutex);
   void uncache(Entry &entry) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex);
@@ -76,7 +91,7 @@ private:
   HandleTable<Entry> moduleHandles{/*tag=*/1, "modules"};
   HandleTable<Function> functionHandles{/*tag=*/3, "kernels"};
   std::atomic<size_t> openLoads = 0;
-  /// The devices that have all modules. Changed under loadMutex.
+  /// Changed under loadMutex.
   std::atomic<DeviceSet> attached = 0;
 
   /// Held to load on a device or to unload, which both take long.
@@ -84,6 +99,9 @@ private:
   /// By handle, and so in the order of loading.
   std::map<const void *, std::unique_ptr<Entry>>
       entries ABSL_GUARDED_BY(loadMutex);
+  /// For loadAhead: how many it last took, and the handle of the next.
+  size_t aheadCount ABSL_GUARDED_BY(loadMutex) = 0;
+  const void *nextAhead ABSL_GUARDED_BY(loadMutex) = nullptr;
 
   SpinLock mutex;
   /// Images are matched by content: a JIT puts a new one at an old address.

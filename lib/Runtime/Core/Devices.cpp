@@ -1,5 +1,6 @@
 #include "Runtime/Core/Devices.h"
 
+#include "Backend/Bundle.h"
 #include "Support/Descriptors.h"
 #include "Support/Threads.h"
 
@@ -16,7 +17,25 @@ std::string describe(const Device &device) {
   return concat("device ", device.info.ordinal, " (", device.info.name, ")");
 }
 
-static std::unique_ptr<backend::Platform> open(const Settings &settings) {
+/// Fails if the program has nothing for these GPUs, but has for another kind of
+/// device.
+static void requireFit(backend::Platform &gpus,
+                       std::span<const std::string> chips) {
+  std::string architecture;
+  for (int ordinal = 0; ordinal < gpus.deviceCount() && !chips.empty();
+       ++ordinal) {
+    architecture = gpus.inspect(ordinal).architecture;
+    if (backend::bestFit(chips, architecture))
+      return;
+  }
+  for (const std::string &chip : chips)
+    if (!chip.starts_with(architecture.substr(0, 2)))
+      fail(Failure::InvalidImage, "the GPU is ", architecture,
+           ", and the program holds code for ", join(chips));
+}
+
+static std::unique_ptr<backend::Platform>
+open(const Settings &settings, std::span<const std::string> chips) {
   using enum Settings::Backend;
   reserveStandardDescriptors();
   std::vector<std::string> whyNoGpu;
@@ -26,11 +45,15 @@ static std::unique_ptr<backend::Platform> open(const Settings &settings) {
     if (settings.backend != kind && settings.backend != Auto)
       continue;
     try {
-      return openGpu();
+      std::unique_ptr<backend::Platform> gpus = openGpu();
+      if (settings.backend == Auto)
+        requireFit(*gpus, chips);
+      return gpus;
     } catch (const Error &error) {
       if (settings.backend == kind || error.failure == Failure::DriverGone)
         throw;
-      isBuildToBlame |= error.failure == Failure::NotBuilt;
+      isBuildToBlame |= error.failure == Failure::NotBuilt ||
+                        error.failure == Failure::InvalidImage;
       whyNoGpu.emplace_back(error.what());
     }
   }
@@ -45,9 +68,15 @@ backend::Platform &Devices::platform() {
     touched = true;
     Lock lock(mutex);
     if (!openPlatform)
-      openPlatform = open(settings).release();
+      openPlatform = open(settings, chips).release();
   }
   return *openPlatform;
+}
+
+void Devices::expectChips(std::vector<std::string> held) {
+  Lock lock(mutex);
+  if (chips.empty())
+    chips = std::move(held);
 }
 
 int Devices::count() { return std::min(platform().deviceCount(), maxDevices); }

@@ -38,6 +38,8 @@ public:
   explicit Devices(const Settings &settings) : settings(settings) {}
 
   backend::Platform &platform();
+  /// If the back end is yet to be chosen, it will be one that runs such code.
+  void expectChips(std::vector<std::string> held);
   /// True from the moment that opening the driver begins.
   bool touchedDriver() const { return touched; }
   void restoreThread() const noexcept {
@@ -79,6 +81,7 @@ private:
   const Settings &settings;
   /// Held to open the back end or a device.
   Mutex mutex;
+  std::vector<std::string> chips ABSL_GUARDED_BY(mutex);
   std::atomic<bool> touched = false;
   std::atomic<backend::Platform *> openPlatform = nullptr;
   PerDevice<std::atomic<Device *>> devices{};

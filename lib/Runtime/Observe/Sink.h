@@ -12,7 +12,8 @@ namespace mgpu::trace {
 
 /// What a host thread did between two readings of the steady clock.
 struct HostSpan {
-  enum Kind { Call, Wait, Compile };
+  /// A load is of one module, and a compile of several, ahead of their loads.
+  enum Kind { Call, Wait, Load, Compile };
 
   Kind kind;
   int thread;

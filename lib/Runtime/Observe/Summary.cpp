@@ -67,10 +67,19 @@ public:
   explicit Summary(std::optional<int> rank) : rank(rank) {}
 
   void add(const HostSpan &span) override {
-    (span.kind == HostSpan::Wait      ? waits
-     : span.kind == HostSpan::Compile ? loads
-                                      : rowOf(calls, span.name))
-        .add(span.end - span.start);
+    int64_t time = span.end - span.start;
+    if (span.kind == HostSpan::Wait)
+      return waits.add(time);
+    if (span.kind != HostSpan::Call) {
+      loads.count += span.kind == HostSpan::Load;
+      loads.nanoseconds += time;
+      compiles[span.thread].push_back(span);
+      return;
+    }
+    if (auto earlier = compiles.extract(span.thread))
+      for (const HostSpan &compile : earlier.mapped())
+        time -= compile.start >= span.start ? compile.end - compile.start : 0;
+    rowOf(calls, span.name).add(time);
   }
 
   void add(const MemorySample &sample) override {
@@ -126,6 +135,8 @@ private:
   const std::optional<int> rank;
   Totals kernels, transfers, calls;
   Total waits, loads;
+  /// By thread, since its last call ended. They do not count as a call's time.
+  std::map<int, std::vector<HostSpan>> compiles;
   std::map<std::pair<int, std::string_view>, std::pair<uint64_t, uint64_t>>
       peaks;
 };

@@ -53,7 +53,7 @@ public:
   }
 
   void add(const HostSpan &span) override {
-    constexpr const char *categories[] = {"call", "wait", "compile"};
+    constexpr const char *categories[] = {"call", "wait", "compile", "compile"};
     slice(span.name, categories[span.kind], process, span.thread, span.start,
           span.end);
     append("}");

@@ -31,12 +31,8 @@ void Tracer::startClocks(Device &first) {
   } catch (const Error &error) {
     clock += concat(", since ", error.what());
   }
-  auto run = [](void *self) -> void * {
-    static_cast<Tracer *>(self)->serve();
-    return nullptr;
-  };
   Lock lock(mutex);
-  if (!startThread(run, this))
+  if (!startThread([this] { serve(); }))
     fail(Failure::Unavailable,
          "the system will not start a thread for MGPU_TRACE");
   state = Running;

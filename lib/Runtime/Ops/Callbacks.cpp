@@ -19,10 +19,7 @@ void Callbacks::add(MgpuCallback function, void *userData, void *stream) {
   target.stream.requireRunning("a callback");
   Fence fence = target.queue.fence(target.stream);
   Lock lock(mutex);
-  auto run = [](void *self) -> void * {
-    static_cast<Callbacks *>(self)->serve();
-  };
-  if (!isStarted && !startThread(run, this))
+  if (!isStarted && !startThread([this] { serve(); }))
     fail(Failure::Unavailable,
          "the system will not start a thread for callbacks");
   isStarted = true;

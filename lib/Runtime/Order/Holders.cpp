@@ -48,10 +48,7 @@ bool Holders::wind() {
   if (isTicking)
     return true;
   Lock lock(mutex);
-  auto run = [](void *self) -> void * {
-    static_cast<Holders *>(self)->runClock();
-  };
-  hasClock = hasClock || startThread(run, this);
+  hasClock = hasClock || startThread([this] { runClock(); });
   wound.notify_one();
   return hasClock;
 }

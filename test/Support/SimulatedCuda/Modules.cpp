@@ -57,7 +57,7 @@ DRIVER_CALL(void, cuModuleLoadDataEx, 2010, CUmodule *module, const void *image,
   *module = loadModule(image, log, logSize);
 }
 
-DRIVER_CALL(void, cuModuleUnload, 2000, CUmodule handle) {
+static void unloadModule(CUmodule handle) {
   std::shared_ptr<Module> module = state().modules.get(handle);
   if (!state().isHip)
     waitForDevice(useDevice(module->device));
@@ -66,6 +66,27 @@ DRIVER_CALL(void, cuModuleUnload, 2000, CUmodule handle) {
   for (auto &[name, value] : module->image.globals)
     state().regions.erase(reinterpret_cast<CUdeviceptr>(&value));
   state().modules.live.erase(handle);
+}
+
+DRIVER_CALL(void, cuModuleUnload, 2000, CUmodule handle) {
+  unloadModule(handle);
+}
+
+// A library is taken to serve only the context in which it was loaded.
+DRIVER_CALL(void, cuLibraryLoadData, 12000, CUlibrary *library,
+            const void *image, CUjit_option *, void **, unsigned,
+            CUlibraryOption *, void **, unsigned) {
+  *library = reinterpret_cast<CUlibrary>(
+      loadModule(image, /*log=*/nullptr, /*logSize=*/0));
+}
+
+DRIVER_CALL(void, cuLibraryGetModule, 12000, CUmodule *module,
+            CUlibrary library) {
+  *module = reinterpret_cast<CUmodule>(library);
+}
+
+DRIVER_CALL(void, cuLibraryUnload, 12000, CUlibrary library) {
+  unloadModule(reinterpret_cast<CUmodule>(library));
 }
 
 /// Each variable is taken to be one word.

@@ -147,7 +147,7 @@ TEST_P(Hip, RefusesOtherImages) {
   expectInvalid(statelessModule().ptx, {"is PTX", "rocdl-attach-target"});
   expectInvalid(statelessModule().cubinSm90, {"is a cubin"});
   expectInvalid(statelessModule().fatbin, {"is a CUDA fatbin"});
-  expectInvalid("__CLANG_OFFLOAD_BUNDLE__", {"offload bundle"});
+  expectInvalid("CCOB", {"compressed offload bundle"});
   std::string image = codeObject("stateless");
   for (size_t size : {size_t{20}, image.size() / 2, image.size() - 1})
     expectInvalid(image.substr(0, size), {"truncated"});

@@ -17,6 +17,12 @@ MgpuModule loadAnswer(uint32_t number, int optLevel = 2) {
   return mgpuModuleLoadJIT(answerPtx(number).c_str(), optLevel);
 }
 
+/// A device takes modules at its first call that is not a load.
+void unloadAfterACall(MgpuModule module) {
+  mgpuDeviceSynchronize();
+  mgpuModuleUnload(module);
+}
+
 uint64_t driverLoads() { return simulator()->calls("cuModuleLoadDataEx"); }
 
 /// What MLIR 19 and 20 do for each launch.
@@ -95,10 +101,9 @@ TEST(ModuleCache, AnUnloadEndsOnlyOneLoad) {
 
 TEST(ModuleCache, IsKeyedByContentAndOptions) {
   REQUIRE_SIMULATOR();
-  mgpuDeviceSynchronize();
   std::vector<std::string> copies(5, answerPtx(1));
   for (const std::string &copy : copies)
-    mgpuModuleUnload(mgpuModuleLoadJIT(copy.c_str(), /*optLevel=*/2));
+    unloadAfterACall(mgpuModuleLoadJIT(copy.c_str(), /*optLevel=*/2));
   EXPECT_EQ(driverLoads(), 1u);
   mgpuModuleUnload(loadAnswer(1, /*optLevel=*/3));
   EXPECT_EQ(driverLoads(), 2u);
@@ -107,13 +112,13 @@ TEST(ModuleCache, IsKeyedByContentAndOptions) {
   EXPECT_EQ(simulator()->calls("cuModuleUnload"), 0u);
 }
 
-TEST(ModuleCache, ACachedModuleLoadsAtOnceOnADeviceThatIsNewToIt) {
+TEST(ModuleCache, ACachedModuleLoadsBeforeItsUseOnADeviceThatIsNewToIt) {
   REQUIRE_SIMULATOR();
-  mgpuDeviceSynchronize();
-  mgpuModuleUnload(loadAnswer(1));
+  unloadAfterACall(loadAnswer(1));
   mgpuSetDefaultDevice(1);
   mgpuDeviceSynchronize();
   loadAnswer(1);
+  mgpuDeviceSynchronize();
   EXPECT_EQ(simulator()->live(1).modules, 1u);
   EXPECT_EQ(driverLoads(), 2u);
 }
@@ -174,12 +179,11 @@ TEST(ModuleCache, AnImageWithGlobalsThatReturnsLoadsOnlyTheKernelsAskedFor) {
 
 TEST(ModuleCache, HoldsAtMost256MiB) {
   REQUIRE_SIMULATOR();
-  mgpuDeviceSynchronize();
   std::string image(statelessModule().cubinSm90);
   image.resize(size_t{64} << 20);
   for (size_t loads = 1; loads <= 5; ++loads) {
     image[image.size() - loads] = 1;
-    mgpuModuleUnload(load(image));
+    unloadAfterACall(load(image));
     EXPECT_EQ(simulator()->live(0).modules, std::min<size_t>(loads, 4));
   }
 }

@@ -15,6 +15,13 @@ namespace mgpu::backend::cpu::jit {
 constexpr llvm::StringLiteral stopName = "mgpu.stop";
 constexpr llvm::StringLiteral spinName = "mgpu.spin";
 
+/// The host's functions that kernels call. They are linked by name, since
+/// cached code outlives the process.
+constexpr llvm::StringLiteral printName = "mgpu.print",
+                              failAssertionName = "mgpu.failAssertion",
+                              roundedName = "mgpu.computeRounded",
+                              clockName = "mgpu.nanoseconds";
+
 /// Every function gets these after its own: the Block, and x, y and z.
 constexpr unsigned threadParameterCount = 4;
 
@@ -38,24 +45,15 @@ public:
     return load;
   }
 
-  /// `callee` is the name of a function to declare, or a host address.
-  template <typename Callee>
-  llvm::CallInst *callExternal(Callee callee, llvm::Type *result,
+  llvm::CallInst *callExternal(llvm::StringRef name, llvm::Type *result,
                                llvm::ArrayRef<llvm::Value *> arguments) {
     llvm::SmallVector<llvm::Type *> types;
     for (llvm::Value *argument : arguments)
       types.push_back(argument->getType());
-    auto *type = llvm::FunctionType::get(result, types, /*isVarArg=*/false);
-    if constexpr (std::is_function_v<std::remove_pointer_t<Callee>>)
-      return CreateCall(
-          type,
-          CreateIntToPtr(getInt64(reinterpret_cast<uintptr_t>(callee)),
-                         getPtrTy()),
-          arguments);
-    else
-      return CreateCall(
-          GetInsertBlock()->getModule()->getOrInsertFunction(callee, type),
-          arguments);
+    return CreateCall(
+        GetInsertBlock()->getModule()->getOrInsertFunction(
+            name, llvm::FunctionType::get(result, types, /*isVarArg=*/false)),
+        arguments);
   }
 
   llvm::Value *pair(llvm::Type *type, llvm::Value *first, llvm::Value *second) {

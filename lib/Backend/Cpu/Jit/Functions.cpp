@@ -70,8 +70,7 @@ void addThreadParameters(Module &module) {
   }
 }
 
-static Value *lowerExternal(Builder &builder, CallInst &call, StringRef name,
-                            const DeviceLibrary &library) {
+static Value *lowerExternal(Builder &builder, CallInst &call, StringRef name) {
   SmallVector<Value *> operands(call.args());
   // Asked of the GPU's compiler; 0 selects libdevice's portable code.
   if (name == "__nvvm_reflect" || name == "llvm.nvvm.reflect")
@@ -83,13 +82,12 @@ static Value *lowerExternal(Builder &builder, CallInst &call, StringRef name,
   if (name.consume_front("__nv_"))
     return lowerLibdeviceCall(builder, call, name);
   if (name == "vprintf" && operands.size() == 2)
-    return builder.callExternal(library.print, call.getType(), operands);
+    return builder.callExternal(printName, call.getType(), operands);
   if (name == "__assertfail" && operands.size() >= 3) {
     operands.truncate(3);
     for (unsigned i = 0; i < threadParameterCount; ++i)
       operands.insert(operands.begin() + i, builder.threadParameter(i));
-    return builder.callExternal(library.failAssertion, call.getType(),
-                                operands);
+    return builder.callExternal(failAssertionName, call.getType(), operands);
   }
   return nullptr;
 }
@@ -106,7 +104,7 @@ static std::string describeExternal(StringRef name) {
   return "the instruction nvvm." + name.str() + family;
 }
 
-std::string lowerCalls(Function &function, const DeviceLibrary &library) {
+std::string lowerCalls(Function &function) {
   if (function.isVarArg())
     return "the variadic function '" + function.getName().str() + "'";
   for (CallInst *call : callsIn(function)) {
@@ -130,7 +128,7 @@ std::string lowerCalls(Function &function, const DeviceLibrary &library) {
            !callee->getName().starts_with("llvm.nvvm.")) ||
           callee->getName() == "malloc" || callee->getName() == "free")
         continue;
-      result = lowerExternal(builder, *call, callee->getName(), library);
+      result = lowerExternal(builder, *call, callee->getName());
       if (!result)
         return describeExternal(callee->getName());
     }

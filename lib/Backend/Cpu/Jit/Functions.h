@@ -15,7 +15,7 @@ void addThreadParameters(llvm::Module &module);
 
 /// Replaces the calls that only a GPU understands. Gives the first thing that
 /// cannot be replaced, such as "the instruction mma.sync", or nothing.
-std::string lowerCalls(llvm::Function &function, const DeviceLibrary &library);
+std::string lowerCalls(llvm::Function &function);
 
 /// Lets other threads run on each trip of a loop that may be waiting for one.
 void markSpinLoops(llvm::Function &function);

@@ -71,7 +71,7 @@ private:
     for (size_t i = 0; i < 3; ++i)
       arguments.push_back(builder.CreateFPExt(inputs[i % inputs.size()], wide));
     return builder.CreateFPTrunc(
-        builder.callExternal(computeRounded, wide, arguments), type);
+        builder.callExternal(roundedName, wide, arguments), type);
   }
 
   Value *lowerArithmetic(StringRef operation) {

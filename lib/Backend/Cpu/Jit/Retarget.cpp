@@ -114,10 +114,10 @@ public:
   Retargeter(Module &module, TargetMachine &host, Program &program)
       : module(module), host(host), program(program) {}
 
-  Expected<std::vector<Entry>> run(const DeviceLibrary &library) {
+  Expected<std::vector<Entry>> run() {
     describeModule();
     addThreadParameters(module);
-    lowerFunctions(library);
+    lowerFunctions();
     for (CompiledKernel &code : program.kernels)
       examine(code);
     placeSharedVariables();
@@ -172,11 +172,11 @@ private:
     }
   }
 
-  void lowerFunctions(const DeviceLibrary &library) {
+  void lowerFunctions() {
     for (Function &function : module) {
       if (function.isDeclaration())
         continue;
-      refusals[&function] = lowerCalls(function, library);
+      refusals[&function] = lowerCalls(function);
       markSpinLoops(function);
       hoistAllocas(function);
       widenFences(function);
@@ -291,9 +291,8 @@ private:
 } // namespace
 
 Expected<std::vector<Entry>> retarget(Module &module, TargetMachine &host,
-                                      const DeviceLibrary &library,
                                       Program &program) {
-  return Retargeter(module, host, program).run(library);
+  return Retargeter(module, host, program).run();
 }
 
 } // namespace mgpu::backend::cpu::jit

@@ -24,10 +24,8 @@ inline std::string symbolOfGlobal(size_t index) {
 
 /// Describes the module in `program`, all but its code, and optimises it. Gives
 /// an entry for each of the program's kernels.
-llvm::Expected<std::vector<Entry>> retarget(llvm::Module &module,
-                                            llvm::TargetMachine &host,
-                                            const DeviceLibrary &library,
-                                            Program &program);
+llvm::Expected<std::vector<Entry>>
+retarget(llvm::Module &module, llvm::TargetMachine &host, Program &program);
 
 } // namespace mgpu::backend::cpu::jit
 

@@ -1,7 +1,6 @@
 #include "Backend/Cpu/Jit/Calls.h"
 
 #include <atomic>
-#include <chrono>
 
 using namespace llvm;
 
@@ -81,12 +80,6 @@ Value *lowerStop(Builder &builder, CallInst &call, const StopIntrinsic &form,
       narrow(builder.CreateLShr(result, 32), builder.getInt1Ty()));
 }
 
-uint64_t nanoseconds() {
-  return std::chrono::nanoseconds(
-             std::chrono::steady_clock::now().time_since_epoch())
-      .count();
-}
-
 Value *readRegister(Builder &builder, Type *type, StringRef name) {
   auto load = [&](size_t offset, size_t axis = 0) {
     return builder.loadFromBlock(type, offset + axis * sizeof(uint32_t));
@@ -121,7 +114,7 @@ Value *readRegister(Builder &builder, Type *type, StringRef name) {
                             : builder.CreateNot(fromLane(~1U));
   if (base == "clock" || base == "clock64" || base == "globaltimer")
     return builder.CreateTrunc(
-        builder.callExternal(nanoseconds, builder.getInt64Ty(), {}), type);
+        builder.callExternal(clockName, builder.getInt64Ty(), {}), type);
   return name == "laneid" ? lane()
          : name == "warpid"
              ? builder.CreateUDiv(linearIndex(), builder.getInt32(warpSize))

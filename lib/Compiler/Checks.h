@@ -1,17 +1,17 @@
 // Finds what cannot lower, while the program is still as its author wrote it.
 
-#ifndef MGPU_RUN_CHECKS_H
-#define MGPU_RUN_CHECKS_H
+#ifndef MGPU_COMPILER_CHECKS_H
+#define MGPU_COMPILER_CHECKS_H
 
-#include "Target.h"
+#include "Compiler/Target.h"
 
 #include <mlir/IR/BuiltinOps.h>
 
-namespace mgpu::run {
+namespace mgpu::compiler {
 
 /// Throws after pointing at each mistake, with its cause.
 void checkProgram(mlir::ModuleOp program, const Target &target);
 
-} // namespace mgpu::run
+} // namespace mgpu::compiler
 
 #endif

@@ -1,6 +1,7 @@
-#include "Pipeline.h"
+#include "Compiler/Pipeline.h"
 
-#include "Chips.h"
+#include "Compiler/Binaries.h"
+#include "Compiler/Chips.h"
 #include "Transforms/KernelCode.h"
 
 #include <llvm/Support/Regex.h>
@@ -16,7 +17,7 @@
 
 using namespace mlir;
 
-namespace mgpu::run {
+namespace mgpu::compiler {
 
 using transforms::holds;
 using transforms::usesDialect;
@@ -26,10 +27,11 @@ static bool suitsSparseLibraries(Type type, const Target &target) {
   auto encoding = sparse_tensor::getSparseTensorEncoding(type);
   Type element = cast<TensorType>(type).getElementType();
   bool isWide = element.isF32() || element.isF64();
-  if (target.sparseProducts != SparseProducts::AsCusparse)
+  if (target.sparseProducts <= SparseProducts::AnyIndices)
     return isWide && target.sparseProducts == SparseProducts::AnyIndices;
   auto bits = [](unsigned width) { return width == 0 ? 64 : width; };
-  return llvm::any_of(encoding.getLvlTypes(), sparse_tensor::isNOutOfMLT) ||
+  return (target.sparseProducts == SparseProducts::AsCusparse &&
+          llvm::any_of(encoding.getLvlTypes(), sparse_tensor::isNOutOfMLT)) ||
          (isWide && bits(encoding.getPosWidth()) >= 32 &&
           bits(encoding.getPosWidth()) == bits(encoding.getCrdWidth()));
 }
@@ -153,12 +155,11 @@ static void lowerHost(Passes &passes, const Target &target) {
                "async-runtime-ref-counting,async-runtime-ref-counting-opt,"
                "convert-async-to-llvm");
   passes.run(
-      "convert-scf-to-cf,convert-vector-to-llvm,canonicalize,cse,gpu-to-llvm,"
-      "gpu-module-to-binary{format=" +
-      target.format +
-      (target.usesRocdl ? " toolkit=\"" + target.rocm + "\"" : "") +
-      "},convert-math-to-llvm,convert-math-to-libm,convert-to-llvm,"
-      "canonicalize,cse,reconcile-unrealized-casts");
+      "convert-scf-to-cf,convert-vector-to-llvm,canonicalize,cse,gpu-to-llvm");
+  serialize(passes, target);
+  passes.progress.begin("lowering");
+  passes.run("convert-math-to-llvm,convert-math-to-libm,convert-to-llvm,"
+             "canonicalize,cse,reconcile-unrealized-casts");
   refuseFirst(passes.program, isUnlowered);
 }
 
@@ -210,10 +211,32 @@ std::vector<std::string> batch(Passes &passes, const std::string &mode) {
   return remarks;
 }
 
+void dropUnused(Passes &passes, const std::string &onlyFunction) {
+  constexpr llvm::StringLiteral mark = "mgpu.public";
+  passes.program->walk([&](FunctionOpInterface function) {
+    auto kernel = dyn_cast<gpu::GPUFuncOp>(*function);
+    if (function.isPublic() &&
+        (kernel ? kernel.isKernel()
+                : function->getParentOp() == passes.program &&
+                      !onlyFunction.empty() &&
+                      function.getName() != onlyFunction)) {
+      function.setPrivate();
+      function->setAttr(mark, UnitAttr::get(function.getContext()));
+    }
+  });
+  passes.program->walk([](gpu::GPUModuleOp module) { module.setPrivate(); });
+  passes.runUnshown("symbol-dce");
+  passes.program->walk([&](FunctionOpInterface function) {
+    if (function->removeAttr(mark))
+      function.setPublic();
+  });
+}
+
 /// These are the steps of gpu-lower-to-nvvm-pipeline, which has no way to ask
 /// for redux or to fit the async dialect in, and their ROCDL counterparts.
-void lower(Passes &passes, const Target &target) {
+static void lowerForDevice(Passes &passes, const Target &target) {
   ModuleOp program = passes.program;
+  passes.progress.begin("lowering");
   if (transforms::needsSparsifier(program)) {
     // It lowers the program's own gpu operations too.
     if (usesDialect(program, "gpu")) {
@@ -223,7 +246,20 @@ void lower(Passes &passes, const Target &target) {
     passes.run(sparsifier(program, target));
   }
   lowerKernels(passes, target);
-  lowerHost(passes, target);
 }
 
-} // namespace mgpu::run
+void lower(Passes &passes, ArrayRef<Target> targets) {
+  std::vector<OwningOpRef<ModuleOp>> owners;
+  std::vector<ModuleOp> copies;
+  for (const Target &target : targets.drop_front()) {
+    copies.push_back(*owners.emplace_back(ModuleOp(passes.program).clone()));
+    Passes ofCopy(copies.back(), /*isShown=*/false, passes.progress);
+    lowerForDevice(ofCopy, target);
+    serialize(ofCopy, target);
+  }
+  lowerForDevice(passes, targets[0]);
+  lowerHost(passes, targets[0]);
+  bundle(passes.program, copies, targets, passes.progress);
+}
+
+} // namespace mgpu::compiler

@@ -1,4 +1,4 @@
-#include "Checks.h"
+#include "Compiler/Checks.h"
 
 #include "Transforms/KernelCode.h"
 #include "Transforms/Offload/Origins.h"
@@ -15,7 +15,7 @@
 using namespace mlir;
 using namespace mgpu::transforms;
 
-namespace mgpu::run {
+namespace mgpu::compiler {
 namespace {
 
 /// What only some NVIDIA GPUs have. The first entry that fits counts.
@@ -218,4 +218,4 @@ void checkProgram(ModuleOp program, const Target &target) {
       });
 }
 
-} // namespace mgpu::run
+} // namespace mgpu::compiler

@@ -1,11 +1,11 @@
-#include "Source.h"
+#include "Compiler/Source.h"
 
 #include <llvm/Support/ConvertUTF.h>
 #include <mlir/Bytecode/BytecodeReader.h>
 
 #include <stdexcept>
 
-namespace mgpu::run {
+namespace mgpu::compiler {
 
 static std::string withPlainLineEnds(llvm::StringRef text) {
   std::string plain;
@@ -40,4 +40,4 @@ std::unique_ptr<llvm::MemoryBuffer> readSource(const std::string &path) {
                                               (*file)->getBufferIdentifier());
 }
 
-} // namespace mgpu::run
+} // namespace mgpu::compiler

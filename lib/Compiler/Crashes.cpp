@@ -1,4 +1,4 @@
-#include "Crashes.h"
+#include "Compiler/Crashes.h"
 
 #include <llvm/Support/ErrorHandling.h>
 #include <llvm/Support/Signals.h>
@@ -9,7 +9,7 @@
 
 using namespace mlir;
 
-namespace mgpu::run {
+namespace mgpu::compiler {
 namespace {
 
 /// Made ahead, since a crash may have damaged the heap or the program.
@@ -50,4 +50,4 @@ void notePassesOf(PassManager &manager) {
   manager.addInstrumentation(std::make_unique<PassNotes>());
 }
 
-} // namespace mgpu::run
+} // namespace mgpu::compiler

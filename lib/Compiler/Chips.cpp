@@ -1,4 +1,4 @@
-#include "Chips.h"
+#include "Compiler/Chips.h"
 
 #include "Transforms/KernelCode.h"
 
@@ -7,7 +7,7 @@
 
 using namespace mlir;
 
-namespace mgpu::run {
+namespace mgpu::compiler {
 
 /// Looks at an operation's name, and at any PTX or intrinsic that it names.
 static bool mentions(Operation *code, const llvm::Regex &pattern) {
@@ -59,4 +59,4 @@ std::string featuresFor(Operation *code, const Target &target) {
                                           mentions(code, ofPtx83) ? 83 : 0));
 }
 
-} // namespace mgpu::run
+} // namespace mgpu::compiler

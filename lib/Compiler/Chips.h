@@ -1,14 +1,14 @@
 // Which of a target's chips to compile a piece of code for. The plainest that
 // will do runs on the most GPUs.
 
-#ifndef MGPU_RUN_CHIPS_H
-#define MGPU_RUN_CHIPS_H
+#ifndef MGPU_COMPILER_CHIPS_H
+#define MGPU_COMPILER_CHIPS_H
 
-#include "Target.h"
+#include "Compiler/Target.h"
 
 #include <mlir/IR/Operation.h>
 
-namespace mgpu::run {
+namespace mgpu::compiler {
 
 const std::string &chipFor(mlir::Operation *code, const Target &target);
 
@@ -16,6 +16,6 @@ const std::string &chipFor(mlir::Operation *code, const Target &target);
 /// needs a later one.
 std::string featuresFor(mlir::Operation *code, const Target &target);
 
-} // namespace mgpu::run
+} // namespace mgpu::compiler
 
 #endif

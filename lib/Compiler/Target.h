@@ -1,13 +1,15 @@
 // What to compile kernels for.
 
-#ifndef MGPU_RUN_TARGET_H
-#define MGPU_RUN_TARGET_H
+#ifndef MGPU_COMPILER_TARGET_H
+#define MGPU_COMPILER_TARGET_H
 
 #include "mgpu/Device.h"
 
+#include <filesystem>
 #include <string>
+#include <vector>
 
-namespace mgpu::run {
+namespace mgpu::compiler {
 
 enum class Backend { Cuda, Hip, Cpu };
 
@@ -21,6 +23,8 @@ enum class SparseProducts {
   AnyIndices,
   /// Of f32 or f64, with indices of one width, 32 or 64 bits; and 2:4 products.
   AsCusparse,
+  /// Those that both of these take.
+  OfBoth,
 };
 
 struct Target {
@@ -40,19 +44,27 @@ struct Target {
   bool usesRocdl = false;
   /// With ROCDL: the folder with its linker and device libraries.
   std::string rocm;
+  /// It was asked for by name, and is not the device at hand.
+  bool isNamed = false;
+
+  /// As --chip takes it.
+  std::string name() const { return backend == Backend::Cpu ? "cpu" : chip; }
 };
 
 /// The newest chip and PTX version that LLVM, the device and its driver share.
 Target chooseTarget(const MgpuDeviceInfo &device, bool mayUseOthers);
 
-/// A chip by name, with a PTX version that its first drivers take. Throws if
-/// LLVM knows no such chip.
-Target chooseTarget(const std::string &chip);
+/// Chips by name, each with a PTX version that its first drivers take. They
+/// share one host program. Throws if LLVM does not know one.
+std::vector<Target> chooseTargets(const std::vector<std::string> &chips);
+
+/// The folders in which ROCm is sought.
+std::vector<std::filesystem::path> rocmFolders();
 
 /// Points MLIR at a CUDA toolkit, whose libdevice a GPU needs for math, unless
 /// the user has. Gives the folder if it did.
 std::string findToolkit();
 
-} // namespace mgpu::run
+} // namespace mgpu::compiler
 
 #endif

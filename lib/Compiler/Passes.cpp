@@ -1,24 +1,26 @@
-#include "Passes.h"
+#include "Compiler/Passes.h"
 
-#include "Crashes.h"
+#include "Compiler/Crashes.h"
 
 #include <llvm/Support/CommandLine.h>
 #include <llvm/Support/StringSaver.h>
+#include <mlir/IR/Builders.h>
 #include <mlir/Pass/Pass.h>
+#include <mlir/Pass/PassInstrumentation.h>
 #include <mlir/Pass/PassRegistry.h>
 
 #include <stdexcept>
 
 using namespace mlir;
 
-namespace mgpu::run {
+namespace mgpu::compiler {
 
 [[noreturn]] static void refusePasses(const Twine &why) {
   throw std::runtime_error("cannot use the passes: " +
                            StringRef(why.str()).trim().str());
 }
 
-static void addPipeline(PassManager &manager, StringRef text) {
+static void addPipeline(OpPassManager &manager, StringRef text) {
   if (text.starts_with("builtin.module(") && text.ends_with(")"))
     text = text.split('(').second.drop_back();
   std::string problem;
@@ -75,6 +77,37 @@ void Passes::run(const std::string &passes) {
   runOn(program, manager);
 }
 
+void Passes::runOnEach(ArrayRef<Operation *> operations,
+                       const std::string &passes) {
+  struct Counter : PassInstrumentation {
+    explicit Counter(Progress &progress) : progress(progress) {}
+    void runAfterPass(Pass *pass, Operation *) override {
+      if (!pass->getArgument().empty())
+        progress.advance();
+    }
+    Progress &progress;
+  };
+  // The pass manager gives sibling modules to different threads.
+  OwningOpRef<ModuleOp> siblings = ModuleOp::create(program->getLoc());
+  std::vector<std::pair<Operation *, ModuleOp>> places;
+  for (Operation *op : operations) {
+    OpBuilder builder(op);
+    auto own = ModuleOp::create(op->getLoc());
+    siblings->push_back(own);
+    places.emplace_back(ModuleOp::create(builder, op->getLoc()), own);
+    op->moveBefore(own.getBody(), own.getBody()->end());
+  }
+  PassManager manager(program->getName());
+  addPipeline(manager.nest<ModuleOp>(), steps.emplace_back(passes));
+  progress.begin("compiling kernels", operations.size());
+  manager.addInstrumentation(std::make_unique<Counter>(progress));
+  runOn(*siblings, manager);
+  for (auto [placeholder, own] : places) {
+    own.getBody()->front().moveBefore(placeholder);
+    placeholder->erase();
+  }
+}
+
 void Passes::runIfNeeded(const std::string &passes, const std::string &shown) {
   // MLIR's fingerprints miss the types of arguments.
   auto text = [&] {
@@ -92,4 +125,4 @@ void Passes::runIfNeeded(const std::string &passes, const std::string &shown) {
     steps.pop_back();
 }
 
-} // namespace mgpu::run
+} // namespace mgpu::compiler

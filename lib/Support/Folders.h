@@ -1,8 +1,8 @@
 // Where a tool finds the rest of mgpu: relative to its own file, so that a
 // prefix can be moved and a tool linked to.
 
-#ifndef MGPU_TOOLS_FOLDERS_H
-#define MGPU_TOOLS_FOLDERS_H
+#ifndef MGPU_SUPPORT_FOLDERS_H
+#define MGPU_SUPPORT_FOLDERS_H
 
 #include <filesystem>
 

@@ -1,15 +1,16 @@
-#include "Target.h"
+#include "Compiler/Target.h"
 
-#include "Folders.h"
+#include "Support/Folders.h"
 
 #include <llvm/MC/MCSubtargetInfo.h>
 #include <llvm/MC/TargetRegistry.h>
 #include <llvm/Support/FileSystem.h>
 
 #include <filesystem>
+#include <set>
 #include <stdexcept>
 
-namespace mgpu::run {
+namespace mgpu::compiler {
 
 const char *nameOf(Backend backend) {
   constexpr const char *names[] = {"cuda", "hip", "cpu"};
@@ -54,19 +55,24 @@ static bool isChip(const std::string &name, bool isAmd = false) {
 }
 
 static std::string newestChip(int architecture) {
-
   while (architecture > 50 && !isChip("sm_" + std::to_string(architecture)))
     --architecture;
   return "sm_" + std::to_string(architecture);
 }
 
 /// Debian has no such folder, so the build makes one of links to its packages.
-static std::string findRocm() {
-  namespace fs = std::filesystem;
-  std::vector<fs::path> folders = {"/opt/rocm", dataFolder() / "rocm"};
+std::vector<std::filesystem::path> rocmFolders() {
+  std::vector<std::filesystem::path> folders = {"/opt/rocm",
+                                                dataFolder() / "rocm"};
   for (const char *name : {"ROCM_HOME", "ROCM_ROOT", "ROCM_PATH"})
     if (const char *value = std::getenv(name); value && *value)
       folders = {value};
+  return folders;
+}
+
+static std::string findRocm() {
+  namespace fs = std::filesystem;
+  const std::vector<fs::path> folders = rocmFolders();
   for (const fs::path &folder : folders)
     if (fs::exists(folder / "llvm/bin/ld.lld") &&
         fs::exists(folder / "amdgcn/bitcode"))
@@ -82,7 +88,6 @@ static Target nvidiaTarget(const std::string &chip, int architecture,
                            int driverVersion) {
   return {.backend = Backend::Cuda,
           .chip = chip,
-
           .format = "isa",
           .commonChip = chip,
           .specificChip = std::isalpha(chip.back()) ? chip : "",
@@ -118,10 +123,9 @@ Target chooseTarget(const MgpuDeviceInfo &device, bool mayUseOthers) {
   if (backend == Backend::Hip)
     return amdTarget(device.architecture);
   const int own = device.computeCapability;
-  int oldest = own;
-  for (int other = 0; mayUseOthers && other < mgpuGetDeviceCount(); ++other)
-    if (const MgpuDeviceInfo *info = mgpuGetDeviceInfo(other))
-      oldest = std::min(oldest, info->computeCapability);
+  const MgpuDeviceInfo *least =
+      mayUseOthers ? mgpuGetDeviceInfo(MGPU_ALL_DEVICES) : nullptr;
+  const int oldest = least ? least->computeCapability : own;
   Target target = nvidiaTarget(newestChip(own), own, device.driverVersion);
   target.commonChip = newestChip(oldest);
   target.hasRedux = oldest >= 80;
@@ -131,7 +135,7 @@ Target chooseTarget(const MgpuDeviceInfo &device, bool mayUseOthers) {
   return target;
 }
 
-Target chooseTarget(const std::string &chip) {
+static Target namedTarget(const std::string &chip) {
   if (chip == "cpu")
     return cpuTarget();
   if (chip.starts_with("gfx") && isChip(chip, /*isAmd=*/true))
@@ -143,6 +147,22 @@ Target chooseTarget(const std::string &chip) {
   int architecture = std::stoi(chip.substr(3));
   return nvidiaTarget(chip, architecture,
                       oldestDriver(architecture, chip.ends_with('f')));
+}
+
+std::vector<Target> chooseTargets(const std::vector<std::string> &chips) {
+  std::vector<Target> targets;
+  std::set<SparseProducts> kinds;
+  for (const std::string &chip : chips)
+    if (std::ranges::count(targets, chip, &Target::name) == 0)
+      kinds.insert(targets.emplace_back(namedTarget(chip)).sparseProducts);
+  for (Target &target : targets) {
+    target.isNamed = true;
+    if (kinds.size() > 1)
+      target.sparseProducts = kinds.contains(SparseProducts::None)
+                                  ? SparseProducts::None
+                                  : SparseProducts::OfBoth;
+  }
+  return targets;
 }
 
 std::string findToolkit() {
@@ -158,4 +178,4 @@ std::string findToolkit() {
   return "";
 }
 
-} // namespace mgpu::run
+} // namespace mgpu::compiler

@@ -1,14 +1,11 @@
-// A lowered program, loaded into this process.
+// A compiled program, loaded into this process.
 
-#ifndef MGPU_RUN_JIT_H
-#define MGPU_RUN_JIT_H
-
-#include "Options.h"
+#ifndef MGPU_COMPILER_JIT_H
+#define MGPU_COMPILER_JIT_H
 
 #include <llvm/ExecutionEngine/Orc/LLJIT.h>
-#include <mlir/IR/BuiltinOps.h>
 
-namespace mgpu::run {
+namespace mgpu::compiler {
 
 /// Each number and pointer of a signature, in the low bytes of a word. A memref
 /// is those of its descriptor, and a complex number two.
@@ -16,22 +13,25 @@ using Words = std::vector<int64_t>;
 
 class Jit {
 public:
-  /// Runs the program's constructors.
-  Jit(mlir::ModuleOp program, const Options &options);
+  /// Links the object with mgpu, MLIR's runner utilities and those libraries.
+  Jit(llvm::StringRef object, llvm::ArrayRef<std::string> libraries);
   ~Jit();
 
+  /// Runs the program's constructors.
+  void start();
   /// Calls the entry function.
   Words call(const Words &arguments) const;
 
 private:
-  void loadLibraries(const Options &options);
+  void loadLibraries(llvm::ArrayRef<std::string> libraries);
 
   std::unique_ptr<llvm::orc::LLJIT> jit;
   std::vector<void (*)()> libraryDestructors;
   void (*entry)(const int64_t *arguments, int64_t *results) = nullptr;
+  void (*destroy)() = nullptr;
   size_t resultWords = 0;
 };
 
-} // namespace mgpu::run
+} // namespace mgpu::compiler
 
 #endif

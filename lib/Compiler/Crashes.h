@@ -1,11 +1,11 @@
 // MLIR and LLVM abort or crash on some programs. This makes that an error.
 
-#ifndef MGPU_RUN_CRASHES_H
-#define MGPU_RUN_CRASHES_H
+#ifndef MGPU_COMPILER_CRASHES_H
+#define MGPU_COMPILER_CRASHES_H
 
 #include <mlir/Pass/PassManager.h>
 
-namespace mgpu::run {
+namespace mgpu::compiler {
 
 void reportCrashes();
 /// From now on, a signal is the program's own.
@@ -14,6 +14,6 @@ void stopCatchingSignals();
 /// Lets a report name the pass, and what it was working on.
 void notePassesOf(mlir::PassManager &manager);
 
-} // namespace mgpu::run
+} // namespace mgpu::compiler
 
 #endif

@@ -1,4 +1,4 @@
-#include "Folders.h"
+#include "Support/Folders.h"
 
 namespace mgpu {
 

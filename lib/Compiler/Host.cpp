@@ -1,0 +1,215 @@
+#include "Compiler/Host.h"
+
+#include "Support/LlvmErrors.h"
+#include "Support/Unwinding.h"
+
+#include <llvm-c/Transforms/PassBuilder.h>
+#include <llvm/ExecutionEngine/Orc/CompileUtils.h>
+#include <llvm/ExecutionEngine/Orc/ExecutionUtils.h>
+#include <llvm/ExecutionEngine/Orc/JITTargetMachineBuilder.h>
+#include <llvm/IR/IRBuilder.h>
+#include <llvm/TargetParser/Host.h>
+#include <llvm/Transforms/Utils/ModuleUtils.h>
+#include <mlir/Target/LLVMIR/Export.h>
+
+namespace mgpu::compiler {
+
+static llvm::IRBuilder<>
+startFunction(llvm::Module &module, llvm::StringRef name, llvm::Type *result) {
+  llvm::Function *function = llvm::Function::Create(
+      llvm::FunctionType::get(result, /*isVarArg=*/false),
+      llvm::GlobalValue::ExternalLinkage, name, module);
+  return llvm::IRBuilder<>(
+      llvm::BasicBlock::Create(module.getContext(), "", function));
+}
+
+static llvm::Function *findEntry(llvm::Module &module,
+                                 const std::string &name) {
+  llvm::Function *entry = module.getFunction(name);
+  if (!entry)
+    throw std::runtime_error("the passes have removed the entry function");
+  return entry;
+}
+
+using Path = llvm::SmallVector<unsigned>;
+
+/// Visits the way to each number and pointer in a value of that type.
+static void
+forEachLeaf(llvm::Type *type, const Path &path,
+            llvm::function_ref<void(llvm::Type *, const Path &)> visit) {
+  if (!type->isAggregateType())
+    return type->isVoidTy() ? void() : visit(type, path);
+  const uint64_t count = type->isArrayTy() ? type->getArrayNumElements()
+                                           : type->getStructNumElements();
+  for (unsigned i = 0; i < count; ++i) {
+    Path longer = path;
+    longer.push_back(i);
+    forEachLeaf(type->getContainedType(type->isArrayTy() ? 0 : i), longer,
+                visit);
+  }
+}
+
+/// Adds a function that takes and gives words.
+static void addCaller(llvm::Module &module, const std::string &name) {
+  llvm::Function *entry = findEntry(module, name);
+  llvm::IRBuilder<> builder(module.getContext());
+  llvm::Function *caller = llvm::Function::Create(
+      llvm::FunctionType::get(builder.getVoidTy(),
+                              {builder.getPtrTy(), builder.getPtrTy()},
+                              /*isVarArg=*/false),
+      llvm::GlobalValue::ExternalLinkage, callerName, module);
+  builder.SetInsertPoint(
+      llvm::BasicBlock::Create(module.getContext(), "", caller));
+  std::array<size_t, 2> counts{};
+  auto nextWord = [&](unsigned array) {
+    return builder.CreateConstGEP1_64(builder.getInt64Ty(),
+                                      caller->getArg(array), counts[array]++);
+  };
+  llvm::SmallVector<llvm::Value *> arguments;
+  for (llvm::Type *type : entry->getFunctionType()->params()) {
+    llvm::Value *&whole = arguments.emplace_back(llvm::PoisonValue::get(type));
+    forEachLeaf(type, {}, [&](llvm::Type *leaf, const Path &path) {
+      llvm::Value *part = builder.CreateLoad(leaf, nextWord(0));
+      whole =
+          path.empty() ? part : builder.CreateInsertValue(whole, part, path);
+    });
+  }
+  llvm::CallInst *result = builder.CreateCall(entry, arguments);
+  result->setCallingConv(entry->getCallingConv());
+  // Or else all of it would be compiled twice.
+  result->setIsNoInline();
+  forEachLeaf(result->getType(), {}, [&](llvm::Type *, const Path &path) {
+    builder.CreateStore(path.empty() ? result
+                                     : builder.CreateExtractValue(result, path),
+                        nextWord(1));
+  });
+  builder.CreateRetVoid();
+  llvm::cast<llvm::GlobalVariable>(
+      module.getOrInsertGlobal(resultWordsName, builder.getInt64Ty()))
+      ->setInitializer(builder.getInt64(counts[1]));
+}
+
+/// LLJIT runs those of a module, but not those of an object file.
+static void gatherConstructors(llvm::Module &module, bool areDestructors) {
+  std::vector<llvm::orc::CtorDtorIterator::Element> all;
+  for (const auto &one : areDestructors ? llvm::orc::getDestructors(module)
+                                        : llvm::orc::getConstructors(module))
+    all.push_back(one);
+  std::ranges::stable_sort(all, {},
+                           &llvm::orc::CtorDtorIterator::Element::Priority);
+  llvm::IRBuilder<> builder =
+      startFunction(module, areDestructors ? destructorName : constructorName,
+                    llvm::Type::getVoidTy(module.getContext()));
+  for (const auto &one : llvm::reverse_conditionally(all, areDestructors))
+    builder.CreateCall(one.Func)->setIsNoInline();
+  builder.CreateRetVoid();
+  if (auto *list = module.getNamedGlobal(areDestructors ? "llvm.global_dtors"
+                                                        : "llvm.global_ctors"))
+    list->eraseFromParent();
+}
+
+/// As C has it. It calls the entry function.
+static void addMain(llvm::Module &module, const std::string &entryName) {
+  llvm::Function *entry = findEntry(module, entryName);
+  if (llvm::GlobalValue *taken = module.getNamedValue("main"))
+    taken->setName("main.of.program");
+  llvm::IRBuilder<> builder = startFunction(
+      module, "main", llvm::Type::getInt32Ty(module.getContext()));
+  llvm::Value *result = builder.CreateCall(entry);
+  builder.CreateRet(
+      result->getType()->isVoidTy()
+          ? builder.getInt32(0)
+          : builder.CreateZExtOrTrunc(result, builder.getInt32Ty()));
+}
+
+/// Before the constructors that load modules, which is when mgpu reads it.
+static void setDefault(llvm::Module &module, llvm::StringRef setting,
+                       llvm::StringRef value) {
+  llvm::IRBuilder<> builder =
+      startFunction(module, ("mgpu.default." + setting).str(),
+                    llvm::Type::getVoidTy(module.getContext()));
+  llvm::FunctionCallee setenv = module.getOrInsertFunction(
+      "setenv", builder.getInt32Ty(), builder.getPtrTy(), builder.getPtrTy(),
+      builder.getInt32Ty());
+  builder.CreateCall(setenv, {builder.CreateGlobalString(setting),
+                              builder.CreateGlobalString(value),
+                              /*overwrite=*/builder.getInt32(0)});
+  appendToGlobalCtors(module, builder.CreateRetVoid()->getFunction(),
+                      /*Priority=*/101);
+}
+
+/// Or else two libraries would share the private functions of one name.
+static void exportOnly(llvm::Module &module,
+                       llvm::ArrayRef<std::string> exports) {
+  for (llvm::Function &function : module) {
+    llvm::StringRef name = function.getName();
+    name.consume_front("_mlir_ciface_");
+    if (function.isDeclaration())
+      continue;
+    if (!llvm::is_contained(exports, name))
+      function.setLinkage(llvm::GlobalValue::InternalLinkage);
+    // As C's bool.
+    if (function.getReturnType()->isIntegerTy(1))
+      function.addRetAttr(llvm::Attribute::ZExt);
+  }
+}
+
+static void optimize(llvm::Module &module, llvm::TargetMachine &machine) {
+  // That vectorizer takes quadratic time over a long run of launches.
+  constexpr unsigned mostForSlp = 10'000;
+  LLVMPassBuilderOptionsRef options = LLVMCreatePassBuilderOptions();
+  LLVMPassBuilderOptionsSetSLPVectorization(
+      options, llvm::all_of(module, [](const llvm::Function &function) {
+        return function.getInstructionCount() <= mostForSlp;
+      }));
+  LLVMErrorRef error =
+      LLVMRunPasses(llvm::wrap(&module), "default<O3>",
+                    reinterpret_cast<LLVMTargetMachineRef>(&machine), options);
+  LLVMDisposePassBuilderOptions(options);
+  check(llvm::unwrap(error));
+}
+
+std::unique_ptr<llvm::MemoryBuffer>
+compileHost(mlir::ModuleOp program, const Options &options,
+            const std::string &backend, llvm::ArrayRef<std::string> exports) {
+  using llvm::orc::JITTargetMachineBuilder;
+  llvm::LLVMContext context;
+  std::unique_ptr<llvm::Module> module =
+      mlir::translateModuleToLLVMIR(program, context);
+  if (!module)
+    throw std::runtime_error("the program does not translate to LLVM IR");
+  // A file may travel, so it is for any processor of this kind. With the large
+  // code model, the register allocator takes quadratic time over a run of
+  // calls.
+  auto machine = take((options.product == Product::Jit
+                           ? take(JITTargetMachineBuilder::detectHost())
+                           : JITTargetMachineBuilder(
+                                 llvm::Triple(llvm::sys::getProcessTriple())))
+                          .setRelocationModel(llvm::Reloc::PIC_)
+                          .setCodeModel(llvm::CodeModel::Small)
+                          .createTargetMachine());
+  module->setTargetTriple(machine->getTargetTriple());
+  module->setDataLayout(machine->createDataLayout());
+  if (options.product == Product::Jit) {
+    addCaller(*module, options.entry);
+    gatherConstructors(*module, /*areDestructors=*/false);
+    gatherConstructors(*module, /*areDestructors=*/true);
+  } else if (options.product == Product::Executable) {
+    addMain(*module, options.entry);
+    if (!backend.empty())
+      setDefault(*module, "MGPU_BACKEND", backend);
+    if (!options.sync.empty())
+      setDefault(*module, "MGPU_SYNC", options.sync);
+  } else if (options.product == Product::Library) {
+    exportOnly(*module, exports);
+  }
+  optimize(*module, *machine);
+  if (options.product == Product::Jit &&
+      llvm::none_of(*module, [](const llvm::Function &function) {
+        return function.hasPersonalityFn();
+      }))
+    dropUnwindTables(*module);
+  return take(llvm::orc::SimpleCompiler(*machine)(*module));
+}
+
+} // namespace mgpu::compiler

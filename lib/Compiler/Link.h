@@ -1,0 +1,33 @@
+// The libraries of a compiled program, and linking it with them.
+
+#ifndef MGPU_COMPILER_LINK_H
+#define MGPU_COMPILER_LINK_H
+
+#include <llvm/ADT/ArrayRef.h>
+#include <llvm/ADT/StringRef.h>
+
+#include <string>
+
+namespace mgpu::compiler {
+
+/// mgpu, MLIR's runner utilities, then the user's libraries.
+std::vector<std::string> runtimeLibraries(llvm::ArrayRef<std::string> users,
+                                          bool isForJit);
+
+/// The file that holds a function of some shared library.
+std::string libraryOf(void (*function)());
+
+struct Linkage {
+  std::string output;
+  bool isLibrary = false;
+  /// The user's.
+  std::vector<std::string> libraries;
+};
+
+std::vector<std::string> linkCommand(const std::string &objectPath,
+                                     const Linkage &linkage);
+void link(llvm::StringRef object, const Linkage &linkage);
+
+} // namespace mgpu::compiler
+
+#endif

@@ -1,0 +1,36 @@
+// All that decides what a source compiles to.
+
+#ifndef MGPU_COMPILER_OPTIONS_H
+#define MGPU_COMPILER_OPTIONS_H
+
+#include <string>
+#include <vector>
+
+namespace mgpu::compiler {
+
+enum class Product { Jit, Executable, Object, Library };
+
+/// Compilation.cpp puts each field in the cache's key.
+struct Options {
+  /// "-" for standard input.
+  std::string file = "-";
+  Product product = Product::Jit;
+  /// None for the device at hand.
+  std::vector<std::string> chips;
+  /// An executable's default for MGPU_SYNC.
+  std::string sync;
+  std::string batch = "on";
+  std::string entry = "main";
+  bool mayUseTf32 = false;
+  std::string pipeline;
+  /// Keeps the passes and their remarks, and so takes nothing from the cache.
+  bool verbose = false;
+
+  bool hasEntry() const {
+    return product == Product::Jit || product == Product::Executable;
+  }
+};
+
+} // namespace mgpu::compiler
+
+#endif
