@@ -228,7 +228,7 @@ void Compilation::finish() {
     checkProgram(*program, target);
   remarks = batch(*passes, options.batch);
   if (options.hasEntry())
-    dropUnused(*passes, options.product == Product::Jit ? options.entry : "");
+    dropUnused(*passes, options.entry, options.product != Product::Jit);
   lower(*passes, targets);
 
   progress->begin("compiling host code");

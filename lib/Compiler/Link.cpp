@@ -71,6 +71,8 @@ std::vector<std::string> linkCommand(const std::string &objectPath,
     command.insert(command.end(),
                    {"-shared", "-Wl,-Bsymbolic-functions", "-Xlinker",
                     "-soname=" + fs::path(linkage.output).filename().string()});
+  // One library may need another that comes before it.
+  command.emplace_back("-Wl,--start-group");
   std::set<std::string> folders;
   for (const fs::path library :
        runtimeLibraries(linkage.libraries, /*isForJit=*/false)) {
@@ -86,6 +88,7 @@ std::vector<std::string> linkCommand(const std::string &objectPath,
         }) > 1;
     command.push_back(isAmbiguous ? library.string() : "-l:" + name);
   }
+  command.emplace_back("-Wl,--end-group");
   return command;
 }
 
@@ -97,8 +100,8 @@ void link(llvm::StringRef object, const Linkage &linkage) {
   std::vector<std::string> command = linkCommand(file.path(), linkage);
   command[0] = *linker;
   if (std::optional<std::string> problem = runTool(command))
-    throw std::runtime_error(*problem + "\ncannot link '" + linkage.output +
-                             "'");
+    throw std::runtime_error("cannot link '" + linkage.output + "':\n" +
+                             *problem);
 }
 
 } // namespace mgpu::compiler

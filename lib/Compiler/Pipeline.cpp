@@ -4,15 +4,15 @@
 #include "Compiler/Chips.h"
 #include "Transforms/KernelCode.h"
 
+#include <llvm/Support/FormatVariadic.h>
 #include <llvm/Support/Regex.h>
 #include <mlir/Dialect/Linalg/IR/Linalg.h>
 #include <mlir/Dialect/MemRef/IR/MemRef.h>
 #include <mlir/Dialect/SparseTensor/IR/SparseTensor.h>
+#include <mlir/Dialect/Vector/IR/VectorOps.h>
 #include <mlir/Target/LLVMIR/LLVMTranslationInterface.h>
 
-#include <llvm/Support/FormatVariadic.h>
 #include <map>
-#include <mlir/Dialect/Vector/IR/VectorOps.h>
 #include <stdexcept>
 
 using namespace mlir;
@@ -211,15 +211,15 @@ std::vector<std::string> batch(Passes &passes, const std::string &mode) {
   return remarks;
 }
 
-void dropUnused(Passes &passes, const std::string &onlyFunction) {
+void dropUnused(Passes &passes, const std::string &entry, bool keepsOthers) {
   constexpr llvm::StringLiteral mark = "mgpu.public";
   passes.program->walk([&](FunctionOpInterface function) {
     auto kernel = dyn_cast<gpu::GPUFuncOp>(*function);
-    if (function.isPublic() &&
-        (kernel ? kernel.isKernel()
-                : function->getParentOp() == passes.program &&
-                      !onlyFunction.empty() &&
-                      function.getName() != onlyFunction)) {
+    const bool isOfHost = function->getParentOp() == passes.program;
+    if (isOfHost && function.getName() == entry) {
+      function.setPublic();
+    } else if (function.isPublic() &&
+               (kernel ? kernel.isKernel() : isOfHost && !keepsOthers)) {
       function.setPrivate();
       function->setAttr(mark, UnitAttr::get(function.getContext()));
     }

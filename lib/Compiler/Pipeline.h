@@ -20,9 +20,9 @@ void offload(Passes &passes, bool mayUseTf32,
 /// batch.
 std::vector<std::string> batch(Passes &passes, const std::string &mode);
 
-/// Drops the kernels that nothing launches. Given the only function that will
-/// be called, it first drops those that this cannot reach.
-void dropUnused(Passes &passes, const std::string &onlyFunction);
+/// Drops the kernels that nothing launches. Unless it is to keep the other
+/// public functions, it first drops those that the entry cannot reach.
+void dropUnused(Passes &passes, const std::string &entry, bool keepsOthers);
 
 /// What is lowered already stays. Throws after pointing at what cannot be. The
 /// pipeline that `passes` keeps is the first target's.

@@ -1,6 +1,6 @@
 // One row of the report. To add one, add an entry to the table in Patterns.cpp,
-// Deferred.cpp, Programs.cpp, MemoryUse.cpp, Shapes.cpp, Tracing.cpp,
-// CpuDevice.cpp or a file in DropIn/.
+// Deferred.cpp, Programs.cpp, MemoryUse.cpp, Shapes.cpp, Starts.cpp,
+// Tracing.cpp, CpuDevice.cpp or a file in DropIn/.
 
 #ifndef MGPU_BENCH_BENCHMARK_H
 #define MGPU_BENCH_BENCHMARK_H
@@ -73,6 +73,7 @@ void addDropIn(std::vector<Benchmark> &benchmarks, const Options &options);
 void addModuleLoads(std::vector<Benchmark> &benchmarks);
 void addMemoryUse(std::vector<Benchmark> &benchmarks, const Options &options);
 void addMemRefs(std::vector<Benchmark> &benchmarks, const Options &options);
+void addStarts(std::vector<Benchmark> &benchmarks);
 void addTracing(std::vector<Benchmark> &benchmarks);
 void addCpuDevice(std::vector<Benchmark> &benchmarks);
 

@@ -7,6 +7,7 @@ add_executable(mgpu-bench
   DropIn/HostMemory.cpp
   DropIn/Kernels.cpp
   DropIn/Modules.cpp
+  DropIn/Scramblers.cpp
   DropIn/Streams.cpp
   DropIn/Transfers.cpp
   Library.cpp
@@ -23,6 +24,7 @@ add_executable(mgpu-bench
   PyTorch.cpp
   Report.cpp
   Shapes.cpp
+  Starts.cpp
   Tracing.cpp
   Workload.cpp)
 target_include_directories(mgpu-bench PRIVATE . ${PROJECT_SOURCE_DIR}/include)

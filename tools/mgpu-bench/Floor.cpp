@@ -45,6 +45,31 @@ static void synchronize(CUstream stream) {
   MGPU_CU(cuStreamSynchronize, stream);
 }
 
+void floors::launchFirst(size_t uploadBytes) {
+  CUfunction function = loadEmptyKernel();
+  if (uploadBytes) {
+    const std::string weights(uploadBytes, 'w');
+    CUdeviceptr block = 0;
+    MGPU_CU(cuMemAlloc, &block, uploadBytes);
+    MGPU_CU(cuMemcpyHtoD, block, weights.data(), uploadBytes);
+  }
+  launch(function, /*stream=*/nullptr);
+  synchronize(/*stream=*/nullptr);
+}
+
+std::string floors::assemble(const std::string &ptx) {
+  enterContext();
+  CUlinkState link = nullptr;
+  void *cubin = nullptr;
+  size_t bytes = 0;
+  MGPU_CU(cuLinkCreate, /*numOptions=*/0, nullptr, nullptr, &link);
+  MGPU_CU(cuLinkAddData, link, CU_JIT_INPUT_PTX,
+          const_cast<char *>(ptx.c_str()), ptx.size() + 1, "kernels",
+          /*numOptions=*/0, nullptr, nullptr);
+  MGPU_CU(cuLinkComplete, link, &cubin, &bytes);
+  return {static_cast<const char *>(cubin), bytes};
+}
+
 Loop floors::syncLaunch() {
   return repeatInContext(
       [function = loadEmptyKernel(), stream = createStream()] {

@@ -20,9 +20,14 @@ Loop threadedLaunch(int threadCount);
 Loop asyncLaunch();
 Loop replay(int launchCount);
 Loop synchronizeStream();
-/// The driver's own pool. The loop is empty if there is none.
 Loop pinnedCopy(Direction direction, size_t bytes);
 Loop registerHost(size_t bytes);
+
+/// All that a bare program does: it starts the driver, uploads that much
+/// pageable memory, and waits for one launch.
+void launchFirst(size_t uploadBytes);
+/// A cubin for the device.
+std::string assemble(const std::string &ptx);
 
 } // namespace mgpu::bench::floors
 

@@ -21,6 +21,7 @@ static std::vector<Benchmark> selectBenchmarks(const Options &options) {
   // After the rows that count every process on the device.
   addMemRefs(benchmarks, options);
   addCpuDevice(benchmarks);
+  addStarts(benchmarks);
   addTracing(benchmarks);
   std::erase_if(benchmarks, [&](const Benchmark &benchmark) {
     return !options.isSelected(benchmark.name);

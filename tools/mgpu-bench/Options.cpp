@@ -28,6 +28,9 @@ Options parseOptions(int argc, char **argv) {
   app.add_option("--pytorch", options.python,
                  "A Python with PyTorch, the peer of the memref rows")
       ->type_name("PROGRAM");
+  app.add_option("--models", options.models,
+                 "Holds resnet18.mlir and its input, for the start rows")
+      ->type_name("FOLDER");
   app.add_option("--filter", filter, "Only benchmarks whose name has a match")
       ->type_name("REGEX");
   app.add_option("--rounds", options.rounds,

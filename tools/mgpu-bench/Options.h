@@ -16,6 +16,8 @@ struct Options {
   std::filesystem::path peer;
   /// Empty if PyTorch is not to be timed. It may be a name to find in PATH.
   std::string python;
+  /// Empty if no model is to be started.
+  std::filesystem::path models;
   std::filesystem::path mlirDir;
   std::filesystem::path dataDir;
   std::function<bool(const std::string &name)> isSelected;

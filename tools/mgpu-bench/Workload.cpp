@@ -90,9 +90,13 @@ static double readTime(const std::string &output, const std::string &runtime) {
   return seconds * 1e3;
 }
 
+std::string findMgpuRun() {
+  return fs::canonical("/proc/self/exe").replace_filename("mgpu-run");
+}
+
 double executeSource(const Options &options, const std::string &name,
                      const char *batch) {
-  fs::path tool = fs::canonical("/proc/self/exe").replace_filename("mgpu-run");
+  const std::string tool = findMgpuRun();
   return readTime(
       runCommand({tool, "--batch", batch,
                   options.dataDir / "workloads" / (name + ".mlir")}),

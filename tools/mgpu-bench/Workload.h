@@ -21,7 +21,9 @@ std::string withDrainedClock(const std::string &lowered);
 double execute(const Options &options, const std::string &lowered,
                const std::string &runtime, std::string_view report = "");
 
-/// The same for the workload's source under mgpu-run, with that value of
+std::string findMgpuRun();
+
+/// As execute, for the source under mgpu-run, with that value of
 /// --batch.
 double executeSource(const Options &options, const std::string &name,
                      const char *batch);

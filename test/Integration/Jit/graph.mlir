@@ -8,8 +8,8 @@
 // RUN: mgpu-run %t.mlir --entry loop --sync deferred 2>&1 | FileCheck %s
 // RUN: mgpu-run %t.mlir --entry loop --sync deferred -o %t && env -u MGPU_SYNC %t | FileCheck %s
 // RUN: mgpu-run %t.mlir --entry loop --sync deferred --verbose 2>&1 | grep MGPU_SYNC=deferred
-// RUN: %if !compute-sanitizer %{ not mgpu-run %t.mlir --entry fault --sync deferred 2>&1 | FileCheck %s --check-prefix=FAULT %}
-// RUN: mgpu-run %t.mlir --entry fault --sync deferred -o %t
+// RUN: %if !compute-sanitizer %{ not mgpu-run %t.mlir --entry fault --sync deferred --batch off 2>&1 | FileCheck %s --check-prefix=FAULT %}
+// RUN: mgpu-run %t.mlir --entry fault --sync deferred --batch off -o %t
 // RUN: %if !compute-sanitizer %{ not env -u MGPU_SYNC %t 2>&1 | FileCheck %s --check-prefix=FAULT %}
 // CHECK: {{^}}3000{{$}}
 

@@ -1,5 +1,6 @@
 // Loading images, finding their kernels, and what a bad one reports.
 
+#include "Support/Driver.h"
 #include "Support/RuntimeFixture.h"
 
 #include <algorithm>
@@ -146,6 +147,50 @@ TEST(ModuleLoad, TouchesNoDeviceUntilOneIsUsed) {
 TEST(ModuleLoad, KernelsLoadedBeforeTheDeviceCanWaitForEachOther) {
   MgpuModule first = load(statelessModule().ptx);
   expectKernelsMeet(first, load(statelessModule().cubinSm90));
+}
+
+TEST(ModuleLoad, KernelsThatWereCompiledTogetherCanWaitForEachOther) {
+  std::vector<MgpuModule> modules(20);
+  for (size_t i = 0; i < modules.size(); ++i)
+    modules[i] = loadJit(std::string(statelessModule().ptx).append(i, '\n'));
+  expectKernelsMeet(modules.front(), modules.back());
+  if (simulator()) {
+    EXPECT_EQ(simulator()->calls("cuLibraryLoadData"), modules.size());
+  }
+}
+
+TEST(ModuleLoad, AModuleThatWasCompiledWithOthersOutlivesItsKernels) {
+  MgpuModule module = load(bumpModule().ptx);
+  MgpuFunction delay = kernel("delay");
+  MgpuStream stream = mgpuStreamCreate();
+  uint32_t *out = deviceWords(1);
+  // Outside a scope, mgpu itself would wait.
+  mgpuStreamPush(stream);
+  launch(stream, delay, 20'000u);
+  launch(stream, mgpuModuleGetFunction(module, "bump"), out);
+  mgpuModuleUnload(module);
+  mgpuStreamPop();
+  EXPECT_EQ(download(out, 1, stream), Words{42});
+}
+
+TEST(ModuleLoad, CompilingTogetherSpoilsNoCapture) {
+  MgpuModule first = loadJit(answerPtx(1)), second = loadJit(answerPtx(2));
+  CUcontext context = nullptr;
+  CUstream stream = nullptr;
+  CUdeviceptr out = 0;
+  CUgraph graph = nullptr;
+  ASSERT_CUDA(DRIVER(cuInit)(0));
+  ASSERT_CUDA(DRIVER(cuDevicePrimaryCtxRetain)(&context, 0));
+  ASSERT_CUDA(DRIVER(cuCtxSetCurrent)(context));
+  ASSERT_CUDA(DRIVER(cuMemAlloc)(&out, 4));
+  ASSERT_CUDA(DRIVER(cuStreamCreate)(&stream, CU_STREAM_NON_BLOCKING));
+  ASSERT_CUDA(
+      DRIVER(cuStreamBeginCapture)(stream, CU_STREAM_CAPTURE_MODE_GLOBAL));
+  mgpuStreamPush(stream);
+  for (MgpuModule module : {first, second})
+    launch(stream, mgpuModuleGetFunction(module, "answer"), out);
+  mgpuStreamPop();
+  EXPECT_CUDA(DRIVER(cuStreamEndCapture)(stream, &graph));
 }
 
 TEST(ModuleLoad, KernelsLoadedAfterTheDeviceCanWaitForEachOther) {

@@ -1,6 +1,7 @@
 // Many modules, modules with a global, and kernels with many arguments.
 
 #include "DropIn/DropIn.h"
+#include "DropIn/Scramblers.h"
 #include "Process.h"
 
 #include <fstream>
@@ -26,33 +27,12 @@ void requireCubinsToRun(const Run &run) {
     throw Skip{"its cubins are for sm_90 devices"};
 }
 
-/// The names are of one length, so that one can replace another in a cubin.
-std::string nameKernel(size_t index) {
-  return 'k' + std::to_string(10'000 + index);
-}
-
-/// Copies of a cubin that differ only in the name of the first kernel.
 std::vector<std::string> makeImages(const std::filesystem::path &cubin,
                                     size_t count) {
   std::ostringstream bytes;
   if (!(bytes << std::ifstream(cubin, std::ios::binary).rdbuf()))
     throw std::runtime_error("cannot read " + cubin.string());
-  std::vector<std::string> images(count, bytes.str());
-  const std::string first = nameKernel(0);
-  for (size_t i = 1; i < count; ++i)
-    for (size_t at = 0; (at = images[i].find(first, at)) != std::string::npos;)
-      images[i].replace(at, first.size(), nameKernel(i));
-  return images;
-}
-
-/// What each kernel in the cubins makes of a zero.
-uint32_t scrambleZero() {
-  uint32_t value = 0;
-  for (uint32_t addend = 3; addend <= 72; ++addend) {
-    value = value * value + addend;
-    value ^= value >> 7;
-  }
-  return value;
+  return renamedCopies(bytes.str(), count);
 }
 
 /// MLIR 19's load and unload around each launch, of each image in turn.
@@ -79,7 +59,7 @@ Loop reload(const Runtime &runtime, const std::filesystem::path &cubin,
     runtime.copyAndWait(word, &value, sizeof(value), stream);
     run(1);
     runtime.copyAndWait(&value, word, sizeof(value), stream);
-    return !checks || value == scrambleZero();
+    return !checks || value == scramble(0);
   };
   return loop;
 }

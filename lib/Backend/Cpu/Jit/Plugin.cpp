@@ -13,6 +13,7 @@
 #include <llvm/ExecutionEngine/Orc/ObjectLinkingLayer.h>
 #include <llvm/ExecutionEngine/Orc/SelfExecutorProcessControl.h>
 
+#include <dlfcn.h>
 #include <gnu/lib-names.h>
 
 using namespace llvm;
@@ -43,9 +44,11 @@ public:
 
   void add(std::unique_ptr<MemoryBuffer> object) {
     layer.addPlugin(take(orc::EHFrameRegistrationPlugin::Create(session)));
+    // The program's own copies, even if this plugin has been loaded apart.
     for (const char *name : {LIBM_SO, LIBC_SO, LIBGCC_S_SO})
-      dylib.addGenerator(take(
-          orc::DynamicLibrarySearchGenerator::Load(name, /*GlobalPrefix=*/0)));
+      dylib.addGenerator(std::make_unique<orc::DynamicLibrarySearchGenerator>(
+          sys::DynamicLibrary(dlmopen(LM_ID_BASE, name, RTLD_LAZY)),
+          /*GlobalPrefix=*/0));
     check(layer.add(dylib, std::move(object)));
   }
 

@@ -9,7 +9,7 @@ mgpu_target_mlir(static "second folder/kernel.mlir"
   PIPELINE "--convert-linalg-to-parallel-loops --gpu-map-parallel-loops --convert-parallel-loops-to-gpu")
 target_link_libraries(static PRIVATE mgpu::runner-utils)
 add_library(nvidia SHARED)
-mgpu_target_mlir(nvidia "first folder/kernel.mlir" CHIP sm_80)
+mgpu_target_mlir(nvidia "first folder/kernel.mlir" CHIP sm_80 sm_90,cpu)
 
 add_executable(program Main.cpp)
 target_link_libraries(program PRIVATE static)
