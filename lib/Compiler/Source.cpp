@@ -1,5 +1,6 @@
 #include "Compiler/Source.h"
 
+#include <llvm/ADT/StringExtras.h>
 #include <llvm/Support/ConvertUTF.h>
 #include <mlir/Bytecode/BytecodeReader.h>
 
@@ -9,9 +10,10 @@ namespace mgpu::compiler {
 
 static std::string withPlainLineEnds(llvm::StringRef text) {
   std::string plain;
-  for (size_t i = 0; i < text.size(); ++i)
-    if (!text.substr(i).starts_with("\r\n"))
-      plain += text[i] == '\r' ? '\n' : text[i];
+  for (llvm::StringRef line : llvm::split(text, "\r\n"))
+    plain.append(line).push_back('\n');
+  plain.pop_back();
+  std::ranges::replace(plain, '\r', '\n');
   return plain;
 }
 
@@ -36,6 +38,9 @@ std::unique_ptr<llvm::MemoryBuffer> readSource(const std::string &path) {
   text.consume_front("\xEF\xBB\xBF");
   if (text.trim().empty())
     throw std::runtime_error(name + " is empty");
+  // A model's weights make a copy slow.
+  if (text.data() == (*file)->getBufferStart() && !text.contains('\r'))
+    return std::move(*file);
   return llvm::MemoryBuffer::getMemBufferCopy(withPlainLineEnds(text),
                                               (*file)->getBufferIdentifier());
 }
