@@ -139,6 +139,8 @@ static Address mapPages(size_t bytes, int file) {
            file < 0 ? MAP_PRIVATE | MAP_ANONYMOUS : MAP_SHARED, file, 0);
   if (pages == MAP_FAILED)
     fail(Failure::OutOfMemory, "out of host memory");
+  // A fault for each small page takes longer than the copy that fills it.
+  madvise(pages, bytes, MADV_HUGEPAGE);
   return addressOf(pages);
 }
 
