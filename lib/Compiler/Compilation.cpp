@@ -13,6 +13,7 @@
 #include <llvm/ADT/ScopeExit.h>
 #include <llvm/Support/FileSystem.h>
 #include <llvm/Support/FormatVariadic.h>
+#include <llvm/Support/Regex.h>
 #include <llvm/Support/TargetSelect.h>
 #include <mlir/AsmParser/AsmParser.h>
 #include <mlir/Dialect/LLVMIR/NVVMDialect.h>
@@ -60,10 +61,12 @@ static void registerTargetsAndPasses() {
 /// A pass may read a file that its options name, or be there to print.
 static bool mayReachOutside(StringRef pipeline) {
   SmallVector<StringRef> words;
-  llvm::SplitString(pipeline, words, " \t\n=,{}()'\"");
+  // A name in quotes may have spaces.
+  for (const char *separators : {" \t\n=,{}()'\"", "=,{}'\""})
+    llvm::SplitString(pipeline, words, separators);
+  static const llvm::Regex hint("/|file|path|print|view-op");
   return llvm::any_of(words, [](StringRef word) {
-    return word.contains('/') || word.contains("print") ||
-           word.contains("view-op") || llvm::sys::fs::exists(word);
+    return hint.match(word) || llvm::sys::fs::exists(word);
   });
 }
 
@@ -235,7 +238,7 @@ void Compilation::finish() {
   // With several chips, the runtime chooses the back end by what they fit.
   objectOwner = compileHost(
       *program, options, targets.size() == 1 ? nameOf(targets[0].backend) : "",
-      exports ? exports->names() : std::vector<std::string>());
+      exports ? exports->symbols() : std::vector<std::string>());
   objectBytes = objectOwner->getBuffer();
   headerText = exports ? exports->text(*program) : "";
   if (key)

@@ -7,6 +7,8 @@
 #include <mlir/Dialect/GPU/IR/GPUDialect.h>
 #include <mlir/Dialect/LLVMIR/LLVMDialect.h>
 
+#include <dlfcn.h>
+#include <gnu/lib-names.h>
 #include <map>
 #include <set>
 
@@ -126,16 +128,22 @@ private:
 
   std::string newIdentifier(const std::string &name) {
     static const llvm::Regex reserved(
-        "^(main|and|auto|bool|break|case|catch|char|class|const|continue|"
-        "default|delete|do|double|else|"
-        "enum|export|extern|false|float|for|goto|if|inline|int|long|new|not|"
-        "operator|or|private|public|"
-        "register|return|short|signed|sizeof|static|struct|switch|template|"
-        "this|throw|true|try|"
-        "typedef|union|unsigned|using|void|volatile|while|xor)$");
+        "^(main|align(as|of)|(and|not|or|xor)(_eq)?|asm|assert|auto|bit(and|or)"
+        "|"
+        "bool|break|case|catch|char|class|co_(await|return|yield)|compl|"
+        "complex|concept|const(eval|expr|init)?|[a-z]+_cast|continue|decltype|"
+        "default|delete|do|double|else|enum|explicit|export|extern|false|"
+        "float|for|friend|goto|if|inline|int|long|mutable|namespace|new|"
+        "noexcept|nullptr|operator|private|protected|public|register|requires|"
+        "restrict|return|short|signed|sizeof|static(_assert)?|std|struct|"
+        "switch|template|this|thread_local|throw|true|try|type(def|id|name|of)|"
+        "union|unsigned|using|virtual|void|volatile|while|[a-z0-9]+_t)$");
+    // The user's own includes may declare what the C library has.
+    static void *const cLibrary = dlopen(LIBM_SO, RTLD_LAZY);
     std::string identifier =
         (llvm::isDigit(name[0]) ? "_" : "") + asIdentifier(name);
-    while (reserved.match(identifier) || !identifiers.insert(identifier).second)
+    while (reserved.match(identifier) || dlsym(cLibrary, identifier.c_str()) ||
+           !identifiers.insert(identifier).second)
       identifier += '_';
     return identifier;
   }
@@ -160,32 +168,35 @@ Header::Header(ModuleOp program) {
         (lowered ? lowered.getLinkage() != LLVM::Linkage::External
                  : !isa<func::FuncOp>(function)))
       continue;
+    const bool hasWrapper = !lowered && !function->hasAttr("llvm.bareptr");
     functions.push_back(
-        {function.getName().str(), signatureOf(function), !lowered});
-    if (!lowered)
+        {function.getName().str(), signatureOf(function), hasWrapper});
+    if (hasWrapper)
       function->setAttr(LLVM::LLVMDialect::getEmitCWrapperAttrName(),
                         UnitAttr::get(program.getContext()));
   }
 }
 
-std::vector<std::string> Header::names() const {
+std::vector<std::string> Header::symbols() const {
   std::vector<std::string> all;
   all.reserve(functions.size());
   for (const Function &function : functions)
-    all.push_back(function.name);
+    all.push_back((function.hasWrapper ? "_mlir_ciface_" : "") + function.name);
   return all;
 }
 
 std::string Header::text(ModuleOp lowered) const {
   Declarations declarations;
-  const SymbolTable symbols(lowered);
+  const SymbolTable table(lowered);
   for (const auto &[name, type, hasWrapper] : functions) {
-    if (!symbols.lookup(name))
+    auto function = table.lookup<FunctionOpInterface>(name);
+    if (!function)
       continue;
     declarations.text +=
         llvm::formatv("\n// {0} : {1}\n",
                       FlatSymbolRefAttr::get(lowered.getContext(), name), type);
-    if (!declarations.add(name, type, hasWrapper))
+    if (!declarations.add(name, hasWrapper ? type : signatureOf(function),
+                          hasWrapper))
       declarations.text +=
           "// C has no way to pass these types, or to write this name.\n";
   }

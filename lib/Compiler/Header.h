@@ -20,7 +20,7 @@ public:
   /// Notes the signatures as the source has them, and asks for C wrappers.
   explicit Header(mlir::ModuleOp program);
 
-  std::vector<std::string> names() const;
+  std::vector<std::string> symbols() const;
   /// Of the functions that the lowered program still has.
   std::string text(mlir::ModuleOp lowered) const;
 

@@ -138,16 +138,16 @@ static void setDefault(llvm::Module &module, llvm::StringRef setting,
                       /*Priority=*/101);
 }
 
-/// Or else two libraries would share the private functions of one name.
+/// Any other name would be shared with other libraries, the C library too.
 static void exportOnly(llvm::Module &module,
                        llvm::ArrayRef<std::string> exports) {
+  for (llvm::GlobalObject &object : module.global_objects())
+    if (!object.isDeclaration() && !object.hasAppendingLinkage() &&
+        !llvm::is_contained(exports, object.getName()))
+      object.setLinkage(llvm::GlobalValue::InternalLinkage);
   for (llvm::Function &function : module) {
-    llvm::StringRef name = function.getName();
-    name.consume_front("_mlir_ciface_");
     if (function.isDeclaration())
       continue;
-    if (!llvm::is_contained(exports, name))
-      function.setLinkage(llvm::GlobalValue::InternalLinkage);
     // As C's bool.
     if (function.getReturnType()->isIntegerTy(1))
       function.addRetAttr(llvm::Attribute::ZExt);

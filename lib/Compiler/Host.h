@@ -18,7 +18,7 @@ constexpr const char *callerName = "mgpu.call",
                      *destructorName = "mgpu.destroy";
 
 /// `backend`, unless it is empty, becomes an executable's default for
-/// MGPU_BACKEND. `exports` are a library's public functions.
+/// MGPU_BACKEND. `exports` are the symbols of a library's functions.
 std::unique_ptr<llvm::MemoryBuffer>
 compileHost(mlir::ModuleOp program, const Options &options,
             const std::string &backend, llvm::ArrayRef<std::string> exports);

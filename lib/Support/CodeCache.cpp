@@ -113,9 +113,15 @@ void prune(uint64_t written) {
     unpruned = 0;
     policy.Interval = std::chrono::seconds(0);
   }
-  // Without this figure, pruning would end the process.
-  if (files::disk_space(folder().path))
-    llvm::pruneCache(folder().path, policy);
+  // Pruning ends the process unless it can ask for the folder's free space. By
+  // a descriptor it can, even once the folder is deleted.
+  const int descriptor = open(folder().path.c_str(), O_PATH | O_CLOEXEC);
+  if (descriptor < 0)
+    return;
+  const std::string path = "/proc/self/fd/" + std::to_string(descriptor);
+  if (files::disk_space(path))
+    llvm::pruneCache(path, policy);
+  close(descriptor);
 }
 
 } // namespace

@@ -110,7 +110,8 @@ private:
                                          : join(summary.architectures),
            ", and the device is ", device.architecture, ")",
            result == CUDA_ERROR_NO_BINARY_FOR_GPU
-               ? "; compile with cubin-chip=" + device.architecture
+               ? "; compile with cubin-chip=" + device.architecture +
+                     ", or with that in mgpu-run's --chip"
                : "",
            *log ? "\n" : "", log);
     context.driver.check(result, "cuModuleLoadDataEx");

@@ -17,17 +17,16 @@ std::string describe(const Device &device) {
   return concat("device ", device.info.ordinal, " (", device.info.name, ")");
 }
 
-/// Fails if the program has nothing for these GPUs, but has for another kind of
-/// device.
-static void requireFit(backend::Platform &gpus,
+/// Fails if the program has nothing for the GPU that it starts on, but has for
+/// another kind of device.
+static void requireFit(backend::Platform &gpus, int device,
                        std::span<const std::string> chips) {
-  std::string architecture;
-  for (int ordinal = 0; ordinal < gpus.deviceCount() && !chips.empty();
-       ++ordinal) {
-    architecture = gpus.inspect(ordinal).architecture;
-    if (backend::bestFit(chips, architecture))
-      return;
-  }
+  if (chips.empty())
+    return;
+  const std::string architecture =
+      gpus.inspect(device % gpus.deviceCount()).architecture;
+  if (backend::bestFit(chips, architecture))
+    return;
   for (const std::string &chip : chips)
     if (!chip.starts_with(architecture.substr(0, 2)))
       fail(Failure::InvalidImage, "the GPU is ", architecture,
@@ -47,7 +46,7 @@ open(const Settings &settings, std::span<const std::string> chips) {
     try {
       std::unique_ptr<backend::Platform> gpus = openGpu();
       if (settings.backend == Auto)
-        requireFit(*gpus, chips);
+        requireFit(*gpus, settings.device, chips);
       return gpus;
     } catch (const Error &error) {
       if (settings.backend == kind || error.failure == Failure::DriverGone)
