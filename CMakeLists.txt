@@ -34,6 +34,11 @@ elseif(TARGET mgpu-mlir AND NOT PROJECT_IS_TOP_LEVEL)
   add_subdirectory(tools EXCLUDE_FROM_ALL)
 endif()
 
+if(TARGET mgpu-runner-copies AND TARGET mgpu-run AND TARGET mgpu-info AND MGPU_LLD
+   AND PROJECT_IS_TOP_LEVEL)
+  add_subdirectory(python/standalone EXCLUDE_FROM_ALL)
+endif()
+
 include(cmake/PublicTargets.cmake)
 include(cmake/mgpuTargetMlir.cmake)
 if(MGPU_INSTALL)

@@ -7,7 +7,6 @@ add_library(mgpu-internals OBJECT
   Backend/Cpu/BlockRunner.cpp
   Backend/Cpu/Dense.cpp
   Backend/Cpu/Graphs.cpp
-  Backend/Cpu/Guard.cpp
   Backend/Cpu/Kernel.cpp
   Backend/Cpu/Memory.cpp
   Backend/Cpu/Module.cpp
@@ -106,6 +105,7 @@ add_library(mgpu-internals OBJECT
   Runtime/Runtime.cpp
   Support/Address.cpp
   Support/Caches.cpp
+  Support/Guard.cpp
   Support/Progress.cpp
   Support/Text.cpp
   Support/ThreadPool.cpp
@@ -182,6 +182,10 @@ target_compile_definitions(mgpu-folders PRIVATE
   MGPU_LIB_FROM_BIN="${mgpu_lib_from_bin}" MGPU_DATA_FROM_BIN="${mgpu_data_from_bin}")
 
 if(TARGET mgpu-llvm)
+  add_library(mgpu-cache STATIC Support/CodeCache.cpp)
+  target_include_directories(mgpu-cache PUBLIC .)
+  target_link_libraries(mgpu-cache PUBLIC mgpu-llvm ${CMAKE_DL_LIBS})
+  set_target_properties(mgpu-cache PROPERTIES CXX_VISIBILITY_PRESET hidden)
   add_subdirectory(Backend/Cpu/Jit)
 endif()
 if(TARGET mgpu-mlir AND MGPU_BUILD_TOOLS)

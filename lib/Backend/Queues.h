@@ -26,6 +26,9 @@ public:
   /// faster, but may spoil the captures that are open on the device.
   virtual void synchronizeDevice() = 0;
   virtual void synchronizeBesideCaptures() { synchronizeDevice(); }
+  /// Drops the work behind a kernel's fault, and makes the device usable again.
+  /// False if it cannot. Nothing else may use the device meanwhile.
+  virtual bool recover() { return false; }
 
   Event createEvent() { return createEvent(/*isTimed=*/false); }
   virtual Event createEvent(bool isTimed) = 0;

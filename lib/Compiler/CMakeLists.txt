@@ -7,20 +7,22 @@ add_library(mgpu-compiler STATIC
   Cubins.cpp
   Header.cpp
   Host.cpp
+  Interface.cpp
   Jit.cpp
   Link.cpp
   Passes.cpp
   Pipeline.cpp
+  Serve.cpp
   Source.cpp
   Target.cpp
   Tools.cpp
+  Uses.cpp
   ../Backend/Bundle.cpp
   ../Backend/Cuda/PtxStores.cpp
   ../Backend/Image.cpp
-  ../Support/CodeCache.cpp
   ../Support/Progress.cpp
   ../Support/Threads.cpp)
-target_link_libraries(mgpu-compiler PUBLIC mgpu mgpu-passes ${CMAKE_DL_LIBS}
+target_link_libraries(mgpu-compiler PUBLIC mgpu mgpu-passes mgpu-cache ${CMAKE_DL_LIBS}
                                     PRIVATE mgpu-folders absl::core_headers)
 add_dependencies(mgpu-compiler mgpu-cpu)
 

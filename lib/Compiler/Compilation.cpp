@@ -5,12 +5,14 @@
 #include "Compiler/Cubins.h"
 #include "Compiler/Header.h"
 #include "Compiler/Host.h"
+#include "Compiler/Interface.h"
 #include "Compiler/Pipeline.h"
 #include "Compiler/Source.h"
 #include "Transforms/KernelCode.h"
 #include "Transforms/Passes.h"
 
 #include <llvm/ADT/ScopeExit.h>
+#include <llvm/Config/Targets.h>
 #include <llvm/Support/FileSystem.h>
 #include <llvm/Support/FormatVariadic.h>
 #include <llvm/Support/Regex.h>
@@ -50,10 +52,17 @@ static DialectRegistry allDialects() {
 }
 
 static void registerTargetsAndPasses() {
-  llvm::InitializeAllTargets();
-  llvm::InitializeAllTargetMCs();
-  llvm::InitializeAllAsmPrinters();
-  llvm::InitializeAllAsmParsers();
+  llvm::InitializeNativeTarget();
+  llvm::InitializeNativeTargetAsmPrinter();
+  llvm::InitializeNativeTargetAsmParser();
+#if LLVM_HAS_NVPTX_TARGET
+  LLVMInitializeNVPTXTargetInfo();
+  LLVMInitializeNVPTXTargetMC();
+#endif
+#if LLVM_HAS_AMDGPU_TARGET
+  LLVMInitializeAMDGPUTargetInfo();
+  LLVMInitializeAMDGPUTargetMC();
+#endif
   registerAllPasses();
   mgpu::transforms::registerPasses();
 }
@@ -135,7 +144,7 @@ cache::Key Compilation::makeKey() const {
         options.product == Product::Executable ? options.sync : "",
         options.entry, std::to_string(options.mayUseTf32), options.pipeline})
     made.add(option);
-  bool mayBeForAmd = options.product != Product::Jit;
+  bool mayBeForAmd = options.isFile();
   if (device) {
     const Target target = chooseTarget(*device, /*mayUseOthers=*/true);
     made.add(target.name())
@@ -145,7 +154,7 @@ cache::Key Compilation::makeKey() const {
     mayBeForAmd |= target.usesRocdl;
   }
   made.addFile(NVVM::getCUDAToolkitPath() + "/nvvm/libdevice/libdevice.10.bc");
-  if (options.product != Product::Jit || !options.pipeline.empty())
+  if (options.isFile() || !options.pipeline.empty())
     made.addFile(findCudaTool("ptxas")).addFile(findCudaTool("fatbinary"));
   std::set<std::filesystem::path> ofAmd;
   std::error_code ignored;
@@ -184,7 +193,7 @@ void Compilation::parse() {
         "with tm-tensor-bufferize and tm-tensor-to-loops");
   if (!program)
     throw std::runtime_error("the file is not valid in MLIR 22's syntax, which "
-                             "is the one that mgpu-run reads");
+                             "is the one that mgpu reads");
   passes = std::make_unique<Passes>(*program, options.verbose, *progress);
   if (linksFiles(*program))
     key.reset();
@@ -200,7 +209,7 @@ void Compilation::parse() {
 /// A file gets every chip that is asked for, by name or as an attached target.
 void Compilation::findTargets() {
   const AttachedChips attached = attachedChips(*program);
-  const bool isFile = options.product != Product::Jit;
+  const bool isFile = options.isFile();
   std::vector<std::string> chips = options.chips;
   if (device) {
     targets = {
@@ -224,11 +233,16 @@ void Compilation::finish() {
   std::optional<Header> exports;
   if (options.product == Product::Library)
     exports.emplace(*program);
+  std::optional<Interface> interface;
+  if (options.product == Product::Hosted)
+    interface.emplace(*program);
   const bool sharesArguments =
       entry && llvm::any_of(entry.getInputs(), llvm::IsaPred<MemRefType>);
   offload(*passes, options.mayUseTf32, sharesArguments ? options.entry : "");
   for (const Target &target : targets)
     checkProgram(*program, target);
+  if (interface)
+    interface->notePlaces(*program);
   remarks = batch(*passes, options.batch);
   if (options.hasEntry())
     dropUnused(*passes, options.entry, options.product != Product::Jit);
@@ -238,9 +252,13 @@ void Compilation::finish() {
   // With several chips, the runtime chooses the back end by what they fit.
   objectOwner = compileHost(
       *program, options, targets.size() == 1 ? nameOf(targets[0].backend) : "",
-      exports ? exports->symbols() : std::vector<std::string>());
+      exports     ? exports->symbols()
+      : interface ? interface->symbols()
+                  : std::vector{options.entry});
   objectBytes = objectOwner->getBuffer();
-  headerText = exports ? exports->text(*program) : "";
+  headerText = exports     ? exports->text(*program)
+               : interface ? interface->json()
+                           : "";
   if (key)
     cache::write(*key, {objectBytes, headerText, staysOnDevice ? "stays" : "",
                         entry ? llvm::formatv("{0}", entry).str() : ""});

@@ -32,7 +32,7 @@ public:
   /// Does the rest.
   void finish();
   llvm::StringRef object() const { return objectBytes; }
-  /// For a library.
+  /// For a library; for a hosted program, its Interface as JSON.
   const std::string &header() const { return headerText; }
 
   /// These are for verbose options, and hold after a failure too.

@@ -14,6 +14,7 @@ namespace {
 
 /// Made ahead, since a crash may have damaged the heap or the program.
 thread_local std::string activity;
+const char *prefix = "";
 
 class PassNotes : public PassInstrumentation {
   void runBeforePass(Pass *pass, Operation *op) override {
@@ -27,7 +28,7 @@ class PassNotes : public PassInstrumentation {
 };
 
 [[noreturn]] void endWith(const char *cause) {
-  llvm::errs() << "mgpu-run: error: the compiler failed" << activity << ": "
+  llvm::errs() << prefix << "error: the compiler failed" << activity << ": "
                << cause << "\n";
   llvm::sys::RunInterruptHandlers();
   _exit(1);
@@ -35,7 +36,8 @@ class PassNotes : public PassInstrumentation {
 
 } // namespace
 
-void reportCrashes() {
+void reportCrashes(const char *start) {
+  prefix = start;
   llvm::install_fatal_error_handler([](void *, const char *reason, bool) {
     std::fflush(stdout);
     endWith(reason);

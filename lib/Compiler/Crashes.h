@@ -7,7 +7,8 @@
 
 namespace mgpu::compiler {
 
-void reportCrashes();
+/// The message begins with `start`.
+void reportCrashes(const char *start);
 /// From now on, a signal is the program's own.
 void stopCatchingSignals();
 

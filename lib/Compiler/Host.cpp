@@ -1,5 +1,6 @@
 #include "Compiler/Host.h"
 
+#include "Compiler/Jit.h"
 #include "Support/LlvmErrors.h"
 #include "Support/Unwinding.h"
 
@@ -50,14 +51,15 @@ forEachLeaf(llvm::Type *type, const Path &path,
 }
 
 /// Adds a function that takes and gives words.
-static void addCaller(llvm::Module &module, const std::string &name) {
+static void addCaller(llvm::Module &module, const std::string &name,
+                      size_t number) {
   llvm::Function *entry = findEntry(module, name);
   llvm::IRBuilder<> builder(module.getContext());
   llvm::Function *caller = llvm::Function::Create(
       llvm::FunctionType::get(builder.getVoidTy(),
                               {builder.getPtrTy(), builder.getPtrTy()},
                               /*isVarArg=*/false),
-      llvm::GlobalValue::ExternalLinkage, callerName, module);
+      llvm::GlobalValue::ExternalLinkage, callerName(number), module);
   builder.SetInsertPoint(
       llvm::BasicBlock::Create(module.getContext(), "", caller));
   std::array<size_t, 2> counts{};
@@ -85,8 +87,25 @@ static void addCaller(llvm::Module &module, const std::string &name) {
   });
   builder.CreateRetVoid();
   llvm::cast<llvm::GlobalVariable>(
-      module.getOrInsertGlobal(resultWordsName, builder.getInt64Ty()))
+      module.getOrInsertGlobal(resultWordsName(number), builder.getInt64Ty()))
       ->setInitializer(builder.getInt64(counts[1]));
+}
+
+/// Lets the host stop the program at its first failure.
+static void addChecks(llvm::Module &module) {
+  llvm::Type *nothing = llvm::Type::getVoidTy(module.getContext());
+  llvm::FunctionCallee checker = module.getOrInsertFunction(checkName, nothing),
+                       trap = module.getOrInsertFunction(trapName, nothing);
+  for (llvm::Function &callee : module) {
+    if (callee.getIntrinsicID() == llvm::Intrinsic::trap)
+      callee.replaceAllUsesWith(trap.getCallee());
+    if (!callee.isDeclaration() || callee.getName().contains('.') ||
+        !callee.getName().ltrim('\1').starts_with("mgpu"))
+      continue;
+    for (llvm::User *user : callee.users())
+      if (auto *call = llvm::dyn_cast<llvm::CallInst>(user))
+        llvm::IRBuilder<>(call->getNextNode()).CreateCall(checker);
+  }
 }
 
 /// LLJIT runs those of a module, but not those of an object file.
@@ -181,17 +200,20 @@ compileHost(mlir::ModuleOp program, const Options &options,
   // A file may travel, so it is for any processor of this kind. With the large
   // code model, the register allocator takes quadratic time over a run of
   // calls.
-  auto machine = take((options.product == Product::Jit
-                           ? take(JITTargetMachineBuilder::detectHost())
-                           : JITTargetMachineBuilder(
-                                 llvm::Triple(llvm::sys::getProcessTriple())))
-                          .setRelocationModel(llvm::Reloc::PIC_)
-                          .setCodeModel(llvm::CodeModel::Small)
-                          .createTargetMachine());
+  auto machine =
+      take((!options.isFile() ? take(JITTargetMachineBuilder::detectHost())
+                              : JITTargetMachineBuilder(llvm::Triple(
+                                    llvm::sys::getProcessTriple())))
+               .setRelocationModel(llvm::Reloc::PIC_)
+               .setCodeModel(llvm::CodeModel::Small)
+               .createTargetMachine());
   module->setTargetTriple(machine->getTargetTriple());
   module->setDataLayout(machine->createDataLayout());
-  if (options.product == Product::Jit) {
-    addCaller(*module, options.entry);
+  if (options.product == Product::Hosted)
+    addChecks(*module);
+  if (!options.isFile()) {
+    for (auto [number, name] : llvm::enumerate(exports))
+      addCaller(*module, name, number);
     gatherConstructors(*module, /*areDestructors=*/false);
     gatherConstructors(*module, /*areDestructors=*/true);
   } else if (options.product == Product::Executable) {
@@ -204,7 +226,7 @@ compileHost(mlir::ModuleOp program, const Options &options,
     exportOnly(*module, exports);
   }
   optimize(*module, *machine);
-  if (options.product == Product::Jit &&
+  if (!options.isFile() &&
       llvm::none_of(*module, [](const llvm::Function &function) {
         return function.hasPersonalityFn();
       }))

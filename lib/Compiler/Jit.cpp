@@ -3,77 +3,101 @@
 #include "Compiler/Host.h"
 #include "Compiler/Link.h"
 #include "Support/LlvmErrors.h"
-#include "mgpu/Device.h"
 
 #include <llvm/ExecutionEngine/Orc/AbsoluteSymbols.h>
-#include <llvm/Support/DynamicLibrary.h>
+#include <llvm/ExecutionEngine/Orc/ExecutionUtils.h>
+#include <llvm/ExecutionEngine/Orc/LLJIT.h>
+#include <llvm/Support/TargetSelect.h>
 #include <mlir/ExecutionEngine/ExecutionEngine.h>
+
+#include <dlfcn.h>
 
 namespace mgpu::compiler {
 
 using mlir::ExecutionEngine;
 
-/// One may hand over its symbols as it would to mlir-runner.
-void Jit::loadLibraries(llvm::ArrayRef<std::string> libraries) {
+template <typename Map>
+static void defineAll(llvm::orc::LLJIT &jit, llvm::orc::JITDylib &dylib,
+                      const Map &addresses) {
+  llvm::orc::SymbolMap symbols;
+  for (const auto &[name, address] : addresses)
+    symbols[jit.mangleAndIntern(name)] = {
+        llvm::orc::ExecutorAddr::fromPtr(address),
+        llvm::JITSymbolFlags::Exported};
+  check(dylib.define(llvm::orc::absoluteSymbols(symbols)));
+}
+
+/// One may hand over its symbols as it would to mlir-runner. A host's programs
+/// share the libraries, so there none is ever ended.
+void Jit::loadLibraries(const std::vector<std::string> &libraries,
+                        bool isHosted) {
+  llvm::orc::JITDylib &process = *jit->getProcessSymbolsJITDylib();
   llvm::StringMap<void *> exported;
   for (const std::string &path :
        runtimeLibraries(libraries, /*isForJit=*/true)) {
-    auto library = llvm::sys::DynamicLibrary::getPermanentLibrary(path.c_str());
-    void *start =
-             library.getAddressOfSymbol(ExecutionEngine::kLibraryInitFnName),
-         *end =
-             library.getAddressOfSymbol(ExecutionEngine::kLibraryDestroyFnName);
+    void *library =
+        dlopen(path.c_str(), RTLD_LAZY | (isHosted ? RTLD_LOCAL : RTLD_GLOBAL));
+    if (!library)
+      throw std::runtime_error(dlerror());
+    process.addGenerator(
+        std::make_unique<llvm::orc::DynamicLibrarySearchGenerator>(
+            llvm::sys::DynamicLibrary(library), /*GlobalPrefix=*/0));
+    void *start = dlsym(library, ExecutionEngine::kLibraryInitFnName),
+         *end = dlsym(library, ExecutionEngine::kLibraryDestroyFnName);
     if (!start || !end)
       continue;
     reinterpret_cast<ExecutionEngine::LibraryInitFn>(start)(exported);
-    libraryDestructors.push_back(
-        reinterpret_cast<ExecutionEngine::LibraryDestroyFn>(end));
+    if (!isHosted)
+      libraryDestructors.push_back(
+          reinterpret_cast<ExecutionEngine::LibraryDestroyFn>(end));
   }
-  llvm::orc::SymbolMap symbols;
-  for (const auto &symbol : exported)
-    symbols[jit->mangleAndIntern(symbol.getKey())] = {
-        llvm::orc::ExecutorAddr::fromPtr(symbol.getValue()),
-        llvm::JITSymbolFlags::Exported};
-  check(jit->getProcessSymbolsJITDylib()->define(
-      llvm::orc::absoluteSymbols(symbols)));
+  defineAll(*jit, process, exported);
 }
 
-Jit::Jit(llvm::StringRef object, llvm::ArrayRef<std::string> libraries)
-    : jit(take(llvm::orc::LLJITBuilder().create())) {
-  loadLibraries(libraries);
+Jit::Jit(std::string_view object, size_t functionCount,
+         const std::vector<std::string> &libraries,
+         const std::map<std::string, void *> &definitions) {
+  [[maybe_unused]] static const bool hasFailed = llvm::InitializeNativeTarget();
+  jit = take(llvm::orc::LLJITBuilder().create());
+  auto problems = std::make_shared<std::string>();
+  jit->getExecutionSession().setErrorReporter([problems](llvm::Error error) {
+    *problems += ": " + toString(std::move(error));
+  });
+  loadLibraries(libraries, /*isHosted=*/!definitions.empty());
+  // The program's own come first.
+  llvm::orc::JITDylib &host =
+      jit->getExecutionSession().createBareJITDylib("host");
+  defineAll(*jit, host, definitions);
+  jit->getMainJITDylib().setLinkOrder(
+      llvm::orc::makeJITDylibSearchOrder(&host));
+  jit->getMainJITDylib().addToLinkOrder(jit->defaultLinkOrder());
   check(jit->addObjectFile(llvm::MemoryBuffer::getMemBuffer(
       object, "program", /*RequiresNullTerminator=*/false)));
   // The lookup links the program.
-  llvm::Expected<llvm::orc::ExecutorAddr> address = jit->lookup(callerName);
+  llvm::Expected<llvm::orc::ExecutorAddr> address =
+      jit->lookup(constructorName);
   if (!address) {
-    // The JIT has named what is missing; this error lists all that is not.
+    // This error lists all that is not missing.
     consumeError(address.takeError());
-    throw std::runtime_error("cannot link the program");
+    throw std::runtime_error("cannot link the program" + *problems);
   }
-  entry = address->toPtr<decltype(entry)>();
-  resultWords = *take(jit->lookup(resultWordsName)).toPtr<const uint64_t *>();
+  construct = address->toPtr<void()>();
+  destructors = take(jit->lookup(destructorName)).toPtr<void()>();
+  for (size_t i = 0; i < functionCount; ++i)
+    functions.push_back(
+        {take(jit->lookup(callerName(i))).toPtr<decltype(Function::call)>(),
+         *take(jit->lookup(resultWordsName(i))).toPtr<const uint64_t *>()});
 }
 
-void Jit::start() {
-  take(jit->lookup(constructorName)).toPtr<void()>()();
-  destroy = take(jit->lookup(destructorName)).toPtr<void()>();
+void Jit::destroy() {
+  // This runs what the program gave to atexit.
+  consumeError(jit->deinitialize(jit->getMainJITDylib()));
+  destructors();
 }
 
 Jit::~Jit() {
-  // A callback may still be running the program's code.
-  mgpuDeviceSynchronizeAll();
-  // This runs what the program gave to atexit.
-  consumeError(jit->deinitialize(jit->getMainJITDylib()));
-  if (destroy)
-    destroy();
   for (void (*destroyLibrary)() : libraryDestructors)
     destroyLibrary();
-}
-
-Words Jit::call(const Words &arguments) const {
-  Words results(resultWords);
-  entry(arguments.data(), results.data());
-  return results;
 }
 
 } // namespace mgpu::compiler

@@ -1,9 +1,17 @@
-// A compiled program, loaded into this process.
+// A compiled program, loaded into this process. This header needs no LLVM.
 
 #ifndef MGPU_COMPILER_JIT_H
 #define MGPU_COMPILER_JIT_H
 
-#include <llvm/ExecutionEngine/Orc/LLJIT.h>
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <string>
+#include <vector>
+
+namespace llvm::orc {
+class LLJIT;
+} // namespace llvm::orc
 
 namespace mgpu::compiler {
 
@@ -11,25 +19,36 @@ namespace mgpu::compiler {
 /// is those of its descriptor, and a complex number two.
 using Words = std::vector<int64_t>;
 
+/// A hosted program calls the first after each call of the runtime, and the
+/// second in place of a trap. Its host defines both.
+constexpr const char *checkName = "mgpu.check", *trapName = "mgpu.trap";
+
 class Jit {
 public:
-  /// Links the object with mgpu, MLIR's runner utilities and those libraries.
-  Jit(llvm::StringRef object, llvm::ArrayRef<std::string> libraries);
+  struct Function {
+    void (*call)(const int64_t *arguments, int64_t *results);
+    size_t resultWords;
+  };
+
+  /// Links the object with the host's own definitions, mgpu, MLIR's runner
+  /// utilities and those libraries.
+  Jit(std::string_view object, size_t functionCount,
+      const std::vector<std::string> &libraries,
+      const std::map<std::string, void *> &definitions = {});
   ~Jit();
 
-  /// Runs the program's constructors.
-  void start();
-  /// Calls the entry function.
-  Words call(const Words &arguments) const;
+  /// These run the program's constructors, and its destructors.
+  void (*construct)() = nullptr;
+  void destroy();
+
+  std::vector<Function> functions;
 
 private:
-  void loadLibraries(llvm::ArrayRef<std::string> libraries);
+  void loadLibraries(const std::vector<std::string> &libraries, bool isHosted);
 
   std::unique_ptr<llvm::orc::LLJIT> jit;
   std::vector<void (*)()> libraryDestructors;
-  void (*entry)(const int64_t *arguments, int64_t *results) = nullptr;
-  void (*destroy)() = nullptr;
-  size_t resultWords = 0;
+  void (*destructors)() = nullptr;
 };
 
 } // namespace mgpu::compiler

@@ -45,10 +45,10 @@ std::vector<std::string> runtimeLibraries(llvm::ArrayRef<std::string> users,
   for (std::string name :
        {"runner_utils", "c_runner_utils", "float16_utils", "async_runtime"}) {
     // Unlike MLIR's own, mgpu's copy needs no LLVM.
-    const fs::path copy = mgpu.parent_path() / ("libmgpu_" + name + ".so");
-    paths.push_back(!isForJit && fs::exists(copy)
-                        ? copy
-                        : mlir.parent_path() / ("libmlir_" + name + suffix));
+    const fs::path copy = mgpu.parent_path() / ("libmgpu_" + name + ".so"),
+                   own = mlir.parent_path() / ("libmlir_" + name + suffix);
+    paths.push_back(fs::exists(copy) && !(isForJit && fs::exists(own)) ? copy
+                                                                       : own);
     if (!fs::exists(paths.back()))
       throw std::runtime_error(paths.back() +
                                " is missing (Debian: libmlir-22)");

@@ -8,7 +8,9 @@
 
 namespace mgpu::compiler {
 
-enum class Product { Jit, Executable, Object, Library };
+/// The first two are for the JIT. A hosted program has no entry function: the
+/// Python package calls any public one, and must survive its failures.
+enum class Product { Jit, Hosted, Executable, Object, Library };
 
 /// Compilation.cpp puts each field in the cache's key.
 struct Options {
@@ -26,6 +28,9 @@ struct Options {
   /// Keeps the passes and their remarks, and so takes nothing from the cache.
   bool verbose = false;
 
+  bool isFile() const {
+    return product != Product::Jit && product != Product::Hosted;
+  }
   bool hasEntry() const {
     return product == Product::Jit || product == Product::Executable;
   }

@@ -123,8 +123,9 @@ Target chooseTarget(const MgpuDeviceInfo &device, bool mayUseOthers) {
   if (backend == Backend::Hip)
     return amdTarget(device.architecture);
   const int own = device.computeCapability;
-  const MgpuDeviceInfo *least =
-      mayUseOthers ? mgpuGetDeviceInfo(MGPU_ALL_DEVICES) : nullptr;
+  const MgpuDeviceInfo *least = mayUseOthers && device.name
+                                    ? mgpuGetDeviceInfo(MGPU_ALL_DEVICES)
+                                    : nullptr;
   const int oldest = least ? least->computeCapability : own;
   Target target = nvidiaTarget(newestChip(own), own, device.driverVersion);
   target.commonChip = newestChip(oldest);

@@ -52,6 +52,7 @@ struct Target {
 };
 
 /// The newest chip and PTX version that LLVM, the device and its driver share.
+/// A device with no name is another process's, and stands for all of its own.
 Target chooseTarget(const MgpuDeviceInfo &device, bool mayUseOthers);
 
 /// Chips by name, each with a PTX version that its first drivers take. They

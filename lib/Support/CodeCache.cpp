@@ -5,6 +5,7 @@
 
 #include <llvm/ADT/ScopeExit.h>
 #include <llvm/ADT/StringExtras.h>
+#include <llvm/ADT/StringMap.h>
 #include <llvm/Object/BuildID.h>
 #include <llvm/Object/ObjectFile.h>
 #include <llvm/Support/CachePruning.h>

@@ -26,6 +26,8 @@ public:
   void record(std::exception_ptr cause);
   bool happened() const { return set; }
   void throwIfHappened() const;
+  /// Only while nothing else uses the device.
+  void clear() { set = false; }
 
 private:
   Mutex mutex;

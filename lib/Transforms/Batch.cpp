@@ -49,10 +49,11 @@ public:
     });
     // Any function may be the next to be called, with the work unfinished.
     mayReturnEarly =
-        isAsync && llvm::all_of(functions, [&](FunctionOpInterface function) {
-          return function.getName() == constantsDestructor ||
-                 verdicts.ofBody(function).isBatchable();
-        });
+        isAsync && (program->hasAttr(hostWaitsMark) ||
+                    llvm::all_of(functions, [&](FunctionOpInterface function) {
+                      return function.getName() == constantsDestructor ||
+                             verdicts.ofBody(function).isBatchable();
+                    }));
     for (FunctionOpInterface function : functions)
       plan(function);
   }
@@ -139,7 +140,8 @@ private:
     auto function = dyn_cast<FunctionOpInterface>(parent);
     bool returns = function && block.hasNoSuccessors();
     // A caller in the program counts on the wait.
-    if (returns && mayReturnEarly && !verdicts.memory.hasUsers(function))
+    if (returns && mayReturnEarly && !verdicts.memory.hasUsers(function) &&
+        verdicts.ofBody(function).isBatchable())
       return calls.push_back({"mgpuBatchEndAsync", place});
     calls.push_back({endName, place});
     if (Verdict around = function ? Verdict() : verdicts.of(parent);

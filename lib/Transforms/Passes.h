@@ -10,6 +10,9 @@ namespace mgpu::transforms {
 void registerLegalizePass();
 /// mgpu-batch brackets the host code that cannot tell if work is unfinished.
 void registerBatchPass();
+/// On a program, a promise that the host waits for earlier calls' work before
+/// it calls a function that cannot be batched as a whole.
+constexpr const char *hostWaitsMark = "mgpu.host_waits";
 /// mgpu-offload moves TOSA and linalg to the device.
 void registerOffloadPass();
 /// The function in which it frees what it keeps. Each free waits for the

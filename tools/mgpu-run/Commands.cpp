@@ -4,6 +4,8 @@
 
 #include <llvm/ADT/StringExtras.h>
 
+#include <filesystem>
+
 namespace mgpu::run {
 
 using compiler::Compilation;
@@ -55,7 +57,9 @@ static void printPipeline(const Options &options,
   if (StringRef(passes).contains("mgpu-"))
     opt.insert(opt.begin() + 1,
                "--load-pass-plugin=" +
-                   libraryOf(mgpu::transforms::registerPasses));
+                   std::filesystem::path(libraryOf(transforms::registerPasses))
+                       .replace_filename("libmgpu-passes.so")
+                       .string());
   llvm::errs() << (toolkit.empty() ? "" : "CUDA_ROOT=" + toolkit + " ")
                << quote(opt);
   // mlir-runner passes no arguments.

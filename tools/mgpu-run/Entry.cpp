@@ -1,5 +1,6 @@
 #include "Entry.h"
 
+#include "Compiler/Passable.h"
 #include "Outputs.h"
 #include "Transfers.h"
 
@@ -73,7 +74,7 @@ Entry::Entry(FunctionType signature, const Options &options)
         "function",
         options.entry);
   for (Type type : llvm::concat<Type>(parameters, results))
-    if (!canPass(type))
+    if (!compiler::canPass(type))
       refuse("the entry function @{0} takes or returns {1}, but mgpu-run "
              "passes only "
              "numbers, and dense tensors and strided memrefs of those, of rank "
@@ -142,15 +143,22 @@ void Entry::report(ArrayRef<Array> values) const {
   llvm::outs().flush();
 }
 
+static Words call(const Jit &jit, const Words &arguments) {
+  const Jit::Function &function = jit.functions.front();
+  Words results(function.resultWords);
+  function.call(arguments.data(), results.data());
+  return results;
+}
+
 int Entry::run(const Jit &jit) const {
   if (!statusType().empty()) {
-    Words status = jit.call({});
+    Words status = call(jit, {});
     return status.empty() ? 0 : int(status[0]);
   }
   Words given;
   for (auto [argument, type] : llvm::zip(arguments, parameters))
     llvm::append_range(given, upload(argument, type));
-  Words returned = jit.call(given);
+  Words returned = call(jit, given);
   std::vector<Array> values;
   for (auto [type, words] : split(results, returned))
     values.push_back(download(type, words));
@@ -168,7 +176,7 @@ int Entry::run(const Jit &jit) const {
   std::vector<std::chrono::duration<double, std::micro>> times(options.repeats);
   for (auto &time : times) {
     auto start = std::chrono::steady_clock::now();
-    returned = jit.call(given);
+    returned = call(jit, given);
     time = std::chrono::steady_clock::now() - start;
     freeResults(returned);
   }

@@ -6,6 +6,7 @@
 #include "Entry.h"
 #include "Support/LlvmErrors.h"
 
+#include <llvm/ADT/ScopeExit.h>
 #include <llvm/Support/FileSystem.h>
 
 #include <future>
@@ -76,13 +77,18 @@ static int runProgram(const Options &options) {
     std::rethrow_exception(failure);
 
   if (entry && options.product == Product::Jit) {
-    Jit jit(compilation.object(), options.sharedLibs);
+    Jit jit(compilation.object(), /*functionCount=*/1, options.sharedLibs);
     if (context.valid())
       context.get();
     mgpu::compiler::stopCatchingSignals();
     // What a program has printed then outlives its crash.
     std::setvbuf(stdout, nullptr, _IOLBF, /*size=*/0);
-    jit.start();
+    jit.construct();
+    llvm::scope_exit end([&] {
+      // A callback may still be running the program's code.
+      mgpuDeviceSynchronizeAll();
+      jit.destroy();
+    });
     return entry->run(jit);
   }
   if (options.product == Product::Object)
@@ -103,7 +109,7 @@ int main(int argc, char **argv) try {
   // No program runs, and an empty trace would replace the user's last one.
   if (!options.output.empty())
     unsetenv("MGPU_TRACE");
-  mgpu::compiler::reportCrashes();
+  mgpu::compiler::reportCrashes("mgpu-run: ");
   return runProgram(options);
 } catch (const std::exception &error) {
   llvm::errs() << "mgpu-run: " << error.what() << "\n";

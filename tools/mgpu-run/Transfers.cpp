@@ -13,24 +13,6 @@ namespace mgpu::run {
 
 /// The words of a descriptor. Its sizes come next, and then its strides.
 enum { Allocated, Aligned, Offset, Sizes };
-/// That of the runtime's copies.
-static constexpr int64_t highestRank = 8;
-
-bool canPass(Type type) {
-  auto tensor = dyn_cast<RankedTensorType>(type);
-  auto memref = dyn_cast<MemRefType>(type);
-  if (isa<ShapedType>(type) &&
-      !(((tensor && !tensor.getEncoding()) || (memref && memref.isStrided())) &&
-        cast<ShapedType>(type).getRank() <= highestRank))
-    return false;
-  Type number = getElementTypeOrSelf(type);
-  if (auto complex = dyn_cast<ComplexType>(number))
-    number = complex.getElementType();
-  return number.isIndex() ||
-         (number.isIntOrFloat() &&
-          llvm::is_contained({1U, 8U, 16U, 32U, 64U},
-                             number.getIntOrFloatBitWidth()));
-}
 
 static size_t wordCountOf(Type type) {
   auto shaped = dyn_cast<ShapedType>(type);

@@ -10,7 +10,6 @@ namespace mgpu::run {
 
 using compiler::Words;
 
-bool canPass(mlir::Type type);
 /// Gives each type its words.
 llvm::SmallVector<std::pair<mlir::Type, llvm::ArrayRef<int64_t>>>
 split(llvm::ArrayRef<mlir::Type> types, llvm::ArrayRef<int64_t> words);

@@ -1,6 +1,6 @@
 #include "Backend/Cpu/BlockRunner.h"
 #include "Backend/Cpu/Device.h"
-#include "Backend/Cpu/Guard.h"
+#include "Support/Guard.h"
 
 namespace mgpu::backend::cpu {
 namespace {

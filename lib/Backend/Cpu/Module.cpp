@@ -1,7 +1,7 @@
 #include "Backend/Cpu/Device.h"
-#include "Backend/Cpu/Guard.h"
 #include "Backend/Cpu/Print.h"
 #include "Backend/Libraries.h"
+#include "Support/Guard.h"
 
 #include <algorithm>
 #include <climits>
@@ -85,6 +85,18 @@ void requireBitcode(const Image &image, const std::string &whyNoGpu) {
        ", which needs a GPU, but ",
        whyNoGpu.empty() ? "MGPU_BACKEND is cpu" : whyNoGpu,
        ". The CPU device runs LLVM bitcode; ", mend);
+}
+
+[[noreturn]] void failAssertion(const Block *block, uint32_t x, uint32_t y,
+                                uint32_t z, const char *message,
+                                const char *file, uint32_t line) {
+  char text[1024];
+  std::snprintf(text, sizeof text,
+                "%s:%u: assertion '%s' failed in block (%u, %u, %u), thread "
+                "(%u, %u, %u)",
+                file, line, message, block->index[0], block->index[1],
+                block->index[2], x, y, z);
+  escapeGuard(text);
 }
 
 /// Where a leak checker can see it.

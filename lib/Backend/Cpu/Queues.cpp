@@ -42,6 +42,11 @@ public:
   }
   void synchronize(Stream stream) override { context.synchronize(stream); }
   void synchronizeDevice() override { context.synchronizeDevice(); }
+  bool recover() override {
+    attempt([&] { context.synchronizeDevice(); });
+    context.fault.clear();
+    return true;
+  }
 
   Event createEvent(bool isTimed) override {
     return reinterpret_cast<Event>(new Record{isTimed});

@@ -1,5 +1,5 @@
 #include "Backend/Cpu/Device.h"
-#include "Backend/Cpu/Guard.h"
+#include "Support/Guard.h"
 
 #include <algorithm>
 

@@ -23,6 +23,7 @@ public:
 
   void beginBatch();
   void endBatch(bool mayLeaveToScope);
+  static bool isInBatch() { return batch.depth != 0; }
 
   /// These join the capture of a stream that has one.
   void push(void *stream);

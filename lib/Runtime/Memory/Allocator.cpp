@@ -273,7 +273,7 @@ std::optional<backend::PointerInfo> Allocator::inspectForFree(Address address) {
   return block->info();
 }
 
-void Allocator::free(Address address, Fences fences) {
+void Allocator::free(Address address, Fences fences, bool mayWait) {
   Lock lock(mutex);
   Block *block = blocks.find(address);
   requireFreeable(block, address);
@@ -283,7 +283,7 @@ void Allocator::free(Address address, Fences fences) {
     return;
   lock.unlock();
   if (block->guardBytes == 0)
-    return recycle(address);
+    return recycle(address, mayWait);
 
   for (const Fence &fence : block->fences)
     fence.finish();
@@ -304,12 +304,14 @@ void Allocator::recycleResting(bool takesAll, Guards::Finding &finding) {
 
 /// For a block that nobody else can reach. If the driver will not take it, it
 /// stays in the cache for a later try.
-void Allocator::recycle(Address address) {
+void Allocator::recycle(Address address, bool mayWait) {
   Lock lock(mutex);
   Block &block = *blocks.find(address);
   if (block.state != Block::Resting)
     count(block, -1);
   BlockCache &cache = *poolOf(*block.device, block.kind).cache;
+  if (!mayWait && block.kind == BlockKind::Device)
+    return cache.add(block);
   if (!isCacheable(*block.device, block.kind, block.allocation.size()) ||
       block.allocation.size() > cache.limit) {
     std::unique_ptr<Block> leaving = blocks.remove(block);
@@ -368,17 +370,23 @@ void Allocator::giveBack(std::unique_ptr<Block> block) {
   sample(*block);
 }
 
-void Allocator::trim() {
-  if (Guards::Finding finding; guards)
-    recycleResting(/*takesAll=*/true, finding);
+void Allocator::shrinkAll(bool keepsLimit) {
   for (size_t i = 0;; ++i) {
     Lock lock(mutex);
     if (i == caches.size())
       return;
     BlockCache &cache = caches[i];
     lock.unlock();
-    shrink(cache, /*bytes=*/0);
+    shrink(cache, keepsLimit ? cache.limit : 0);
   }
+}
+
+void Allocator::shrinkToLimits() { shrinkAll(/*keepsLimit=*/true); }
+
+void Allocator::trim() {
+  if (Guards::Finding finding; guards)
+    recycleResting(/*takesAll=*/true, finding);
+  shrinkAll(/*keepsLimit=*/false);
 }
 
 void Allocator::retain(Address address, std::set<Address> &kept) {

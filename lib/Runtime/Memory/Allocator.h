@@ -35,7 +35,10 @@ public:
   /// None if the address is not mgpu's. Fails if it is, but cannot be freed.
   std::optional<backend::PointerInfo> inspectForFree(Address address);
   /// Only the work before `fences` may still be using the block.
-  void free(Address address, Fences fences);
+  /// Unless it may wait, the pool keeps the block even past its limit.
+  void free(Address address, Fences fences, bool mayWait = true);
+  /// Gives the driver what the pool holds past its limit.
+  void shrinkToLimits();
   /// For a free once the driver has shut down, and taken all memory with it.
   void forget(Address address);
   /// Gives every cached block back to the driver.
@@ -107,9 +110,10 @@ private:
   Address add(Block block);
   Address checked(Address address);
   bool forgetIfStale(Address address);
-  void recycle(Address address);
+  void recycle(Address address, bool mayWait = true);
   void recycleResting(bool takesAll, Guards::Finding &finding);
   void shrink(BlockCache &cache, size_t bytes);
+  void shrinkAll(bool keepsLimit);
   void giveBack(std::unique_ptr<Block> block);
 
   Pool &poolOf(const Device &device, BlockKind kind)

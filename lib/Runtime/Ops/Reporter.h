@@ -21,6 +21,7 @@ public:
 
   /// True once a kernel fault has been reported.
   bool hasFaulted() const { return faulted; }
+  void forgetFault() { faulted = false; }
 
 private:
   std::string explain(const Error &error);

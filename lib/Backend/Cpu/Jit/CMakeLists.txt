@@ -7,10 +7,8 @@ add_library(mgpu-cpu MODULE
   Plugin.cpp
   Retarget.cpp
   Rounding.cpp
-  ThreadIntrinsics.cpp
-  ${PROJECT_SOURCE_DIR}/lib/Support/CodeCache.cpp)
-target_include_directories(mgpu-cpu PRIVATE ${PROJECT_SOURCE_DIR}/lib)
-target_link_libraries(mgpu-cpu PRIVATE mgpu-llvm ${CMAKE_DL_LIBS})
+  ThreadIntrinsics.cpp)
+target_link_libraries(mgpu-cpu PRIVATE mgpu-cache)
 set_target_properties(mgpu-cpu PROPERTIES CXX_VISIBILITY_PRESET hidden)
 
 # Most of its work is done inside LLVM, which no sanitizer sees.

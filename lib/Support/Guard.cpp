@@ -1,20 +1,21 @@
-#include "Backend/Cpu/Guard.h"
+#include "Support/Guard.h"
 
 #include "Support/Address.h"
 #include "Support/Error.h"
+#include "Support/Mutex.h"
 
 #include <csetjmp>
 #include <csignal>
 #include <pthread.h>
 
-namespace mgpu::backend::cpu {
+namespace mgpu {
 namespace {
 
 struct Escape {
   sigjmp_buf point;
   volatile int signal = 0;
   volatile Address address = 0;
-  char assertion[1024];
+  char message[1024];
 };
 
 constexpr int crashSignals[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP};
@@ -47,16 +48,27 @@ void onCrash(int signal, siginfo_t *info, void *context) {
   }
 }
 
-bool installHandlers() {
-  pthread_key_create(&escapeKey, nullptr);
+void installHandlers(struct sigaction (&replaced)[NSIG]) {
   struct sigaction action = {};
   action.sa_sigaction = onCrash;
   // With nothing blocked, no launch has to save the signal mask.
   action.sa_flags = SA_SIGINFO | SA_NODEFER | SA_ONSTACK;
   for (int signal : crashSignals)
-    sigaction(signal, &action, &previousActions[signal]);
-  return true;
+    sigaction(signal, &action, &replaced[signal]);
 }
+
+void startGuarding() {
+  [[maybe_unused]] static const bool isStarted = [] {
+    pthread_key_create(&escapeKey, nullptr);
+    installHandlers(previousActions);
+    return true;
+  }();
+}
+
+Mutex frontMutex;
+int frontCount ABSL_GUARDED_BY(frontMutex) = 0;
+bool hasDisplaced ABSL_GUARDED_BY(frontMutex) = false;
+struct sigaction displacedActions[NSIG];
 
 /// A crash whose signal is blocked would kill the process.
 void unblockCrashSignals() {
@@ -97,7 +109,7 @@ private:
 std::string describeCrash(const Escape &escape) {
   switch (escape.signal) {
   case 0:
-    return escape.assertion;
+    return escape.message;
   case SIGSEGV:
   case SIGBUS:
     return "an illegal memory access at " + formatAddress(escape.address);
@@ -110,11 +122,31 @@ std::string describeCrash(const Escape &escape) {
 
 } // namespace
 
+HandlersInFront::HandlersInFront() {
+  startGuarding();
+  Lock lock(frontMutex);
+  if (frontCount++ != 0)
+    return;
+  struct sigaction now = {};
+  sigaction(SIGSEGV, nullptr, &now);
+  hasDisplaced = now.sa_sigaction != onCrash;
+  if (hasDisplaced)
+    installHandlers(displacedActions);
+}
+
+HandlersInFront::~HandlersInFront() {
+  Lock lock(frontMutex);
+  if (--frontCount == 0 && hasDisplaced)
+    for (int signal : crashSignals)
+      sigaction(signal, &displacedActions[signal], nullptr);
+}
+
 void runGuarded(const std::function<void()> &run) {
-  [[maybe_unused]] static bool installed = installHandlers();
+  startGuarding();
   thread_local CrashReadiness readiness;
   struct Scope {
-    ~Scope() { pthread_setspecific(escapeKey, nullptr); }
+    ~Scope() { pthread_setspecific(escapeKey, outer); }
+    const Escape *const outer = currentEscape();
   } scope;
   Escape escape;
   if (sigsetjmp(escape.point, /*savemask=*/0) != 0) {
@@ -126,15 +158,10 @@ void runGuarded(const std::function<void()> &run) {
   run();
 }
 
-void failAssertion(const Block *block, uint32_t x, uint32_t y, uint32_t z,
-                   const char *message, const char *file, uint32_t line) {
+void escapeGuard(const char *message) {
   Escape &escape = *currentEscape();
-  std::snprintf(escape.assertion, sizeof escape.assertion,
-                "%s:%u: assertion '%s' failed in block (%u, %u, %u), thread "
-                "(%u, %u, %u)",
-                file, line, message, block->index[0], block->index[1],
-                block->index[2], x, y, z);
+  std::snprintf(escape.message, sizeof escape.message, "%s", message);
   siglongjmp(escape.point, 1);
 }
 
-} // namespace mgpu::backend::cpu
+} // namespace mgpu

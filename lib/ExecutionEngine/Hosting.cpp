@@ -1,0 +1,118 @@
+#include "ExecutionEngine/Hosting.h"
+
+#include "ExecutionEngine/ScopedContext.h"
+#include "Support/Guard.h"
+#include "mgpu/Batch.h"
+
+namespace mgpu::hosting {
+
+struct Fence {
+  ~Fence() {
+    fence.reset();
+    Runtime::get().devices.restoreThread();
+  }
+  std::optional<mgpu::Fence> fence;
+};
+
+/// For work that nobody asked for, and whose failure shows at a later call.
+template <typename Action>
+static bool quietly(Action action) {
+  Runtime &runtime = Runtime::get();
+  absl::Cleanup restore = [&] { runtime.devices.restoreThread(); };
+  return attempt([&] {
+    runtime.enterCall();
+    action(runtime);
+  });
+}
+
+std::string readSettings() {
+  std::string problem = Settings::parse(std::getenv).problem;
+  if (problem.empty())
+    Settings::get();
+  return problem;
+}
+
+std::string runGuarded(const std::function<void()> &code) try {
+  mgpu::runGuarded(code);
+  return "";
+} catch (const Error &error) {
+  return error.what();
+}
+
+void escape(const char *message) { escapeGuard(message); }
+
+std::shared_ptr<void> putHandlersInFront() {
+  return std::make_shared<HandlersInFront>();
+}
+
+void endBatches() {
+  while (Queues::isInBatch())
+    quietly([](Runtime &runtime) {
+      runtime.queues.endBatch(/*mayLeaveToScope=*/false);
+    });
+}
+
+void recover(int device) {
+  quietly([&](Runtime &runtime) {
+    Device &faulted = runtime.devices.get(device);
+    if (!runtime.reporter.hasFaulted() || !faulted.queues().recover())
+      return;
+    runtime.reporter.forgetFault();
+    runtime.direct.finish(bitOf(faulted));
+  });
+}
+
+bool isCapturing(MgpuStream stream) {
+  bool answer = false;
+  quietly([&](Runtime &runtime) {
+    answer = runtime.target(stream).stream.isCapturing();
+  });
+  return answer;
+}
+
+std::shared_ptr<Fence> record(MgpuStream stream) {
+  auto made = std::make_shared<Fence>();
+  ScopedContext("mgpuEventRecord").run([&](Runtime &runtime) {
+    const Target target = runtime.target(stream);
+    made->fence = target.queue.fence(target.stream);
+  });
+  return made;
+}
+
+bool isFinished(const Fence &fence) {
+  bool answer = true;
+  if (fence.fence)
+    quietly([&](Runtime &) { answer = fence.fence->isFinished(); });
+  return answer;
+}
+
+void finish(const Fence &fence) {
+  if (fence.fence)
+    quietly([&](Runtime &) { fence.fence->finishBy(Deadline::max()); });
+}
+
+bool freeBehind(void *block, int device, std::span<const MgpuStream> streams) {
+  bool mustWait = false;
+  quietly([&](Runtime &runtime) {
+    Queue &queue = runtime.queues.current();
+    Fences fences;
+    for (MgpuStream handle : streams) {
+      Stream &stream = queue.resolve(handle, &runtime.devices.get(device));
+      // The default stream cannot be asked while a blocking one captures.
+      mustWait = true;
+      if (stream.isCapturing())
+        return;
+      mustWait = false;
+      fences.push_back(queue.fence(stream));
+    }
+    runtime.allocator.free(addressOf(block), std::move(fences),
+                           /*mayWait=*/false);
+  });
+  return !mustWait;
+}
+
+void shrinkPool() {
+  quietly([](Runtime &runtime) { runtime.allocator.shrinkToLimits(); });
+}
+
+} // namespace mgpu::hosting

@@ -1,0 +1,149 @@
+#include "Errors.h"
+
+#include "Compiler/Jit.h"
+#include "ExecutionEngine/Hosting.h"
+#include "mgpu/Error.h"
+#include "mgpu/Memory.h"
+
+#include <atomic>
+#include <mutex>
+#include <utility>
+
+namespace mgpu::python {
+namespace {
+
+thread_local ErrorScope *innermost = nullptr;
+
+/// A thread of async.execute cannot tell whose call it serves.
+std::atomic<uint64_t> workerErrorCount = 0;
+std::mutex workerErrorMutex;
+std::string workerError;
+
+void note(const std::string &message) {
+  if (innermost) {
+    if (innermost->first.empty())
+      innermost->first = message;
+    return;
+  }
+  std::lock_guard lock(workerErrorMutex);
+  workerError = message;
+  ++workerErrorCount;
+}
+
+ErrorScope *running() {
+  return innermost && innermost->isRunning ? innermost : nullptr;
+}
+
+void stopIfFailed() {
+  if (ErrorScope *scope = running(); scope && !scope->first.empty())
+    hosting::escape("");
+}
+
+void trap() {
+  // An assertion has said more just before.
+  if (innermost || workerErrorCount == 0)
+    note("the program's host code ran into a trap");
+  stopIfFailed();
+}
+
+void end() {
+  note("the program's host code called exit or abort");
+  stopIfFailed();
+  std::abort();
+}
+
+void *track(void *memory, bool isBlock) {
+  if (ErrorScope *scope = running(); scope && memory)
+    scope->allocations[memory] = isBlock;
+  return memory;
+}
+
+void untrack(void *memory) {
+  if (ErrorScope *scope = running())
+    scope->allocations.erase(memory);
+}
+
+void *allocateOnHost(size_t bytes) {
+  return track(std::malloc(bytes), /*isBlock=*/false);
+}
+
+void *allocateZeros(size_t count, size_t bytes) {
+  return track(std::calloc(count, bytes), /*isBlock=*/false);
+}
+
+void freeOnHost(void *memory) {
+  untrack(memory);
+  std::free(memory);
+}
+
+void *allocateBlock(uint64_t bytes, MgpuStream stream, uint32_t isShared) {
+  if (innermost && innermost->whyNoSharing && uint8_t(isShared) != 0)
+    note(innermost->whyNoSharing);
+  return track(mgpuMemAlloc(bytes, stream, isShared), /*isBlock=*/true);
+}
+
+void freeBlock(void *block, MgpuStream stream) {
+  mgpuMemFree(block, stream);
+  if (innermost && innermost->first.empty())
+    untrack(block);
+}
+
+} // namespace
+
+void installErrorHandler() {
+  mgpuSetErrorHandler(
+      [](const MgpuError *error, void *) {
+        const std::string entryPoint = error->entryPoint;
+        note((entryPoint == "mgpuAssert" ? "" : entryPoint + ": ") +
+             error->message);
+      },
+      /*userData=*/nullptr);
+}
+
+ErrorScope::ErrorScope()
+    : outer(std::exchange(innermost, this)),
+      workerErrorsBefore(workerErrorCount) {}
+
+ErrorScope::~ErrorScope() { innermost = outer; }
+
+void ErrorScope::run(const std::function<void()> &code) {
+  check();
+  isRunning = true;
+  const std::string crash = hosting::runGuarded(code);
+  isRunning = false;
+  if (!crash.empty())
+    note("the program's host code crashed: " + crash);
+  check();
+  allocations.clear();
+}
+
+void ErrorScope::checkWorkers() const {
+  if (workerErrorCount == workerErrorsBefore)
+    return;
+  std::lock_guard lock(workerErrorMutex);
+  throw std::runtime_error(workerError);
+}
+
+void ErrorScope::freeAllocations() {
+  for (auto [memory, isBlock] : std::exchange(allocations, {}))
+    isBlock ? mgpuMemFree(memory, /*stream=*/nullptr) : std::free(memory);
+}
+
+const std::map<std::string, void *> &programDefinitions() {
+  auto address = [](auto *function) {
+    return reinterpret_cast<void *>(function);
+  };
+  static const std::map<std::string, void *> all = {
+      {compiler::checkName, address(stopIfFailed)},
+      {compiler::trapName, address(trap)},
+      {"abort", address(end)},
+      {"exit", address(end)},
+      {"malloc", address(allocateOnHost)},
+      {"calloc", address(allocateZeros)},
+      {"free", address(freeOnHost)},
+      {"mgpuMemAlloc", address(allocateBlock)},
+      {"mgpuMemFree", address(freeBlock)}};
+  return all;
+}
+
+} // namespace mgpu::python
