@@ -45,6 +45,20 @@ def merge(template: Sequence[Any], tensors: Sequence[Any]) -> list[Any]:
     return [next(rest) if one is ... else one for one in template]
 
 
+def drop_restrides(graph: Any) -> None:
+    """Pooling gives new strides to dimensions of size 1, which moves nothing."""
+
+    def places(node: Any) -> Any:
+        value = node.meta["val"]
+        steps = zip(value.shape, value.stride(), strict=True)
+        return value.storage_offset(), [(size, step * (size > 1)) for size, step in steps]
+
+    for node in graph.find_nodes(op="call_function", target=torch.ops.aten.as_strided.default):
+        if places(node) == places(node.args[0]) and all(user.op != "output" for user in node.users):
+            node.replace_all_uses_with(node.args[0])
+            graph.erase_node(node)
+
+
 def require_faithful(program: Any) -> None:
     """Refuses what torch-mlir would take, but compute otherwise than PyTorch."""
     specs = program.graph_signature.output_specs
@@ -106,6 +120,7 @@ class Compiled:
             for one in self.template
         ):
             raise NotImplementedError("it gives a number that depends on data")
+        drop_restrides(program.graph)
         require_faithful(program)
         values = [node.meta["val"] for node in program.graph.output_node().args[0]]
         # Later code may count on eager PyTorch's strides.

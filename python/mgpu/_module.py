@@ -1,5 +1,6 @@
 """A compiled program, and its functions and kernels."""
 
+import functools
 import os
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -23,21 +24,19 @@ def median_time(
     return sorted(code.times(repeats + 1, *arguments)[1:])[repeats // 2]
 
 
-class Function:
+# A __call__ in Python would add a twentieth to the cost of a call.
+class Function(functools.partial[Any]):
     """A public function. It gives nothing, its one result, or a tuple."""
 
-    def __init__(self, code: "_native.Function", signature: str) -> None:
-        self._code, self._signature = code, signature
-
-    def __call__(self, *arguments: Any) -> Any:
-        return self._code(*arguments)
+    func: "_native.Function"
+    signature: str
 
     def time(self, *arguments: Any, repeats: int = 100) -> float:
         """The median seconds of a call on the device, with no copy of the arguments."""
-        return median_time(self._code, arguments, repeats)
+        return median_time(self.func, arguments, repeats)
 
     def __repr__(self) -> str:
-        return f"<mgpu.Function {self._signature}>"
+        return f"<mgpu.Function {self.signature}>"
 
 
 def three(name: str, sizes: Sizes) -> Sequence[Any]:
@@ -121,7 +120,8 @@ class Module:
             if function["is_kernel"]:
                 kernels[name] = Kernel(code, str(signature))
             else:
-                functions[name] = Function(code, str(signature))
+                functions[name] = Function(code)
+                functions[name].signature = str(signature)
         short = {name: name.rpartition("::")[2] for name in kernels}
         counts = Counter(short.values())
         kernels.update(

@@ -90,12 +90,14 @@ Queue &Queues::currentAmongScopes() {
 
 void Queues::countScope(const Scope &scope, int change) {
   Lock lock(mutex);
-  threadCounts.of(scope.stream.device) += change;
+  DeviceSet scoped = context.streams.devices.scopedDevices;
+  auto count = [&](const Device &device, int more) {
+    scoped = (threadCounts.of(device) += more) != 0 ? scoped | bitOf(device)
+                                                    : scoped & ~bitOf(device);
+  };
+  count(scope.stream.device, change);
   if (scope.outer)
-    threadCounts.of(scope.outer->stream.device) -= change;
-  DeviceSet scoped = 0;
-  for (int ordinal = 0; ordinal < maxDevices; ++ordinal)
-    scoped |= DeviceSet{threadCounts[ordinal] != 0} << ordinal;
+    count(scope.outer->stream.device, -change);
   context.streams.devices.scopedDevices = scoped;
   scopeCount += change;
   if (scope.isPush)
