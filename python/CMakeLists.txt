@@ -35,6 +35,8 @@ add_dependencies(_native standalone)
 target_include_directories(_native PRIVATE ${source}/include ${source}/lib)
 target_link_libraries(_native PRIVATE ${libraries})
 target_compile_options(_native PRIVATE -Wall -Wextra -Wno-missing-field-initializers)
+load_cache(${MGPU_BUILD_DIR} READ_WITH_PREFIX "" MGPU_WERROR)
+set_target_properties(_native PROPERTIES COMPILE_WARNING_AS_ERROR ${MGPU_WERROR})
 set_target_properties(_native PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0
   BUILD_WITH_INSTALL_RPATH ON INSTALL_RPATH $ORIGIN/lib)
 

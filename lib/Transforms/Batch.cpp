@@ -187,6 +187,41 @@ void guardTasks(ModuleOp program) {
   });
 }
 
+/// In a scope, the pushed stream orders a function's only launch, and a batch
+/// would just add to its cost.
+void leaveLoneLaunchesToScope(ModuleOp program) {
+  SmallVector<Operation *> launches;
+  Batchability verdicts(program);
+  for (auto function : program.getOps<FunctionOpInterface>()) {
+    if (!function.getFunctionBody().hasOneBlock() ||
+        verdicts.memory.hasUsers(function) ||
+        !verdicts.ofBody(function).isBatchable())
+      continue;
+    auto work = llvm::filter_to_vector(
+        llvm::make_pointer_range(function.front()),
+        [&](Operation *op) { return verdicts.of(op).hasWork; });
+    if (work.size() == 1 && isa<gpu::LaunchOp, gpu::LaunchFuncOp>(work[0]) &&
+        work[0]->getNumResults() == 0 &&
+        llvm::none_of(
+            work[0]->getOperandTypes(),
+            llvm::IsaPred<gpu::AsyncTokenType, LLVM::LLVMPointerType>))
+      launches.push_back(work[0]);
+  }
+  for (Operation *launch : launches) {
+    Builder builder(launch);
+    Type token = builder.getType<gpu::AsyncTokenType>();
+    cast<gpu::AsyncOpInterface>(launch).addAsyncDependency(
+        builder.make<gpu::WaitOp>(token, ValueRange()));
+    Operation *async = builder.insert(Operation::create(
+        launch->getLoc(), launch->getName(), token, launch->getOperands(),
+        launch->getDiscardableAttrDictionary(), launch->getPropertiesStorage(),
+        /*successors=*/{}, launch->getNumRegions()));
+    for (auto [to, from] : llvm::zip(async->getRegions(), launch->getRegions()))
+      to.takeBody(from);
+    launch->erase();
+  }
+}
+
 class BatchPass : public PassWrapper<BatchPass, OperationPass<ModuleOp>> {
 public:
   MLIR_DEFINE_EXPLICIT_INTERNAL_INLINE_TYPE_ID(BatchPass)
@@ -204,6 +239,8 @@ public:
   }
 
   void runOnOperation() override {
+    if (isAsync && getOperation()->hasAttr(hostWaitsMark))
+      leaveLoneLaunchesToScope(getOperation());
     Planner planner(getOperation(), isAsync);
     for (auto [op, reason] : planner.causes)
       if (hasRemarks)

@@ -10,8 +10,8 @@ namespace mgpu::transforms {
 void registerLegalizePass();
 /// mgpu-batch brackets the host code that cannot tell if work is unfinished.
 void registerBatchPass();
-/// On a program, a promise that the host waits for earlier calls' work before
-/// it calls a function that cannot be batched as a whole.
+/// On a program, a promise that the host calls it only in a scope, and waits
+/// for earlier calls' work before a function that cannot be batched as a whole.
 constexpr const char *hostWaitsMark = "mgpu.host_waits";
 /// mgpu-offload moves TOSA and linalg to the device.
 void registerOffloadPass();

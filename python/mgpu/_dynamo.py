@@ -95,7 +95,7 @@ class Recomputed(torch.autograd.Function):  # type: ignore[misc]
         return results
 
     @staticmethod
-    @torch.autograd.function.once_differentiable  # type: ignore[misc]
+    @torch.autograd.function.once_differentiable
     def backward(context: Any, *gradients: Any) -> Any:
         context.graph.warn(
             "the forward pass again for its gradients; mgpu is for inference"

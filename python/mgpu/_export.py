@@ -26,7 +26,7 @@ class TensorsOnly(torch.nn.Module):  # type: ignore[misc]
         template = [... if torch.is_tensor(one) else one for one in arguments]
         notes: dict[str, Any] = {}
         # Export undoes changes of a module's own attributes.
-        self.parts = lambda: (template, notes)
+        self.parts: Callable[[], Any] = lambda: (template, notes)
 
     def forward(self, *tensors: Any) -> list[Any]:
         template, notes = self.parts()
@@ -51,10 +51,16 @@ def drop_restrides(graph: Any) -> None:
     def places(node: Any) -> Any:
         value = node.meta["val"]
         steps = zip(value.shape, value.stride(), strict=True)
-        return value.storage_offset(), [(size, step * (size > 1)) for size, step in steps]
+        return value.storage_offset(), [
+            (size, step * (size > 1)) for size, step in steps
+        ]
 
-    for node in graph.find_nodes(op="call_function", target=torch.ops.aten.as_strided.default):
-        if places(node) == places(node.args[0]) and all(user.op != "output" for user in node.users):
+    for node in graph.find_nodes(
+        op="call_function", target=torch.ops.aten.as_strided.default
+    ):
+        if places(node) == places(node.args[0]) and all(
+            user.op != "output" for user in node.users
+        ):
             node.replace_all_uses_with(node.args[0])
             graph.erase_node(node)
 
@@ -81,6 +87,10 @@ def to_mlir(program: Any) -> str:
     from torch_mlir import fx
     from torch_mlir.passmanager import PassManager
 
+    # torch-mlir lowers no operation that names a GPU.
+    for node in program.graph.nodes:
+        if "device" in node.kwargs:
+            node.update_kwarg("device", torch.device("cpu"))
     module = fx.export_and_import(program, output_type="raw", decomposition_table={})
     # Its own driver of these passes would print their errors, and leave a file.
     PassManager.parse(f"builtin.module({PASSES})", module.context).run(module.operation)

@@ -1,4 +1,3 @@
-import gc
 import time
 import weakref
 
@@ -64,8 +63,8 @@ def test_arguments_live_until_their_work_is_done(module):
         stall()
         y = module.twice(x)
         del x
-        gc.collect()
         time.sleep(0.02)
+        assert not torch.cuda.current_stream().query()
         assert alive() is not None
         assert (y == 2).all()
     while alive() is not None:
@@ -142,3 +141,17 @@ def test_a_fault_is_an_exception(python):
             print("caught", error)''')
     assert "caught" in printed
     assert "'store'" in printed
+
+
+def test_pytorchs_context_is_left_alone(python):
+    printed = python("""
+        import ctypes, torch
+        def context():
+            current = ctypes.c_void_p()
+            ctypes.CDLL("libcuda.so.1").cuCtxGetCurrent(ctypes.byref(current))
+            return current.value
+        x = torch.ones(2, 2, device="cuda")
+        before = context()
+        mgpu.compile(SOURCE).twice(x)
+        print(before is not None and context() == before)""")
+    assert printed == "True\n"

@@ -75,6 +75,9 @@ def untested_blocks(root: Path) -> Iterator[str]:
         for line in re.findall(r"^RUN:(.*)", test.read_text(), re.M)
         for word in re.findall(r"[\w.-]+", line)
     }
+    # Those that need the wheel are run there.
+    for test in root.glob("test/Python/test_manual.py"):
+        words.update(re.findall(r"[\w.-]+", test.read_text()))
     for name, _ in blocks(root):
         if name not in words:
             yield f"{name}: no RUN line in test/Integration/Docs uses this block"

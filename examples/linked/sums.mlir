@@ -1,4 +1,4 @@
-// y = 2 x + 1, and then y[i] += y[n - 1 - i], through a temporary. run.py calls it on tensors.
+// y = 2 x + 1, and then y[i] += y[n - 1 - i], through a temporary.
 
 func.func @sums(%x: memref<?xf32>, %y: memref<?xf32>) {
   %c0 = arith.constant 0 : index
