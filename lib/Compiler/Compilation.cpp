@@ -109,6 +109,16 @@ static FunctionType typeOfEntry(ModuleOp program, const std::string &name) {
            : "; choose one of " + llvm::join(others, ", ") + " with --entry"));
 }
 
+/// The callers that mgpu provides pass dense tensors, and keep them.
+static void dropTensorPromises(ModuleOp program) {
+  for (auto function : program.getOps<FunctionOpInterface>())
+    for (unsigned i = 0; function.isPublic() && i < function.getNumArguments();
+         ++i)
+      for (const char *name :
+           {"bufferization.buffer_layout", "bufferization.writable"})
+        function.removeArgAttr(i, name);
+}
+
 Compilation::Compilation(const Options &options, const MgpuDeviceInfo *device)
     : options(options), device(device), context(allDialects()) {
   static std::once_flag once;
@@ -230,6 +240,8 @@ void Compilation::finish() {
   if (objectOwner)
     return;
   llvm::scope_exit endProgress([&] { progress.reset(); });
+  if (options.product != Product::Object)
+    dropTensorPromises(*program);
   std::optional<Header> exports;
   if (options.product == Product::Library)
     exports.emplace(*program);
@@ -248,7 +260,7 @@ void Compilation::finish() {
     dropUnused(*passes, options.entry, options.product != Product::Jit);
   lower(*passes, targets);
 
-  progress->begin("compiling host code");
+  passes->progress.begin("compiling host code");
   // With several chips, the runtime chooses the back end by what they fit.
   objectOwner = compileHost(
       *program, options, targets.size() == 1 ? nameOf(targets[0].backend) : "",

@@ -1,6 +1,7 @@
 #include "ExecutionEngine/Hosting.h"
 
 #include "ExecutionEngine/ScopedContext.h"
+#include "Runtime/Ops/MemRefs/Overlap.h"
 #include "Support/Guard.h"
 #include "mgpu/Batch.h"
 
@@ -60,6 +61,13 @@ void recover(int device) {
     runtime.reporter.forgetFault();
     runtime.direct.finish(bitOf(faulted));
   });
+}
+
+bool overlap(int rank, const MgpuMemRef *memref, int64_t elementBytes,
+             int otherRank, const MgpuMemRef *other,
+             int64_t otherElementBytes) {
+  return memrefs::overlap({rank, memref, elementBytes},
+                          {otherRank, other, otherElementBytes});
 }
 
 bool isCapturing(MgpuStream stream) {

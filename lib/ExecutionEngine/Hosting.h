@@ -29,6 +29,10 @@ void endBatches();
 /// Makes a CPU device usable after a fault. Nothing else may be using it.
 void recover(int device);
 
+/// Whether two memrefs are found to share a byte.
+bool overlap(int rank, const MgpuMemRef *memref, int64_t elementBytes,
+             int otherRank, const MgpuMemRef *other, int64_t otherElementBytes);
+
 bool isCapturing(MgpuStream stream);
 
 /// The end of some work. Nothing here spoils a capture on another stream.

@@ -110,7 +110,8 @@ void prune(uint64_t written) {
   policy.MaxSizeFiles = mostFiles;
   policy.Expiration = std::chrono::days(30);
   policy.Interval = std::chrono::minutes(1);
-  if ((unpruned += written) >= bytesBetweenPrunings) {
+  unpruned += written;
+  if (unpruned >= bytesBetweenPrunings) {
     unpruned = 0;
     policy.Interval = std::chrono::seconds(0);
   }

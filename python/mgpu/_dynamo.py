@@ -67,6 +67,8 @@ class Graph:
             return self.eager(*arguments)
         tensors = [arguments[i] for i in self.tensors]
         if any(self.has_gradient):
+            # The caller may go on to change one in place, which is not safe once saved.
+            tensors = [one.clone() if one.grad_fn else one for one in tensors]
             template = [... if torch.is_tensor(one) else one for one in arguments]
             return merge(
                 compiled.template, Recomputed.apply(self, compiled, template, *tensors)
@@ -89,32 +91,42 @@ class Recomputed(torch.autograd.Function):  # type: ignore[misc]
             torch.is_autocast_enabled(kind),
         )
         context.save_for_backward(*tensors)
+        context.set_materialize_grads(False)
         results = compiled(*tensors)
         pairs = zip(results, graph.has_gradient, strict=True)
         context.mark_non_differentiable(*(one for one, has in pairs if not has))
         return results
 
     @staticmethod
-    @torch.autograd.function.once_differentiable
     def backward(context: Any, *gradients: Any) -> Any:
         context.graph.warn(
             "the forward pass again for its gradients; mgpu is for inference"
         )
-        tensors = [
-            one.detach().requires_grad_(one.requires_grad)
-            for one in context.saved_tensors
-        ]
         with torch.enable_grad(), torch.autocast(*context.autocast):
-            results = filter(
-                torch.is_tensor, context.graph.eager(*merge(context.template, tensors))
-            )
-        pairs = [
-            pair
-            for pair in zip(results, gradients, strict=True)
-            if pair[0].requires_grad
+            # Views, so that no gradient passes from one argument to another.
+            tensors = [one.view_as(one) for one in context.saved_tensors]
+            results = context.graph.eager(*merge(context.template, tensors))
+        pairs = zip(filter(torch.is_tensor, results), gradients, strict=True)
+        used = [
+            (one, given)
+            for one, given in pairs
+            if given is not None and one.requires_grad
         ]
-        torch.autograd.backward(*zip(*pairs, strict=True))
-        return None, None, None, *(one.grad for one in tensors)
+        found = iter(
+            torch.autograd.grad(
+                [one for one, _ in used],
+                [one for one in tensors if one.requires_grad],
+                [given for _, given in used],
+                create_graph=torch.is_grad_enabled(),
+                allow_unused=True,
+            )
+        )
+        return (
+            None,
+            None,
+            None,
+            *(next(found) if one.requires_grad else None for one in tensors),
+        )
 
 
 def backend(
@@ -123,4 +135,4 @@ def backend(
     """`options` are arguments for mgpu.compile."""
     compiled = Graph(graph, options or {})
     # With no tensor to give, there is nothing to gain.
-    return compiled if compiled.has_gradient else graph  # type: ignore[no-any-return]
+    return compiled if compiled.has_gradient else graph

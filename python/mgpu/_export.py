@@ -1,20 +1,20 @@
 """One of Dynamo's graphs, at fixed shapes, as a function of mgpu."""
 
+import os
+import subprocess
+import sys
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import torch
-from torch.export.graph_signature import OutputKind
 
-from ._module import compile
-
-# The last two lower scans, sorts and scatters, which come in torch-mlir's own dialect.
-PASSES = (
-    "func.func(torch-match-quantized-custom-ops),"
-    "torchdynamo-export-to-torch-backend-pipeline,"
-    "torch-backend-to-linalg-on-tensors-backend-pipeline,"
-    "func.func(tm-tensor-bufferize,tm-tensor-to-loops),buffer-deallocation-pipeline"
+from ._fidelity import (
+    decompositions,
+    drop_restrides,
+    require_agreement,
+    require_faithful,
 )
+from ._module import compile
 
 
 class TensorsOnly(torch.nn.Module):  # type: ignore[misc]
@@ -45,67 +45,29 @@ def merge(template: Sequence[Any], tensors: Sequence[Any]) -> list[Any]:
     return [next(rest) if one is ... else one for one in template]
 
 
-def drop_restrides(graph: Any) -> None:
-    """Pooling gives new strides to dimensions of size 1, which moves nothing."""
-
-    def places(node: Any) -> Any:
-        value = node.meta["val"]
-        steps = zip(value.shape, value.stride(), strict=True)
-        return value.storage_offset(), [
-            (size, step * (size > 1)) for size, step in steps
-        ]
-
-    for node in graph.find_nodes(
-        op="call_function", target=torch.ops.aten.as_strided.default
-    ):
-        if places(node) == places(node.args[0]) and all(
-            user.op != "output" for user in node.users
-        ):
-            node.replace_all_uses_with(node.args[0])
-            graph.erase_node(node)
-
-
-def require_faithful(program: Any) -> None:
-    """Refuses what torch-mlir would take, but compute otherwise than PyTorch."""
-    specs = program.graph_signature.output_specs
-    if any(spec.kind != OutputKind.USER_OUTPUT for spec in specs):
-        raise NotImplementedError("it changes its arguments in place")
-    aten = torch.ops.aten
-    for node in program.graph.nodes:
-        if torch.Tag.nondeterministic_seeded in getattr(node.target, "tags", ()):
-            raise NotImplementedError(f"{node.target} draws random numbers")
-        if node.target is aten.as_strided.default:
-            raise NotImplementedError("as_strided depends on the layout in memory")
-        if (
-            node.target is aten.constant_pad_nd.default
-            and min(node.args[1], default=0) < 0
-        ):
-            raise NotImplementedError("it pads by a negative amount")
-
-
 def to_mlir(program: Any) -> str:
     from torch_mlir import fx
-    from torch_mlir.passmanager import PassManager
 
     # torch-mlir lowers no operation that names a GPU.
     for node in program.graph.nodes:
         if "device" in node.kwargs:
             node.update_kwarg("device", torch.device("cpu"))
     module = fx.export_and_import(program, output_type="raw", decomposition_table={})
-    # Its own driver of these passes would print their errors, and leave a file.
-    PassManager.parse(f"builtin.module({PASSES})", module.context).run(module.operation)
-    return str(module)
-
-
-def decompositions() -> Any:
-    from torch_mlir.extras.fx_decomp_util import get_decomposition_table
-
-    # torch-mlir has no lowering of the operation that it makes of attention.
-    attention = torch.ops.aten.scaled_dot_product_attention.default
-    return {
-        **get_decomposition_table(),
-        attention: torch.export.default_decompositions()[attention],
-    }
+    child = subprocess.run(
+        [sys.executable, "-m", "mgpu._lowering"],
+        input=str(module),
+        capture_output=True,
+        text=True,
+        env={**os.environ, "PYTHONPATH": os.pathsep.join(sys.path)},
+        check=False,
+    )
+    if child.returncode != 0:
+        raise NotImplementedError(
+            child.stderr if child.returncode > 0 else "torch-mlir crashed"
+        )
+    if '"unimplemented' in child.stdout:
+        raise NotImplementedError("torch-mlir would fail on some values")
+    return child.stdout
 
 
 class Compiled:
@@ -146,7 +108,11 @@ class Compiled:
             "device": on_gpu[0] if on_gpu else None,
             "tf32": torch.get_float32_matmul_precision() != "highest",
         }
-        self.function = compile(to_mlir(program), **{**usual, **options}).main
+        chosen = {**usual, **options}
+        self.function = compile(to_mlir(program), **chosen).main
+        # PyTorch goes first, since it refuses bad arguments.
+        right = wrapper(*tensors)
+        require_agreement(self(*tensors), right, bool(chosen["tf32"]))
 
     def __call__(self, *tensors: Any) -> tuple[Any, ...]:
         results = self.function(*tensors)

@@ -25,6 +25,7 @@ class Framework:
 
     exchange: object = None
     has_streams = False
+    note_write: object = None
 
     def locate(self, array: Any, parameter: Parameter) -> tuple[int, int]:
         try:
@@ -35,11 +36,11 @@ class Framework:
 
     def share(self, array: Any, stream: int | None, parameter: Parameter) -> Shared:
         try:
-            return self.export(array, stream, parameter)
+            return self.export(array, stream)
         except Exception as error:
             parameter.refuse(f"cannot be shared: {error}")
 
-    def export(self, array: Any, stream: int | None, parameter: Parameter) -> Shared:
+    def export(self, array: Any, stream: int | None) -> Shared:
         return to_capsule(array, stream), False, None
 
     def current_stream(self, ordinal: int) -> tuple[int, object]:
@@ -51,7 +52,7 @@ class Framework:
 
 
 class NumPy(Framework):
-    def export(self, array: Any, stream: int | None, parameter: Parameter) -> Shared:
+    def export(self, array: Any, stream: int | None) -> Shared:
         if hasattr(array, "mask"):
             raise TypeError("its mask would be lost")
         size = array.itemsize
@@ -63,10 +64,7 @@ class NumPy(Framework):
         def write_back() -> None:
             array[...] = copy
 
-        may_write = array.flags.writeable and (
-            parameter.is_written or parameter.escapes
-        )
-        return to_capsule(copy, None), not may_write, write_back if may_write else None
+        return to_capsule(copy, None), not array.flags.writeable, write_back
 
     def adopt(self, result: Any) -> Any:
         import numpy as np
@@ -83,8 +81,11 @@ class PyTorch(Framework):
     def __init__(self) -> None:
         self.torch = sys.modules["torch"]
         self.exchange = getattr(self.torch.Tensor, "__dlpack_c_exchange_api__", None)
+        # Autograd then refuses a tensor that it had saved. The public name for this is
+        # written in Python, and would add a tenth to a call.
+        self.note_write = self.torch._C._increment_version
 
-    def export(self, array: Any, stream: int | None, parameter: Parameter) -> Shared:
+    def export(self, array: Any, stream: int | None) -> Shared:
         plain = array.detach().resolve_conj().resolve_neg()
         return to_capsule(plain, stream), array.is_conj() or array.is_neg(), None
 
@@ -107,11 +108,14 @@ class CuPy(Framework):
 
 
 class Jax(Framework):
-    def export(self, array: Any, stream: int | None, parameter: Parameter) -> Shared:
+    def export(self, array: Any, stream: int | None) -> Shared:
         return to_capsule(array, stream), True, None
 
     def adopt(self, result: Any) -> Any:
-        return sys.modules["jax"].dlpack.from_dlpack(result)
+        array = sys.modules["jax"].dlpack.from_dlpack(result)
+        if array.dtype.itemsize != result.itemsize:
+            raise Error("JAX would narrow a result of 64 bits; set jax_enable_x64")
+        return array
 
 
 NUMPY = NumPy()

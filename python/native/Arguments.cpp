@@ -54,30 +54,71 @@ static bool locate(Array &array) {
   return false;
 }
 
-void Arguments::findStream(const Array &leader) {
-  if (const dlpack::Exchange *exchange = framework->exchange) {
-    if (exchange->currentStream(leader.device.type, leader.device.ordinal,
-                                &stream.emplace()) != 0)
+/// The current stream of an array's framework, and anything that owns it.
+static std::pair<MgpuStream, nb::object> streamOf(const Array &array) {
+  if (const dlpack::Exchange *exchange = array.framework->exchange) {
+    MgpuStream stream = nullptr;
+    if (exchange->currentStream(array.device.type, array.device.ordinal,
+                                &stream) != 0)
       throw nb::python_error();
-    return;
+    return {stream, {}};
   }
   auto [handle, owner] = nb::cast<std::pair<intptr_t, nb::object>>(
-      framework->source.attr("current_stream")(leader.device.ordinal));
-  stream = std::bit_cast<MgpuStream>(handle);
-  if (!owner.is_none())
-    streamOwner = std::move(owner);
+      array.framework->source.attr("current_stream")(array.device.ordinal));
+  return {std::bit_cast<MgpuStream>(handle),
+          owner.is_none() ? nb::object() : owner};
 }
 
-void Arguments::share(Array &array) const {
+static void checkWrites(Array &array) {
+  const Parameter &parameter = *array.parameter;
+  if (array.view.repeatsElements()) {
+    array.isReadOnly = true;
+    if (parameter.isWritten)
+      parameter.refuse("is written, but its elements overlap");
+  }
+  if (parameter.isWritten && array.isReadOnly)
+    parameter.refuse("is written, but the array is read-only");
+  array.mayChange = parameter.isMemRef && !array.isReadOnly &&
+                    (parameter.isWritten || parameter.escapes);
+}
+
+/// Whether its framework's later use of it will follow the call's work.
+bool Arguments::isInOrder(const Array &array) const {
+  if (array.device.isHost())
+    return false;
+  if (!array.framework->hasStreams)
+    return array.isReadOnly ||
+           (!array.mayChange && *array.framework == *framework);
+  return *array.framework == *framework || streamOf(array).first == stream;
+}
+
+void Arguments::finishWrites() const {
+  for (const Array &array : arrays) {
+    if (!array.mayChange)
+      continue;
+    if (array.writeBack && !array.writeBack.is_none())
+      array.writeBack();
+    if (array.parameter->isWritten && array.framework->noteWrite)
+      array.framework->noteWrite(nb::make_tuple(array.object));
+  }
+}
+
+void Arguments::share(Array &array) {
+  // A framework may share a copy, and two of those would part.
+  for (const Array &other : std::span(arrays.data(), &array))
+    if (other.capsule && other.object.is(array.object))
+      std::tie(array.capsule, array.isReadOnly, array.writeBack) =
+          std::tie(other.capsule, other.isReadOnly, other.writeBack);
   // There CUDA's default stream is 1.
   std::optional<intptr_t> handle;
   if (stream && !array.device.isHost())
     handle = *stream ? std::bit_cast<intptr_t>(*stream)
                      : array.device.type != dlpack::Rocm;
-  std::tie(array.capsule, array.isReadOnly, array.writeBack) =
-      nb::cast<std::tuple<nb::object, bool, nb::object>>(
-          array.framework->source.attr("share")(array.object, handle,
-                                                array.parameter->source));
+  if (!array.capsule)
+    std::tie(array.capsule, array.isReadOnly, array.writeBack) =
+        nb::cast<std::tuple<nb::object, bool, nb::object>>(
+            array.framework->source.attr("share")(array.object, handle,
+                                                  array.parameter->source));
   const auto capsule = nb::cast<nb::capsule>(array.capsule);
   if (capsule.name() == std::string_view(dlpack::Managed::capsuleName)) {
     array.view = array.parameter->check(
@@ -89,37 +130,6 @@ void Arguments::share(Array &array) const {
   array.isReadOnly |=
       bool(managed->flags & (dlpack::ReadOnly | dlpack::IsCopy));
   array.view = array.parameter->check(managed->tensor);
-}
-
-void Arguments::plan(Array &array, const Program &program) {
-  const Parameter &parameter = *array.parameter;
-  const bool isOnHost = array.device.isHost(),
-             mayChange = parameter.isWritten || parameter.escapes;
-  if (array.view.repeatsElements()) {
-    array.isReadOnly = true;
-    if (parameter.isWritten)
-      parameter.refuse("is written, but its elements overlap");
-  }
-  if (parameter.isWritten && array.isReadOnly)
-    parameter.refuse("is written, but the array is read-only");
-  const bool isKept = !parameter.isMemRef || array.isReadOnly,
-             isOutOfReach =
-                 !program.isOnCpu() &&
-                 (isOnHost ? parameter.isOnDevice : parameter.isOnHost);
-  array.copy = parameter.constrain(array.view);
-  // What a program assumes is of the address before the offset.
-  const int64_t start = std::bit_cast<int64_t>(array.view.data) -
-                        parameter.offset * parameter.elementBytes;
-  array.isCopied = isOutOfReach || (mayChange && isKept) ||
-                   !array.view.liesLike(array.copy) ||
-                   start % parameter.alignment != 0;
-  array.isCopyShared = array.isCopied && parameter.isOnHost;
-  array.isCopiedBack = array.isCopied && mayChange && !isKept;
-  // Only the stream's own framework will see a write in order.
-  if (isOnHost || array.isCopyShared ||
-      (mayChange && !isKept &&
-       !(framework->hasStreams && *array.framework == *framework)))
-    awaited = &parameter;
 }
 
 Arguments::Arguments(const Program &program,
@@ -149,13 +159,15 @@ Arguments::Arguments(const Program &program,
   }
   framework = leader ? leader->framework : &Framework::numPy();
   if (leader && !leader->device.isHost())
-    findStream(*leader);
+    std::tie(stream, streamOwner) = streamOf(*leader);
   for (Array &array : arrays) {
     // Another framework must put the stream behind its own work.
     if (!array.hasView ||
         (!array.device.isHost() && *array.framework != *framework))
       share(array);
-    plan(array, program);
+    checkWrites(array);
+    if (!isInOrder(array))
+      awaited = array.parameter;
   }
 }
 

@@ -23,9 +23,14 @@ struct Array {
   /// function that must run once the view has been written.
   nb::object capsule, writeBack;
 
-  /// Whether the function gets a copy, whether that is host_shared, and whether
-  /// it is copied back.
+  /// The function may write to it, and the caller is to see that.
+  bool mayChange = false;
+
+  /// For Copies: whether the function gets a copy, whether that is host_shared,
+  /// whether it is copied back, and any other array whose copy it gets.
   bool isCopied = false, isCopyShared = false, isCopiedBack = false;
+  const Array *twin = nullptr;
+  /// What the function gets.
   View copy;
 };
 
@@ -45,10 +50,12 @@ struct Arguments {
   /// Unless it is null, an array for whose sake the host must wait.
   const Parameter *awaited = nullptr;
 
+  /// Tells the arrays' frameworks that the function may have written.
+  void finishWrites() const;
+
 private:
-  void findStream(const Array &leader);
-  void share(Array &array) const;
-  void plan(Array &array, const Program &program);
+  void share(Array &array);
+  bool isInOrder(const Array &array) const;
 };
 
 } // namespace mgpu::python

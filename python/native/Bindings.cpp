@@ -74,6 +74,9 @@ static void bind(nb::module_ &module) {
              return function.time(given, repeats);
            });
   nb::class_<Result>(module, "Result")
+      .def_prop_ro(
+          "itemsize",
+          [](const Result &result) { return result.view.elementBytes; })
       .def("__dlpack_device__",
            [](const Result &result) {
              return std::pair(result.device.type, result.device.ordinal);

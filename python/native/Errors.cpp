@@ -1,5 +1,6 @@
 #include "Errors.h"
 
+#include "Allocations.h"
 #include "Compiler/Jit.h"
 #include "ExecutionEngine/Hosting.h"
 #include "mgpu/Error.h"
@@ -13,6 +14,7 @@ namespace mgpu::python {
 namespace {
 
 thread_local ErrorScope *innermost = nullptr;
+std::atomic<uint64_t> scopeCount = 0;
 
 /// A thread of async.execute cannot tell whose call it serves.
 std::atomic<uint64_t> workerErrorCount = 0;
@@ -53,14 +55,9 @@ void end() {
 }
 
 void *track(void *memory, bool isBlock) {
-  if (ErrorScope *scope = running(); scope && memory)
-    scope->allocations[memory] = isBlock;
+  if (memory)
+    allocations::add(memory, {isBlock, innermost ? innermost->call : 0});
   return memory;
-}
-
-void untrack(void *memory) {
-  if (ErrorScope *scope = running())
-    scope->allocations.erase(memory);
 }
 
 void *allocateOnHost(size_t bytes) {
@@ -71,9 +68,23 @@ void *allocateZeros(size_t count, size_t bytes) {
   return track(std::calloc(count, bytes), /*isBlock=*/false);
 }
 
+void *allocateAligned(size_t alignment, size_t bytes) {
+  return track(std::aligned_alloc(alignment, bytes), /*isBlock=*/false);
+}
+
+/// The C library would abort, or damage its heap.
 void freeOnHost(void *memory) {
-  untrack(memory);
-  std::free(memory);
+  if (!memory)
+    return;
+  const std::optional<allocations::Allocation> known =
+      allocations::take(memory);
+  if (known ? !known->isBlock : !innermost || !innermost->knowsAllocations)
+    return std::free(memory);
+  if (known)
+    allocations::add(memory, *known);
+  note(known ? "memref.dealloc was given memory of gpu.alloc; use gpu.dealloc"
+             : "memref.dealloc was given memory that is not allocated");
+  stopIfFailed();
 }
 
 void *allocateBlock(uint64_t bytes, MgpuStream stream, uint32_t isShared) {
@@ -83,9 +94,10 @@ void *allocateBlock(uint64_t bytes, MgpuStream stream, uint32_t isShared) {
 }
 
 void freeBlock(void *block, MgpuStream stream) {
+  const std::optional<allocations::Allocation> known = allocations::take(block);
   mgpuMemFree(block, stream);
-  if (innermost && innermost->first.empty())
-    untrack(block);
+  if (known && running() && !innermost->first.empty())
+    allocations::add(block, *known);
 }
 
 } // namespace
@@ -101,7 +113,7 @@ void installErrorHandler() {
 }
 
 ErrorScope::ErrorScope()
-    : outer(std::exchange(innermost, this)),
+    : call(++scopeCount), outer(std::exchange(innermost, this)),
       workerErrorsBefore(workerErrorCount) {}
 
 ErrorScope::~ErrorScope() { innermost = outer; }
@@ -114,7 +126,6 @@ void ErrorScope::run(const std::function<void()> &code) {
   if (!crash.empty())
     note("the program's host code crashed: " + crash);
   check();
-  allocations.clear();
 }
 
 void ErrorScope::checkWorkers() const {
@@ -122,11 +133,6 @@ void ErrorScope::checkWorkers() const {
     return;
   std::lock_guard lock(workerErrorMutex);
   throw std::runtime_error(workerError);
-}
-
-void ErrorScope::freeAllocations() {
-  for (auto [memory, isBlock] : std::exchange(allocations, {}))
-    isBlock ? mgpuMemFree(memory, /*stream=*/nullptr) : std::free(memory);
 }
 
 const std::map<std::string, void *> &programDefinitions() {
@@ -140,6 +146,7 @@ const std::map<std::string, void *> &programDefinitions() {
       {"exit", address(end)},
       {"malloc", address(allocateOnHost)},
       {"calloc", address(allocateZeros)},
+      {"aligned_alloc", address(allocateAligned)},
       {"free", address(freeOnHost)},
       {"mgpuMemAlloc", address(allocateBlock)},
       {"mgpuMemFree", address(freeBlock)}};

@@ -8,7 +8,6 @@
 #include <map>
 #include <stdexcept>
 #include <string>
-#include <unordered_map>
 
 namespace mgpu::python {
 
@@ -30,14 +29,14 @@ public:
   void run(const std::function<void()> &code);
   /// Fails if a thread of some program's own has, since this scope began.
   void checkWorkers() const;
-  /// Frees what the code that was stopped had allocated.
-  void freeAllocations();
 
   std::string first;
   /// Unless it is null, why the code may not allocate host_shared memory.
   const char *whyNoSharing = nullptr;
-  /// While code runs: its live allocations, and whether each is the runtime's.
-  std::unordered_map<void *, bool> allocations;
+  /// The code frees only what the programs' own code has allocated.
+  bool knowsAllocations = false;
+  /// As in Allocations.h.
+  const uint64_t call;
   bool isRunning = false;
 
 private:

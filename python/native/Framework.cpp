@@ -14,6 +14,8 @@ static Framework describeFramework(nb::object source) {
     if (exchange->version.major == 1 && exchange->describe)
       framework.exchange = exchange;
   }
+  if (nb::object note = framework.source.attr("note_write"); !note.is_none())
+    framework.noteWrite = std::move(note);
   return framework;
 }
 

@@ -23,6 +23,8 @@ struct Framework {
   const dlpack::Exchange *exchange = nullptr;
   /// Whether it has a current stream that orders its later work.
   bool hasStreams = false;
+  /// Unless it is null, it takes a tuple of arrays that were written.
+  nb::object noteWrite;
 };
 
 } // namespace mgpu::python

@@ -60,12 +60,12 @@ Program::Program(const nb::bytes &object, size_t functionCount,
       hasThreads(hasThreads) {
   const std::string_view bytes(object.c_str(), object.size());
   const WithoutGil withoutGil;
-  compiler::Jit &linked =
-      jit.emplace(bytes, functionCount, libraries, programDefinitions());
+  jit = std::make_unique<compiler::Jit>(bytes, functionCount, libraries,
+                                        programDefinitions());
   ErrorScope errors;
   const StreamScope scope(*this, std::nullopt);
   try {
-    errors.run(linked.construct);
+    errors.run(jit->construct);
     mgpuStreamSynchronize(/*stream=*/nullptr);
     errors.check();
   } catch (const std::runtime_error &) {
@@ -77,8 +77,7 @@ Program::Program(const nb::bytes &object, size_t functionCount,
 
 void Program::unload() noexcept {
   // Its failures are the device's, which the next call reports.
-  if (jit)
-    hosting::runGuarded([&] { jit->destroy(); });
+  hosting::runGuarded([&] { jit->destroy(); });
 }
 
 Program::~Program() {

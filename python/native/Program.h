@@ -27,7 +27,7 @@ public:
   const dlpack::Device device;
   /// As in Compiler/Interface.h.
   const bool keepsMemory, hasThreads;
-  std::optional<compiler::Jit> jit;
+  std::unique_ptr<compiler::Jit> jit;
   /// Of the last call that did not wait. Under the GIL.
   std::shared_ptr<hosting::Fence> lastWork;
 

@@ -3,6 +3,7 @@
 #ifndef MGPU_PYTHON_VIEW_H
 #define MGPU_PYTHON_VIEW_H
 
+#include "ExecutionEngine/Hosting.h"
 #include "mgpu/MemRef.h"
 
 #include <algorithm>
@@ -16,6 +17,16 @@ struct View {
   static constexpr int highestRank = 8;
   /// The words of a descriptor. Its sizes come next, and then its strides.
   enum { Allocated, Aligned, Offset, Sizes };
+
+  struct Descriptor {
+    explicit Descriptor(const View &view) {
+      view.describe(words.data(), /*offset=*/0);
+    }
+    operator const MgpuMemRef *() const {
+      return reinterpret_cast<const MgpuMemRef *>(words.data());
+    }
+    std::array<int64_t, Sizes + 2 * highestRank> words;
+  };
 
   static View of(const int64_t *words, int rank, int64_t elementBytes) {
     View view{
@@ -37,12 +48,14 @@ struct View {
 
   /// On the pushed stream.
   void copyFrom(const View &source) const {
-    std::array<int64_t, Sizes + 2 * highestRank> to, from;
-    describe(to.data(), /*offset=*/0);
-    source.describe(from.data(), /*offset=*/0);
-    mgpuMemRefCopy(rank, reinterpret_cast<const MgpuMemRef *>(to.data()), rank,
-                   reinterpret_cast<const MgpuMemRef *>(from.data()),
+    mgpuMemRefCopy(rank, Descriptor(*this), rank, Descriptor(source),
                    elementBytes, /*stream=*/nullptr);
+  }
+
+  bool overlaps(const View &other) const {
+    return bytes() != 0 && other.bytes() != 0 &&
+           hosting::overlap(rank, Descriptor(*this), elementBytes, other.rank,
+                            Descriptor(other), other.elementBytes);
   }
 
   size_t bytes() const {

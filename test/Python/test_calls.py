@@ -54,6 +54,67 @@ def test_one_array_may_be_passed_twice(module, writable):
     assert_array_equal(writable.read(x), 2 * X)
 
 
+ALIASES = """
+!Any = memref<?xf32, strided<[?], offset: ?>>
+func.func @mixed(%a: memref<?xf32>, %b: !Any) -> f32 {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %seven = arith.constant 7.0 : f32
+  %nine = arith.constant 9.0 : f32
+  linalg.fill ins(%seven : f32) outs(%a : memref<?xf32>)
+  memref.store %nine, %b[%c1] : !Any
+  %seen = memref.load %b[%c0] : !Any
+  return %seen : f32
+}
+func.func @value(%x: tensor<2x2xf32> {bufferization.buffer_layout = affine_map<(i, j) -> (j * 2 + i)>},
+                 %m: memref<2x2xf32>) -> tensor<2x2xf32> {
+  %zero = arith.constant 0.0 : f32
+  linalg.fill ins(%zero : f32) outs(%m : memref<2x2xf32>)
+  %y = arith.addf %x, %x : tensor<2x2xf32>
+  return %y : tensor<2x2xf32>
+}"""
+
+
+def test_arguments_that_share_memory(writable):
+    module = mgpu.compile(ALIASES)
+    for step in [1, 2]:
+        x = writable.of(np.zeros(3 * step, np.float32))
+        assert module.mixed(x[::step], x[::step]) == 7
+        assert_array_equal(writable.read(x)[::step], [7, 9, 7])
+    assert module.mixed(x[::2], x[1::2]) == 0
+    assert_array_equal(writable.read(x), [7, 0, 7, 9, 7, 0])
+    with pytest.raises(mgpu.ArgumentError, match="overlaps another"):
+        module.mixed(x[::2], x[1:])
+    swapped = np.zeros(2, ">f4")
+    assert module.mixed(swapped, swapped) == 7
+    assert_array_equal(swapped, [7, 9])
+    x = writable.of(np.float32([[0, 1], [2, 3]]))
+    assert_array_equal(writable.read(module.value(x, x)), [[0, 2], [4, 6]])
+
+
+def test_autograd_hears_of_a_write(module):
+    import torch
+
+    weight, x = torch.ones(1, 1, requires_grad=True), torch.ones(1, 1)
+    y = (weight * x).sum()
+    module.fill_any(5, x)
+    with pytest.raises(RuntimeError, match="modified by an inplace"):
+        y.backward()
+    with torch.inference_mode():
+        module.fill_any(5, x := torch.ones(1, 1))
+    assert x == 5
+
+
+def test_jax_never_narrows_a_result():
+    import jax
+
+    module = mgpu.compile("""func.func @widen(%x: tensor<1xi32>) -> tensor<1xi64> {
+      %y = arith.extsi %x : tensor<1xi32> to tensor<1xi64>
+      return %y : tensor<1xi64> }""")
+    with pytest.raises(mgpu.Error, match="jax_enable_x64"):
+        module.widen(jax.numpy.array([1]))
+
+
 def test_a_fixed_layout_is_kept(module, writable):
     x = writable.of(np.float32([2, 3, 4]))
     module.square_odd(x)

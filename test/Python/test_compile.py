@@ -112,6 +112,24 @@ def test_host_code_cannot_end_the_interpreter():
         module.task(True)
 
 
+@pytest.mark.parametrize(
+    ("body", "message"),
+    [
+        ("%m = memref.alloca() : !M", "memref.alloca"),
+        ("%m = memref.alloc() : !M  memref.dealloc %m : !M", "has freed"),
+        ("%m = gpu.alloc () : !M  gpu.dealloc %m : !M", "has freed"),
+        ("%m = gpu.alloc () : !M  memref.dealloc %m : !M", "use gpu.dealloc"),
+        ("%m = memref.alloca() : !M  memref.dealloc %m : !M", "not allocated"),
+    ],
+)
+def test_nor_can_mistakes_with_memory(body, message):
+    source = f"!M = memref<4xf32> func.func @f() -> !M {{ {body} return %m : !M }}"
+    function = mgpu.compile(source).f
+    for _ in range(2):
+        with pytest.raises(mgpu.Error, match=message):
+            function()
+
+
 def test_the_compiler_cannot_either(python):
     printed = python("""
         import resource

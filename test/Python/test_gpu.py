@@ -44,6 +44,9 @@ def test_cupys_stream_and_another_frameworks_array(module):
         stall()
         x.fill_(3)
         module.add(z, x, z)
+        x.fill_(0)
+        with torch.cuda.stream(torch.cuda.ExternalStream(stream.ptr)):
+            stall()
         y = module.twice(z)
         assert not stream.done
         assert (y.get() == 8).all()

@@ -67,6 +67,8 @@ def test_gradients_are_pytorchs():
         (lambda x: x + torch.rand_like(x), "random"),
         (lambda x: x[1:], "shares memory"),
         (lambda x: nn.functional.pad(x, (-1, 1)), "negative"),
+        (lambda x: (x * 80).to(torch.uint8) // 3, "unsigned"),
+        (lambda x: x.topk(2)[0], "not exact"),
         (lambda x: torch.special.airy_ai(x), "airy_ai"),
     ],
 )
@@ -82,3 +84,50 @@ def test_the_rest_falls_back_with_one_warning(function, reason):
             assert_close((found, given), (function(other), other))
     [message] = fallbacks(caught)
     assert reason in message
+
+
+NAN = float("nan")
+AWKWARD = {
+    "scan": lambda x: x[1].cumsum(0),
+    "sort": lambda x: (-x[1]).int().sort()[0],
+    "maximum": lambda x: (x[0].maximum(x[1]), x[1].minimum(x[0])),
+    "reciprocal": lambda x: 1 / x,
+    "half mean": lambda x: (x[1] * 5000).half().repeat(9).mean(),
+    "roll": lambda x: x.roll(7, 1),
+    "clamp": lambda x: (
+        x.clamp(-1, 1),
+        x.clamp_min(1),
+        nn.functional.relu6(x),
+        x.relu(),
+    ),
+    "argmax": lambda x: (x.argmax(), x.argmin(1), *x.max(0), x.amin(1), x.max()),
+}
+
+
+@pytest.mark.parametrize("function", AWKWARD.values(), ids=AWKWARD)
+def test_awkward_values(function):
+    x = on_device(torch.tensor([[0, float("inf"), NAN], [1, 3, 3]]))
+    assert_close(
+        torch.compile(function, backend="mgpu")(x), function(x), equal_nan=True
+    )
+
+
+def test_a_wrong_lowering_is_noticed(monkeypatch):
+    from mgpu import _fidelity
+
+    monkeypatch.setattr(_fidelity, "reciprocal", lambda x: x * 2)
+    x = on_device(torch.tensor([4.0]))
+    with pytest.warns(UserWarning, match="differs"):
+        assert torch.compile(lambda x: x.reciprocal(), backend="mgpu")(x) == 0.25
+
+
+def test_awkward_gradients():
+    warnings.filterwarnings("ignore", "mgpu.*for inference")
+    x = on_device(torch.tensor([0.0, 2.0])).requires_grad_()
+    cubes = torch.compile(lambda x: (x**3).sum(), backend="mgpu")
+    assert torch.autograd.functional.hessian(cubes, x).tolist() == [[0, 0], [0, 12]]
+    both = torch.compile(lambda x, y: (x * 2 + y, x.sqrt()), backend="mgpu")
+    h = x * 3
+    h += both(x, h)[0]
+    h.sum().backward()
+    assert x.grad.tolist() == [8, 8]

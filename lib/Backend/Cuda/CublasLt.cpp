@@ -7,6 +7,7 @@
 #if __has_include(<cublasLt.h>)
 #include <cublasLt.h>
 
+#include <algorithm>
 #include <map>
 #include <numeric>
 

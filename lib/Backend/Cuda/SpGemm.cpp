@@ -1,5 +1,7 @@
 #include "Backend/Cuda/SpGemm.h"
 
+#include <algorithm>
+
 namespace mgpu::backend::cuda {
 namespace {
 

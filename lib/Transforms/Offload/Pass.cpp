@@ -51,6 +51,16 @@ void takeSoftmaxToTensors(linalg::SoftmaxOp op) {
   op.erase();
 }
 
+/// A tensor that is returned is copied just before the return. One that views a
+/// memref must still have it then, but MLIR's deallocation frees it earlier.
+void freeMemRefsLast(func::ReturnOp end) {
+  if (end.getNumOperands() == 0)
+    return;
+  for (auto free :
+       llvm::to_vector(end->getBlock()->getOps<memref::DeallocOp>()))
+    free->moveBefore(end);
+}
+
 class OffloadPass : public PassWrapper<OffloadPass, OperationPass<ModuleOp>> {
 public:
   MLIR_DEFINE_EXPLICIT_INTERNAL_INLINE_TYPE_ID(OffloadPass)
@@ -142,6 +152,8 @@ private:
     // Constants that were uploaded once would be on the wrong device.
     const bool keepsConstants = !mayChangeDevice(program);
     SmallVector<func::FuncOp> makers;
+    const bool hasViews =
+        holds(program, llvm::IsaPred<bufferization::ToTensorOp>);
     for (auto function : llvm::to_vector(program.getOps<func::FuncOp>())) {
       if (function.isExternal() || !holds(function, hasTensors))
         continue;
@@ -164,6 +176,8 @@ private:
                                    Operation *op) { return run(text, op); })) ||
         failed(placeBuffers(program)))
       return failure();
+    if (hasViews)
+      program.walk(freeMemRefsLast);
     flattenConstants(program);
     keepConstants(program, makers);
     return success();
