@@ -94,15 +94,6 @@ class Compiled:
             raise NotImplementedError("it gives a number that depends on data")
         drop_restrides(program.graph)
         require_faithful(program)
-        values = [node.meta["val"] for node in program.graph.output_node().args[0]]
-        # Later code may count on eager PyTorch's strides.
-        self.layouts = [
-            (
-                one.device,
-                None if one.is_contiguous() else torch.empty_like(one).stride(),
-            )
-            for one in values
-        ]
         on_gpu = [one.device.index for one in tensors if one.is_cuda]
         usual = {
             "device": on_gpu[0] if on_gpu else None,
@@ -112,6 +103,16 @@ class Compiled:
         self.function = compile(to_mlir(program), **chosen).main
         # PyTorch goes first, since it refuses bad arguments.
         right = wrapper(*tensors)
+        # Later code may count on its strides.
+        self.layouts = [
+            (
+                one.device,
+                None
+                if one.is_contiguous()
+                else torch.empty_like(one, device="meta").stride(),
+            )
+            for one in right
+        ]
         require_agreement(self(*tensors), right, bool(chosen["tf32"]))
 
     def __call__(self, *tensors: Any) -> tuple[Any, ...]:
