@@ -18,6 +18,7 @@ add_library(mgpu-internals OBJECT
   Backend/Cpu/Warp.cpp
   Backend/Cuda/ImageSummary.cpp
   Backend/Cuda/Nvtx.cpp
+  Backend/Cuda/PtxLines.cpp
   Backend/Cuda/PtxReach.cpp
   Backend/Cuda/PtxStores.cpp
   Backend/Dense.cpp

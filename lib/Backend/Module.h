@@ -10,6 +10,7 @@
 #include <array>
 #include <atomic>
 #include <cstdint>
+#include <map>
 #include <memory>
 #include <set>
 #include <vector>
@@ -67,6 +68,8 @@ public:
 
   /// May be incomplete, if the image is compressed and the driver old.
   std::vector<std::string> kernelNames;
+  /// Where kernels begin, as `file:line`, if the image says.
+  std::map<std::string, std::string> places;
   /// Both are true when in doubt.
   bool mayHaveGlobals = true;
   bool mayPrint = true;

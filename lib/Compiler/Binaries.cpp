@@ -69,6 +69,13 @@ void serialize(Passes &passes, const Target &target) {
           module.getContext(), chooseAmong(attached.getValue(), target)));
     modules.push_back(module);
   });
+  // With a line table in it, ptxas would not optimise PTX.
+  if (target.hasLines)
+    passes.runOnEach(modules,
+                     std::string("ensure-debug-info-scope-on-llvm-func") +
+                         (target.backend == Backend::Cuda
+                              ? "{emission-kind=DebugDirectivesOnly}"
+                              : ""));
   passes.runOnEach(
       modules,
       "gpu-module-to-binary{format=" + target.format +

@@ -10,6 +10,7 @@ add_library(mgpu-compiler STATIC
   Interface.cpp
   Jit.cpp
   Link.cpp
+  Merge.cpp
   Passes.cpp
   Pipeline.cpp
   Serve.cpp
@@ -18,6 +19,7 @@ add_library(mgpu-compiler STATIC
   Tools.cpp
   Uses.cpp
   ../Backend/Bundle.cpp
+  ../Backend/Cuda/PtxLines.cpp
   ../Backend/Cuda/PtxStores.cpp
   ../Backend/Image.cpp
   ../Support/Progress.cpp

@@ -152,7 +152,8 @@ cache::Key Compilation::makeKey() const {
        {std::to_string(int(options.product)), llvm::join(options.chips, ","),
         options.batch,
         options.product == Product::Executable ? options.sync : "",
-        options.entry, std::to_string(options.mayUseTf32), options.pipeline})
+        options.entry, std::to_string(options.mayUseTf32),
+        std::to_string(options.hasLines), options.pipeline})
     made.add(option);
   bool mayBeForAmd = options.isFile();
   if (device) {
@@ -251,8 +252,13 @@ void Compilation::finish() {
   const bool sharesArguments =
       entry && llvm::any_of(entry.getInputs(), llvm::IsaPred<MemRefType>);
   offload(*passes, options.mayUseTf32, sharesArguments ? options.entry : "");
-  for (const Target &target : targets)
+  for (Target &target : targets) {
     checkProgram(*program, target);
+    // The images of several targets are matched by their modules' names.
+    target.mergesModules =
+        targets.size() == 1 && target.backend == Backend::Cuda;
+    target.hasLines = options.hasLines;
+  }
   if (interface)
     interface->notePlaces(*program);
   remarks = batch(*passes, options.batch);

@@ -1,5 +1,6 @@
 #include "Compiler/Cubins.h"
 
+#include "Backend/Cuda/PtxLines.h"
 #include "Backend/Cuda/PtxStores.h"
 #include "Compiler/Tools.h"
 
@@ -36,9 +37,15 @@ std::string assemble(std::string_view ptx, const std::string &chip,
     return "--image3=kind=" + kind + ",sm=" + chip.substr(3) +
            ",file=" + file.path();
   };
-  std::optional<std::string> problem = runTool(
-      {findCudaTool("ptxas"), "-arch=" + chip, "-O" + std::to_string(optLevel),
-       text.path(), "-o", cubin.path()});
+  std::vector<std::string> command = {findCudaTool("ptxas"),
+                                      "-arch=" + chip,
+                                      "-O" + std::to_string(optLevel),
+                                      text.path(),
+                                      "-o",
+                                      cubin.path()};
+  if (!backend::cuda::findKernelLines(ptx).empty())
+    command.emplace_back("-lineinfo");
+  std::optional<std::string> problem = runTool(command);
   // The runtime reads both parts, to learn what the kernels may touch.
   if (!problem)
     problem = runTool({findCudaTool("fatbinary"), "-64", "--compress=false",

@@ -24,6 +24,8 @@ struct Options {
   std::string batch = "on";
   std::string entry = "main";
   bool mayUseTf32 = false;
+  /// Kernels carry their source lines.
+  bool hasLines = false;
   std::string pipeline;
   /// Keeps the passes and their remarks, and so takes nothing from the cache.
   bool verbose = false;

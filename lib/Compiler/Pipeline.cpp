@@ -2,6 +2,7 @@
 
 #include "Compiler/Binaries.h"
 #include "Compiler/Chips.h"
+#include "Compiler/Merge.h"
 #include "Transforms/KernelCode.h"
 
 #include <llvm/Support/FormatVariadic.h>
@@ -119,6 +120,8 @@ static void lowerKernels(Passes &passes, const Target &target) {
     passes.runIfNeeded("mgpu-legalize{early=true}");
   // Not after legalizing, since it would put back some of what that takes out.
   passes.run("gpu-kernel-outlining,gpu.module(canonicalize)");
+  if (target.mergesModules)
+    mergeModules(program);
   // Every ROCm 6 loads this ABI.
   std::string attach =
       target.usesRocdl

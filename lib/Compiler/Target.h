@@ -46,6 +46,9 @@ struct Target {
   std::string rocm;
   /// It was asked for by name, and is not the device at hand.
   bool isNamed = false;
+  bool mergesModules = false;
+  /// Its kernels get their source lines.
+  bool hasLines = false;
 
   /// As --chip takes it.
   std::string name() const { return backend == Backend::Cpu ? "cpu" : chip; }

@@ -74,6 +74,8 @@ if device == "gpu":
     with contextlib.suppress(OSError):
         ctypes.CDLL("libcusparseLt.so.0")
         config.available_features.add("cusparselt")
+if shutil.which("gdb"):
+    config.available_features.add("gdb")
 if shutil.which("mlir-opt-19"):
     config.available_features.add("mlir-19")
 if importlib.util.find_spec("torch"):

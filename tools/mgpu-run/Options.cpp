@@ -55,6 +55,9 @@ Options parseOptions(int argc, char **argv) {
       ->check(CLI::Range(1, 100'000'000));
   app.add_flag("--tf32", options.mayUseTf32,
                "Let tensor cores round the f32 sources of large products");
+  app.add_flag(
+      "-g", options.hasLines,
+      "Give kernels their source lines, for messages, debuggers and profilers");
   app.add_option("--pipeline", options.pipeline,
                  "Passes to run first: mlir-opt's flags, or a textual pipeline")
       ->type_name("PASSES");

@@ -85,6 +85,8 @@ struct CompiledKernel {
   };
 
   std::string name;
+  /// Where it begins, as `file:line`; empty if the bitcode does not say.
+  std::string place;
   /// What the kernel uses that the device lacks. If set, there is no code.
   std::string refusal;
   std::vector<Parameter> parameters;
@@ -113,6 +115,10 @@ struct Program {
   };
 
   virtual ~Program() = default;
+
+  bool hasLines() const {
+    return !kernels.empty() && !kernels[0].place.empty();
+  }
 
   /// Why the bitcode did not compile. If set, there is nothing else.
   std::string problem;

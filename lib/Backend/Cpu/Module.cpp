@@ -111,8 +111,11 @@ class CpuModule final : public Module {
 public:
   CpuModule(Context &context, std::unique_ptr<Program> compiled)
       : context(context), program(std::move(compiled)) {
-    for (const CompiledKernel &code : program->kernels)
+    for (const CompiledKernel &code : program->kernels) {
       kernelNames.push_back(code.name);
+      if (!code.place.empty())
+        places[code.name] = code.place;
+    }
     mayHaveGlobals = !program->globals.empty();
     mayPrint = program->prints;
   }

@@ -1,5 +1,6 @@
 #include "Backend/Cuda/ImageSummary.h"
 
+#include "Backend/Cuda/PtxLines.h"
 #include "Backend/Cuda/PtxWords.h"
 #include "Backend/Image.h"
 #include "Backend/Libraries.h"
@@ -48,6 +49,7 @@ std::optional<size_t> countParameters(std::string_view attributes) {
 
 void addPtx(std::string_view text, ImageSummary &summary) {
   summary.ptx = {text};
+  summary.places = findKernelLines(text);
   PtxWords words(text);
   int parentheses = 0;
   for (auto word = words.next(); !word.empty(); word = words.next()) {

@@ -18,6 +18,8 @@ struct ImageSummary {
   /// Of the kernels for which the image tells it. The driver does so only by
   /// failing a call, which compute-sanitizer reports.
   std::map<std::string, size_t> parameterCounts;
+  /// As findKernelLines gives them.
+  std::map<std::string, std::string> places;
   /// Empty unless it is the source of all the code in the image.
   struct Ptx {
     enum Packing { Plain, Lz4, Zstd };

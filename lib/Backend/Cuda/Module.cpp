@@ -25,6 +25,7 @@ public:
     auto &summary = std::any_cast<ImageSummary &>(image.summary);
     std::optional<std::string> mended = mendNarrowStores(image.bytes);
     const char *code = (mended ? *mended : image.bytes).c_str();
+    places = summary.places;
     if (!isConcurrent || !loadAsLibrary(code, image.optLevel))
       loadAsModule(code, image.optLevel, summary);
 
@@ -67,14 +68,33 @@ public:
   }
 
 private:
+  struct JitOptions {
+    void add(CUjit_option key, uintptr_t value) {
+      keys.push_back(key);
+      values.push_back(pointerTo(value));
+    }
+
+    std::vector<CUjit_option> keys;
+    std::vector<void *> values;
+  };
+
+  JitOptions optionsFor(std::optional<int> optLevel) const {
+    JitOptions options;
+    if (optLevel)
+      options.add(CU_JIT_OPTIMIZATION_LEVEL, *optLevel);
+    if (!places.empty())
+      options.add(CU_JIT_GENERATE_LINE_INFO, 1);
+    return options;
+  }
+
   /// The driver compiles one module at a time, but any number of libraries. It
   /// keeps a library's options, so a failure is left to a module to explain.
   bool loadAsLibrary(const char *code, std::optional<int> optLevel) {
     const Driver &driver = context.enter();
-    CUjit_option option = CU_JIT_OPTIMIZATION_LEVEL;
-    void *level = pointerTo(optLevel.value_or(0));
+    JitOptions options = optionsFor(optLevel);
     CUlibrary made = nullptr;
-    if (driver.cuLibraryLoadData(&made, code, &option, &level, optLevel ? 1 : 0,
+    if (driver.cuLibraryLoadData(&made, code, options.keys.data(),
+                                 options.values.data(), options.keys.size(),
                                  nullptr, nullptr, 0) != CUDA_SUCCESS)
       return false;
     CUmodule loaded = nullptr;
@@ -90,15 +110,14 @@ private:
   void loadAsModule(const char *code, std::optional<int> optLevel,
                     const ImageSummary &summary) {
     char log[4096] = {};
-    CUjit_option options[] = {CU_JIT_ERROR_LOG_BUFFER,
-                              CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES,
-                              CU_JIT_OPTIMIZATION_LEVEL};
-    void *values[] = {log, pointerTo(sizeof log - 1),
-                      pointerTo(optLevel.value_or(0))};
+    JitOptions options = optionsFor(optLevel);
+    options.add(CU_JIT_ERROR_LOG_BUFFER, addressOf(log));
+    options.add(CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES, sizeof log - 1);
     CUmodule loaded = nullptr;
     auto loadFrom = [&](const char *bytes) {
       return context.enter().cuModuleLoadDataEx(
-          &loaded, bytes, optLevel ? 3 : 2, options, values);
+          &loaded, bytes, options.keys.size(), options.keys.data(),
+          options.values.data());
     };
     CUresult result = loadFrom(code);
     // A fatbin's cubin may come from a later toolkit than the driver.

@@ -35,6 +35,14 @@ public:
     return word;
   }
 
+  /// What the next string holds.
+  std::string_view quoted() {
+    skipPast("\"", 0);
+    std::string_view text = rest.substr(0, rest.find('"'));
+    skipPast("\"", 0);
+    return text;
+  }
+
   void skipLine() { skipPast("\n", 0); }
 
   static bool isInWord(unsigned char c) {

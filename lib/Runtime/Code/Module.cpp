@@ -46,7 +46,10 @@ void Module::add(Kernels added, Device &device) {
   for (auto &[name, kernel] : added) {
     Function *function = find(name);
     if (!function) {
-      function = &functions.emplace_back(*this, name);
+      const auto &places = copies.at(&device)->places;
+      auto place = places.find(name);
+      function = &functions.emplace_back(
+          *this, name, place == places.end() ? "" : place->second);
       function->handle = functionHandles.add(function);
       function->isSelfContained = selfContained.contains(name);
       next[function->name] = function;

@@ -17,11 +17,18 @@ class Module;
 
 /// A kernel, on whichever devices have loaded it.
 struct Function {
-  Function(Module &module, std::string name)
-      : module(module), name(std::move(name)) {}
+  Function(Module &module, std::string name, std::string place)
+      : module(module), name(std::move(name)), place(std::move(place)) {}
+
+  /// As messages name it.
+  std::string title() const {
+    return "'" + name + "'" + (place.empty() ? "" : " at " + place);
+  }
 
   Module &module;
   const std::string name;
+  /// Its source line; empty if the image has none.
+  const std::string place;
   void *handle = nullptr;
   /// It is known to touch only what its arguments point at, and neither to
   /// print nor to wait for other work. Looked into only with deferred waits.

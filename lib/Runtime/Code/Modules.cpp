@@ -277,10 +277,10 @@ Modules::Kernel Modules::kernel(const void *handle, Device &device) {
   return {*function->kernels.of(device), *function};
 }
 
-std::optional<std::string> Modules::nameOf(const void *function) {
+std::optional<std::string> Modules::titleOf(const void *function) {
   Lock loadLock(loadMutex);
   if (Function *found = functionHandles.find(function))
-    return found->name;
+    return found->title();
   return std::nullopt;
 }
 

@@ -48,7 +48,7 @@ public:
   Range global(const void *handle, const char *name);
   Kernel kernel(const void *handle, Device &device);
   /// None if the handle is not a function's any more.
-  std::optional<std::string> nameOf(const void *function);
+  std::optional<std::string> titleOf(const void *function);
 
   /// Loads that have not ended.
   size_t loadCount() const { return openLoads; }

@@ -10,7 +10,7 @@ void withKernel(const Settings &settings, const Function &function,
                 const backend::Launch &shape, const Device &device,
                 absl::FunctionRef<void()> launch) {
   auto subject = [&] {
-    return concat("kernel '", function.name, "' on device ",
+    return concat("kernel ", function.title(), " on device ",
                   device.info.ordinal, " (", describe(shape), ")");
   };
   if (settings.debug)

@@ -19,8 +19,8 @@ static std::string describeSuspects(Resources &resources) {
   std::set<std::string> names;
   bool others = false;
   for (const void *function : functions) {
-    if (std::optional<std::string> name = resources.modules.nameOf(function))
-      names.insert("'" + *name + "'");
+    if (std::optional<std::string> name = resources.modules.titleOf(function))
+      names.insert(*name);
     else
       others = true;
   }

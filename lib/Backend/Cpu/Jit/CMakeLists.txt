@@ -2,6 +2,7 @@ add_library(mgpu-cpu MODULE
   Entries.cpp
   Functions.cpp
   Libdevice.cpp
+  Lines.cpp
   MathIntrinsics.cpp
   Object.cpp
   Plugin.cpp

@@ -1,6 +1,7 @@
 #include "Backend/Cpu/Jit/Entries.h"
 
 #include "Backend/Cpu/Jit/Calls.h"
+#include "Backend/Cpu/Jit/Lines.h"
 
 #include <llvm/IR/InstIterator.h>
 
@@ -53,7 +54,9 @@ static SmallVector<Value *> loadArguments(IRBuilder<> &builder,
 
 static void callKernel(IRBuilder<> &builder, Function &kernel,
                        ArrayRef<Value *> arguments) {
-  builder.CreateCall(&kernel, arguments)->setAttributes(kernel.getAttributes());
+  CallInst *call = builder.CreateCall(&kernel, arguments);
+  call->setAttributes(kernel.getAttributes());
+  keepLines(*call);
 }
 
 Function *buildBlockLoop(Function &kernel, const CompiledKernel &code) {

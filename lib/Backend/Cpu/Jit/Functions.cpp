@@ -1,6 +1,7 @@
 #include "Backend/Cpu/Jit/Functions.h"
 
 #include "Backend/Cpu/Jit/Calls.h"
+#include "Backend/Cpu/Jit/Lines.h"
 
 #include <llvm/ADT/SCCIterator.h>
 #include <llvm/Analysis/CFG.h>
@@ -54,6 +55,7 @@ void addThreadParameters(Module &module) {
     longer->setAttributes(
         function->getAttributes().removeFnAttributes(module.getContext()));
     longer->setDoesNotThrow();
+    longer->setSubprogram(function->getSubprogram());
     longer->splice(longer->end(), function);
     for (auto [before, after] : zip(function->args(), longer->args()))
       before.replaceAllUsesWith(&after);
@@ -109,6 +111,10 @@ std::string lowerCalls(Function &function) {
     return "the variadic function '" + function.getName().str() + "'";
   for (CallInst *call : callsIn(function)) {
     Builder builder(call);
+    auto placed = [&](const std::string &what) {
+      const std::string place = placeOf(*call);
+      return place.empty() ? what : what + " at " + place;
+    };
     Value *result = nullptr;
     if (auto *code = dyn_cast<InlineAsm>(call->getCalledOperand())) {
       StringRef ptx = code->getAsmString();
@@ -120,7 +126,8 @@ std::string lowerCalls(Function &function) {
       if (!result)
         result = lowerLibdevicePtx(builder, *call, ptx);
       if (!result)
-        return "the inline PTX '" + ptx.trim().take_front(200).str() + "'";
+        return placed("the inline PTX '" + ptx.trim().take_front(200).str() +
+                      "'");
     } else {
       auto *callee = dyn_cast<Function>(call->getCalledOperand());
       if (!callee || !callee->isDeclaration() ||
@@ -130,7 +137,7 @@ std::string lowerCalls(Function &function) {
         continue;
       result = lowerExternal(builder, *call, callee->getName());
       if (!result)
-        return describeExternal(callee->getName());
+        return placed(describeExternal(callee->getName()));
     }
     if (!call->getType()->isVoidTy())
       call->replaceAllUsesWith(result);

@@ -47,8 +47,12 @@ Object compileObject(std::string_view bitcode, Program &program) {
                           .setCodeModel(CodeModel::Small)
                           .createTargetMachine());
   std::vector<Entry> entries = take(retarget(*module, *machine, program));
-  // Printing throws if the host runs out of memory.
-  if (!program.prints)
+  // The linker forgets local names, which a profiler needs.
+  for (Function &function : *module)
+    if (function.getSubprogram() && function.hasName())
+      function.setLinkage(GlobalValue::ExternalLinkage);
+  // Printing throws if the host runs out of memory. Debuggers unwind too.
+  if (!program.prints && !program.hasLines())
     dropUnwindTables(*module);
   return {take(orc::SimpleCompiler(*machine)(*module)), std::move(entries)};
 }
@@ -70,8 +74,8 @@ void forEachField(Program &program, std::vector<Entry> &entries, Visit visit) {
   for (Entry &entry : sized(entries))
     fields(entry.symbol, entry.isCoroutine);
   for (CompiledKernel &code : sized(program.kernels)) {
-    fields(code.name, code.refusal, code.maxThreads, code.staticSharedBytes,
-           code.polls, code.isDirect);
+    fields(code.name, code.place, code.refusal, code.maxThreads,
+           code.staticSharedBytes, code.polls, code.isDirect);
     for (CompiledKernel::Parameter &parameter : sized(code.parameters))
       fields(parameter.offset, parameter.size);
   }

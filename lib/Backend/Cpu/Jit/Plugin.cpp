@@ -2,6 +2,7 @@
 // file links a module's object into the process.
 
 #include "Backend/Cpu/Jit/Calls.h"
+#include "Backend/Cpu/Jit/Lines.h"
 #include "Backend/Cpu/Jit/Object.h"
 #include "Backend/Cpu/Jit/Rounding.h"
 #include "Support/Clock.h"
@@ -42,7 +43,9 @@ public:
   Linker(const Linker &) = delete;
   ~Linker() { consumeError(session.endSession()); }
 
-  void add(std::unique_ptr<MemoryBuffer> object) {
+  void add(std::unique_ptr<MemoryBuffer> object, bool hasLines) {
+    if (hasLines)
+      publishLines(layer);
     layer.addPlugin(take(orc::EHFrameRegistrationPlugin::Create(session)));
     // The program's own copies, even if this plugin has been loaded apart.
     for (const char *name : {LIBM_SO, LIBC_SO, LIBGCC_S_SO})
@@ -75,7 +78,7 @@ public:
   JitProgram(std::string_view bitcode, const DeviceLibrary &library)
       : linker(library) {
     Object object = objectFor(bitcode, *this);
-    linker.add(std::move(object.file));
+    linker.add(std::move(object.file), hasLines());
     for (auto [code, entry] : zip(kernels, object.entries))
       if (!entry.symbol.empty())
         bind(code, entry);

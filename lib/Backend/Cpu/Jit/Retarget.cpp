@@ -3,6 +3,7 @@
 #include "Backend/Cpu/Jit/Calls.h"
 #include "Backend/Cpu/Jit/Entries.h"
 #include "Backend/Cpu/Jit/Functions.h"
+#include "Backend/Cpu/Jit/Lines.h"
 
 #include <llvm-c/Transforms/PassBuilder.h>
 #include <llvm/ADT/SetVector.h>
@@ -83,6 +84,7 @@ bool hasDirectAddresses(Function &kernel) {
 
 CompiledKernel describeKernel(Function &kernel) {
   CompiledKernel code{.name = kernel.getName().str(),
+                      .place = placeOf(kernel),
                       .isDirect = hasDirectAddresses(kernel)};
   const DataLayout &layout = kernel.getDataLayout();
   uint64_t end = 0;
@@ -143,7 +145,7 @@ public:
 
 private:
   void describeModule() {
-    StripDebugInfo(module);
+    stripNonLineTableDebugInfo(module);
     module.setModuleInlineAsm("");
     for (StringRef name : {"llvm.used", "llvm.compiler.used",
                            "llvm.global_ctors", "llvm.global_dtors"})
