@@ -10,6 +10,7 @@ add_library(mgpu-compiler STATIC
   Interface.cpp
   Jit.cpp
   Link.cpp
+  MemoryChecks.cpp
   Merge.cpp
   Passes.cpp
   Pipeline.cpp

@@ -1,5 +1,6 @@
 #include "Compiler/Checks.h"
 
+#include "Compiler/MemoryChecks.h"
 #include "Transforms/KernelCode.h"
 #include "Transforms/Offload/Origins.h"
 
@@ -140,27 +141,9 @@ std::string problemInKernel(Operation *op, const Target &target) {
   return "";
 }
 
-/// As MLIR's mapping leaves a loop whose body holds an assertion.
-bool loopsOverDeviceMemory(Operation *op, offload::Origins &origins) {
-  if (!isa<memref::CopyOp>(op) &&
-      !(op->getParentOfType<LoopLikeOpInterface>() &&
-        llvm::is_contained({"affine", "memref", "vector"},
-                           op->getName().getDialectNamespace())))
-    return false;
-  return !isa<memref::PrefetchOp>(op) &&
-         llvm::any_of(op->getOperands(), [&](Value memref) {
-           return isa<BaseMemRefType>(memref.getType()) &&
-                  (hasEffect<MemoryEffects::Read>(op, memref) ||
-                   hasEffect<MemoryEffects::Write>(op, memref)) &&
-                  origins.onlyOnDevice(memref);
-         });
-}
-
 std::string problemOnHost(Operation *op, offload::Origins &origins) {
-  if (loopsOverDeviceMemory(op, origins))
-    return "loops over device memory in host code, which cannot reach that; "
-           "put "
-           "it in a kernel, copy with gpu.memcpy, or allocate with host_shared";
+  if (std::string problem = problemWithMemory(op, origins); !problem.empty())
+    return problem;
   if (isKernelOperation(op))
     return "is in host code, but has a meaning only inside a kernel";
   if (auto alloc = dyn_cast<gpu::AllocOp>(op);
@@ -204,9 +187,12 @@ void checkProgram(ModuleOp program, const Target &target) {
   offload::Origins origins(program);
   llvm::SetVector<Operation *> helpers = kernelHelpers(program);
   program.walk<WalkOrder::PreOrder>([&](Operation *op) {
-    return isa<gpu::LaunchOp, gpu::GPUModuleOp>(op) || helpers.contains(op)
-               ? WalkResult::skip()
-               : report(op, problemOnHost(op, origins));
+    if (isa<gpu::GPUModuleOp>(op) || helpers.contains(op))
+      return WalkResult::skip();
+    if (isa<gpu::LaunchOp, gpu::LaunchFuncOp>(op))
+      isValid &= checkReach(op, origins, target);
+    const WalkResult next = report(op, problemOnHost(op, origins));
+    return isa<gpu::LaunchOp>(op) ? WalkResult::skip() : next;
   });
   if (!isValid)
     throw std::runtime_error("the program does not lower");
