@@ -13,6 +13,8 @@
 #include <llvm/Transforms/Utils/ModuleUtils.h>
 #include <mlir/Target/LLVMIR/Export.h>
 
+#include <map>
+
 namespace mgpu::compiler {
 
 static llvm::IRBuilder<>
@@ -110,17 +112,16 @@ static void addChecks(llvm::Module &module) {
 
 /// LLJIT runs those of a module, but not those of an object file.
 static void gatherConstructors(llvm::Module &module, bool areDestructors) {
-  std::vector<llvm::orc::CtorDtorIterator::Element> all;
+  std::multimap<unsigned, llvm::Function *> byPriority;
   for (const auto &one : areDestructors ? llvm::orc::getDestructors(module)
                                         : llvm::orc::getConstructors(module))
-    all.push_back(one);
-  std::ranges::stable_sort(all, {},
-                           &llvm::orc::CtorDtorIterator::Element::Priority);
+    byPriority.emplace(one.Priority, one.Func);
+  const auto all = llvm::to_vector(llvm::make_second_range(byPriority));
   llvm::IRBuilder<> builder =
       startFunction(module, areDestructors ? destructorName : constructorName,
                     llvm::Type::getVoidTy(module.getContext()));
-  for (const auto &one : llvm::reverse_conditionally(all, areDestructors))
-    builder.CreateCall(one.Func)->setIsNoInline();
+  for (llvm::Function *one : llvm::reverse_conditionally(all, areDestructors))
+    builder.CreateCall(one)->setIsNoInline();
   builder.CreateRetVoid();
   if (auto *list = module.getNamedGlobal(areDestructors ? "llvm.global_dtors"
                                                         : "llvm.global_ctors"))

@@ -121,10 +121,11 @@ void Modules::loadAhead(Entry &needed, Device &device) {
 }
 
 void Modules::loadOnAttached(Entry &entry) {
-  devices.forEach(attached, [&](Device &device) {
-    if (!device.info.loadsBesideKernels)
-      loadTogether(std::array{&entry}, device);
-  });
+  devices.forEach(attached,
+                  [&](Device &device) ABSL_EXCLUSIVE_LOCKS_REQUIRED(loadMutex) {
+                    if (!device.info.loadsBesideKernels)
+                      loadTogether(std::array{&entry}, device);
+                  });
   entry.triedOn = attached.load();
 }
 

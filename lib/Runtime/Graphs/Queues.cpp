@@ -91,13 +91,14 @@ Queue &Queues::currentAmongScopes() {
 void Queues::countScope(const Scope &scope, int change) {
   Lock lock(mutex);
   DeviceSet scoped = context.streams.devices.scopedDevices;
-  auto count = [&](const Device &device, int more) {
-    scoped = (threadCounts.of(device) += more) != 0 ? scoped | bitOf(device)
-                                                    : scoped & ~bitOf(device);
-  };
-  count(scope.stream.device, change);
-  if (scope.outer)
-    count(scope.outer->stream.device, -change);
+  for (const Scope *one : std::array<const Scope *, 2>{&scope, scope.outer}) {
+    if (!one)
+      continue;
+    const Device &device = one->stream.device;
+    const int count = threadCounts.of(device) +=
+        one == &scope ? change : -change;
+    scoped = count != 0 ? scoped | bitOf(device) : scoped & ~bitOf(device);
+  }
   context.streams.devices.scopedDevices = scoped;
   scopeCount += change;
   if (scope.isPush)
