@@ -121,11 +121,13 @@ void Modules::loadAhead(Entry &needed, Device &device) {
 }
 
 void Modules::loadOnAttached(Entry &entry) {
-  devices.forEach(attached,
-                  [&](Device &device) ABSL_EXCLUSIVE_LOCKS_REQUIRED(loadMutex) {
-                    if (!device.info.loadsBesideKernels)
-                      loadTogether(std::array{&entry}, device);
-                  });
+  std::vector<Device *> eager;
+  devices.forEach(attached, [&](Device &device) {
+    if (!device.info.loadsBesideKernels)
+      eager.push_back(&device);
+  });
+  for (Device *device : eager)
+    loadTogether(std::array{&entry}, *device);
   entry.triedOn = attached.load();
 }
 
