@@ -37,6 +37,6 @@ if(TARGET mgpu-simulated-hip)
   list(APPEND images ${built}/SimulatedHip/bump.hsaco ${built}/SimulatedHip/hello.hsaco)
 endif()
 add_fuzzer(images RUNS 3000 LENGTH 8192 SOURCES ImageFuzzer.cpp
-           PARSERS Backend/Bundle.cpp Backend/Image.cpp Backend/Cuda/ImageSummary.cpp Backend/Cuda/PtxReach.cpp
+           PARSERS Backend/Bundle.cpp Backend/Image.cpp Backend/Cuda/ImageSummary.cpp Backend/Cuda/PtxLines.cpp Backend/Cuda/PtxReach.cpp
                    Backend/Hip/CodeObject.cpp
            SEEDS ${images})
