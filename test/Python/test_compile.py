@@ -118,7 +118,10 @@ def test_host_code_cannot_end_the_interpreter():
         ("%m = memref.alloca() : !M", "memref.alloca"),
         ("%m = memref.alloc() : !M  memref.dealloc %m : !M", "has freed"),
         ("%m = gpu.alloc () : !M  gpu.dealloc %m : !M", "has freed"),
-        ("%m = gpu.alloc () : !M  memref.dealloc %m : !M", "use gpu.dealloc"),
+        (
+            "%m = gpu.alloc host_shared () : !M  memref.dealloc %m : !M",
+            "use gpu.dealloc",
+        ),
         ("%m = memref.alloca() : !M  memref.dealloc %m : !M", "not allocated"),
     ],
 )
