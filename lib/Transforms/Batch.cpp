@@ -197,9 +197,10 @@ void leaveLoneLaunchesToScope(ModuleOp program) {
         verdicts.memory.hasUsers(function) ||
         !verdicts.ofBody(function).isBatchable())
       continue;
-    auto work = llvm::filter_to_vector(
-        llvm::make_pointer_range(function.front()),
-        [&](Operation *op) { return verdicts.of(op).hasWork; });
+    SmallVector<Operation *> work;
+    for (Operation &op : function.front())
+      if (verdicts.of(&op).hasWork)
+        work.push_back(&op);
     if (work.size() == 1 && isa<gpu::LaunchOp, gpu::LaunchFuncOp>(work[0]) &&
         work[0]->getNumResults() == 0 &&
         llvm::none_of(
