@@ -7,7 +7,8 @@ cmake_path(GET PROJECT_SOURCE_DIR PARENT_PATH source)
 set(MGPU_BUILD_DIR ${PROJECT_BINARY_DIR}/mgpu CACHE PATH
     "A build of mgpu to use; it is made if it is missing")
 set(standalone ${MGPU_BUILD_DIR}/standalone)
-set(libraries ${standalone}/lib/libmgpu.so.0 ${standalone}/lib/libmgpu-compiler.so)
+set(libraries ${standalone}/lib/libmgpu.so.0 ${standalone}/lib/libmgpu-compiler.so
+              ${standalone}/lib/libmgpu_async_runtime.so)
 
 if(NOT EXISTS ${MGPU_BUILD_DIR}/CMakeCache.txt)
   if(DEFINED ENV{MGPU_LLVM_DIR})

@@ -3,7 +3,6 @@
 #include "ExecutionEngine/ScopedContext.h"
 #include "Runtime/Ops/MemRefs/Overlap.h"
 #include "Support/Guard.h"
-#include "mgpu/Batch.h"
 
 namespace mgpu::hosting {
 
@@ -47,10 +46,11 @@ std::shared_ptr<void> putHandlersInFront() {
 }
 
 void endBatches() {
+  Runtime &runtime = Runtime::get();
+  // Not quietly, which may fail before a batch has ended.
   while (Queues::isInBatch())
-    quietly([](Runtime &runtime) {
-      runtime.queues.endBatch(/*mayLeaveToScope=*/false);
-    });
+    attempt([&] { runtime.queues.endBatch(/*mayLeaveToScope=*/false); });
+  runtime.devices.restoreThread();
 }
 
 void recover(int device) {
@@ -68,6 +68,10 @@ bool overlap(int rank, const MgpuMemRef *memref, int64_t elementBytes,
              int64_t otherElementBytes) {
   return memrefs::overlap({rank, memref, elementBytes},
                           {otherRank, other, otherElementBytes});
+}
+
+bool overlapsItself(int rank, const MgpuMemRef *memref, int64_t elementBytes) {
+  return memrefs::overlapsItself({rank, memref, elementBytes});
 }
 
 bool isCapturing(MgpuStream stream) {

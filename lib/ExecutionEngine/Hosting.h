@@ -32,6 +32,7 @@ void recover(int device);
 /// Whether two memrefs are found to share a byte.
 bool overlap(int rank, const MgpuMemRef *memref, int64_t elementBytes,
              int otherRank, const MgpuMemRef *other, int64_t otherElementBytes);
+bool overlapsItself(int rank, const MgpuMemRef *memref, int64_t elementBytes);
 
 bool isCapturing(MgpuStream stream);
 

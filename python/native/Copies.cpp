@@ -20,6 +20,11 @@ static bool needsCopy(const Array &array, const Program &program) {
 }
 
 static void decideToCopy(Array &array) {
+  View copy = array.parameter->layOut(array.view).first;
+  copy.data = array.view.data;
+  if (copy.overlapsItself())
+    array.parameter->refuse("needs a copy, in which the strides of its type "
+                            "would make elements overlap");
   array.isCopied = true;
   array.isCopyShared = array.parameter->isOnHost;
   array.isCopiedBack = array.mayChange;

@@ -16,34 +16,26 @@ namespace {
 thread_local ErrorScope *innermost = nullptr;
 std::atomic<uint64_t> scopeCount = 0;
 
-/// A thread of async.execute cannot tell whose call it serves.
-std::atomic<uint64_t> workerErrorCount = 0;
-std::mutex workerErrorMutex;
-std::string workerError;
+/// A callback cannot tell whose call it serves.
+std::atomic<uint64_t> callbackErrorCount = 0;
+std::mutex callbackErrorMutex;
+std::string callbackError;
 
 void note(const std::string &message) {
-  if (innermost) {
-    if (innermost->first.empty())
-      innermost->first = message;
-    return;
-  }
-  std::lock_guard lock(workerErrorMutex);
-  workerError = message;
-  ++workerErrorCount;
+  if (innermost)
+    return innermost->note(message);
+  std::lock_guard lock(callbackErrorMutex);
+  callbackError = message;
+  ++callbackErrorCount;
 }
 
 ErrorScope *running() {
   return innermost && innermost->isRunning ? innermost : nullptr;
 }
 
-void stopIfFailed() {
-  if (ErrorScope *scope = running(); scope && !scope->first.empty())
-    hosting::escape("");
-}
-
 void trap() {
   // An assertion has said more just before.
-  if (innermost || workerErrorCount == 0)
+  if (innermost || callbackErrorCount == 0)
     note("the program's host code ran into a trap");
   stopIfFailed();
 }
@@ -102,6 +94,11 @@ void freeBlock(void *block, MgpuStream stream) {
 
 } // namespace
 
+void stopIfFailed() {
+  if (ErrorScope *scope = running(); scope && scope->hasFailed())
+    hosting::escape("");
+}
+
 void installErrorHandler() {
   mgpuSetErrorHandler(
       [](const MgpuError *error, void *) {
@@ -112,34 +109,60 @@ void installErrorHandler() {
       /*userData=*/nullptr);
 }
 
-ErrorScope::ErrorScope()
+ErrorScope::ErrorScope(std::shared_ptr<Tasks> tasks)
     : call(++scopeCount), outer(std::exchange(innermost, this)),
-      workerErrorsBefore(workerErrorCount) {}
+      callbackErrorsBefore(callbackErrorCount), isOfTask(tasks != nullptr),
+      ownTasks(std::move(tasks)) {}
 
 ErrorScope::~ErrorScope() { innermost = outer; }
 
+ErrorScope *ErrorScope::current() { return innermost; }
+
+const std::shared_ptr<Tasks> &ErrorScope::tasks() {
+  if (!ownTasks)
+    ownTasks = std::make_shared<Tasks>();
+  return ownTasks;
+}
+
+void ErrorScope::note(const std::string &message) {
+  if (!hasFailed())
+    first = message;
+  if (ownTasks)
+    ownTasks->fail(first);
+}
+
+bool ErrorScope::hasFailed() {
+  if (first.empty() && ownTasks)
+    first = ownTasks->failure();
+  return !first.empty();
+}
+
 void ErrorScope::run(const std::function<void()> &code) {
-  check();
-  isRunning = true;
-  const std::string crash = hosting::runGuarded(code);
-  isRunning = false;
-  if (!crash.empty())
-    note("the program's host code crashed: " + crash);
+  if (!hasFailed()) {
+    isRunning = true;
+    const std::string crash = hosting::runGuarded(code);
+    isRunning = false;
+    if (!crash.empty())
+      note("the program's host code crashed: " + crash);
+  }
+  // The tasks may still be using the call's arguments.
+  if (hasFailed() && ownTasks && !isOfTask)
+    ownTasks->awaitEnds();
   check();
 }
 
-void ErrorScope::checkWorkers() const {
-  if (workerErrorCount == workerErrorsBefore)
+void ErrorScope::checkCallbacks() const {
+  if (callbackErrorCount == callbackErrorsBefore)
     return;
-  std::lock_guard lock(workerErrorMutex);
-  throw std::runtime_error(workerError);
+  std::lock_guard lock(callbackErrorMutex);
+  throw std::runtime_error(callbackError);
 }
 
-const std::map<std::string, void *> &programDefinitions() {
+std::map<std::string, void *> programDefinitions() {
   auto address = [](auto *function) {
     return reinterpret_cast<void *>(function);
   };
-  static const std::map<std::string, void *> all = {
+  std::map<std::string, void *> all = {
       {compiler::checkName, address(stopIfFailed)},
       {compiler::trapName, address(trap)},
       {"abort", address(end)},
@@ -150,6 +173,7 @@ const std::map<std::string, void *> &programDefinitions() {
       {"free", address(freeOnHost)},
       {"mgpuMemAlloc", address(allocateBlock)},
       {"mgpuMemFree", address(freeBlock)}};
+  all.merge(taskDefinitions());
   return all;
 }
 

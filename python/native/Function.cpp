@@ -45,11 +45,14 @@ public:
       function.code.call(arguments.words.data(), returned.words.data());
     });
     if (program.hasThreads)
-      errors.checkWorkers();
+      errors.checkCallbacks();
   }
 
-  void collect(bool isWanted) { returned.collect(isWanted); }
-  nb::object results() { return returned.toPython(); }
+  const Function &function;
+  Program &program;
+  Arguments arguments;
+  Copies copies;
+  Returned returned;
 
 private:
   void runInScope(ErrorScope &errors, bool isAsync,
@@ -115,11 +118,6 @@ private:
     program.lastWork = fence;
   }
 
-  const Function &function;
-  Program &program;
-  Arguments arguments;
-  Copies copies;
-  Returned returned;
   /// The end of the work, unless the call has waited or was captured.
   std::shared_ptr<hosting::Fence> fence;
   /// The argument that keeps the call out of a capture.
@@ -154,10 +152,10 @@ nb::object Function::call(const nb::args &given) const {
   Call call(*this, given);
   call.run([&](ErrorScope &errors) {
     call.invoke(errors);
-    call.collect(/*isWanted=*/true);
+    call.returned.collect(/*isWanted=*/true);
   });
   keeper::tidy();
-  return call.results();
+  return call.returned.toPython();
 }
 
 std::vector<double> Function::time(const nb::args &given,
@@ -175,7 +173,7 @@ std::vector<double> Function::time(const nb::args &given,
       call.invoke(errors);
       mgpuEventRecord(end.get(), /*stream=*/nullptr);
       times.push_back(mgpuEventElapsedSeconds(start.get(), end.get()));
-      call.collect(/*isWanted=*/false);
+      call.returned.collect(/*isWanted=*/false);
     }
   });
   keeper::tidy();

@@ -21,6 +21,7 @@ struct Parameter {
   View check(const dlpack::Tensor &array) const;
   void encode(nb::handle number, int64_t *words) const;
 
+  int rank() const { return shape ? int(shape->size()) : 0; }
   /// The view with the strides that the type demands.
   View constrain(const View &view) const;
   /// A view of that shape for a copy, and the bytes to allocate for it. Its

@@ -19,9 +19,7 @@ static constexpr size_t hostAlignment = 64;
 bool Returned::take(const Parameter &type, const int64_t *descriptor,
                     bool isOwnBlock) {
   const Program &program = function.program;
-  const View source = View::of(
-      descriptor, int(type.shape.value_or(Parameter::Numbers()).size()),
-      type.elementBytes);
+  const View source = View::of(descriptor, type.rank(), type.elementBytes);
   Result &result = arrays.emplace_back(
       Result{std::make_shared<Storage>(), source.dense(), type.type,
              arguments.stream ? program.device : dlpack::Device()});

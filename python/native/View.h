@@ -58,6 +58,11 @@ struct View {
                             Descriptor(other), other.elementBytes);
   }
 
+  bool overlapsItself() const {
+    return bytes() != 0 &&
+           hosting::overlapsItself(rank, Descriptor(*this), elementBytes);
+  }
+
   size_t bytes() const {
     return std::reduce(shape.begin(), shape.begin() + rank, elementBytes,
                        std::multiplies());

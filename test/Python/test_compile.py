@@ -91,6 +91,24 @@ def test_host_code_cannot_end_the_interpreter():
       memref.store %one, %m[%c0] : memref<?xi8>
       return %one : i8
     }
+    func.func @tasks(%m: memref<?xi64>, %at: index) -> i64 {
+      %c0 = arith.constant 0 : index
+      %first, %loaded = async.execute -> !async.value<i64> {
+        %value = memref.load %m[%at] : memref<?xi64>
+        async.yield %value : i64
+      }
+      %second = async.execute [%first] (%loaded as %value: !async.value<i64>) {
+        %next = arith.addi %value, %value : i64
+        memref.store %next, %m[%c0] : memref<?xi64>
+        async.yield
+      }
+      async.await %second : !async.token
+      %result = memref.load %m[%c0] : memref<?xi64>
+      return %result : i64
+    }
+    func.func @overlapping(%m: memref<2x2xf32, strided<[1, 1]>>) {
+      return
+    }
     func.func @task(%holds: i1) {
       %token = async.execute {
         cf.assert %holds, "in a task"
@@ -105,9 +123,12 @@ def test_host_code_cannot_end_the_interpreter():
         (lambda: module.load(np.zeros(1, np.int64), 2**55), "illegal memory access"),
         (lambda: module.allocate(2**62), "out of .*memory"),
         (lambda: module.task(False), "in a task"),
+        (lambda: module.tasks(np.ones(1, np.int64), 2**55), "illegal memory access"),
+        (lambda: module.overlapping(np.ones((2, 2), np.float32)), "argument 1.*overlap"),
     ]:
         with pytest.raises(mgpu.Error, match=message):
             call()
+        assert module.tasks(np.full(1, 21), 0) == 42
         assert module.divide(6, 2) == 3
         module.task(True)
 
