@@ -183,7 +183,7 @@ target_compile_definitions(mgpu-folders PRIVATE
   MGPU_LIB_FROM_BIN="${mgpu_lib_from_bin}" MGPU_DATA_FROM_BIN="${mgpu_data_from_bin}")
 
 if(TARGET mgpu-llvm)
-  add_library(mgpu-cache STATIC Support/CodeCache.cpp)
+  add_library(mgpu-cache STATIC Support/CodeCache.cpp Support/Threads.cpp)
   target_include_directories(mgpu-cache PUBLIC .)
   target_link_libraries(mgpu-cache PUBLIC mgpu-llvm ${CMAKE_DL_LIBS})
   set_target_properties(mgpu-cache PROPERTIES CXX_VISIBILITY_PRESET hidden)

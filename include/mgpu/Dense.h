@@ -47,4 +47,9 @@ MGPU_API MgpuStream mgpuDenseConv2D(
     int64_t paddingY, int64_t paddingX, int32_t type, int32_t flags,
     MgpuStream stream);
 
+/* Pays now for what the first product on the thread's device would: loading its
+   library, and that of convolutions unless the flag is 0. It is meant for a
+   spare thread, while another makes the device's context. */
+MGPU_API void mgpuDenseWarmUp(int32_t convolutions);
+
 #endif

@@ -94,6 +94,8 @@ public:
   /// Neither of these touches a device.
   virtual DeviceInfo inspect(int ordinal) = 0;
   virtual bool canAccessPeer(int ordinal, int peer) = 0;
+  /// Loads ahead what Device::plan would. It touches no device either.
+  virtual void loadDenseLibraries(int /*ordinal*/, bool /*hasConvolutions*/) {}
   /// The first call that may touch that device.
   virtual std::unique_ptr<Device> open(int ordinal) = 0;
   /// False if only mgpu can use the devices, so that no other code has streams,

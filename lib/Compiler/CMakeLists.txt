@@ -23,8 +23,7 @@ add_library(mgpu-compiler STATIC
   ../Backend/Cuda/PtxLines.cpp
   ../Backend/Cuda/PtxStores.cpp
   ../Backend/Image.cpp
-  ../Support/Progress.cpp
-  ../Support/Threads.cpp)
+  ../Support/Progress.cpp)
 target_link_libraries(mgpu-compiler PUBLIC mgpu mgpu-passes mgpu-cache ${CMAKE_DL_LIBS}
                                     PRIVATE mgpu-folders absl::core_headers)
 add_dependencies(mgpu-compiler mgpu-cpu)

@@ -7,14 +7,38 @@
 #include <llvm/ExecutionEngine/Orc/AbsoluteSymbols.h>
 #include <llvm/ExecutionEngine/Orc/ExecutionUtils.h>
 #include <llvm/ExecutionEngine/Orc/LLJIT.h>
+#include <llvm/ExecutionEngine/Orc/MapperJITLinkMemoryManager.h>
+#include <llvm/ExecutionEngine/Orc/SelfExecutorProcessControl.h>
 #include <llvm/Support/TargetSelect.h>
 #include <mlir/ExecutionEngine/ExecutionEngine.h>
 
 #include <dlfcn.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 namespace mgpu::compiler {
 
 using mlir::ExecutionEngine;
+
+namespace {
+
+/// A model's weights are copied in, and a fault for each small page would take
+/// longer than that.
+class HugePageMapper final : public llvm::orc::InProcessMemoryMapper {
+public:
+  HugePageMapper() : InProcessMemoryMapper(getpagesize()) {}
+
+  void reserve(size_t bytes, OnReservedFunction onReserved) override {
+    InProcessMemoryMapper::reserve(
+        bytes, [&](llvm::Expected<llvm::orc::ExecutorAddrRange> range) {
+          if (range)
+            madvise(range->Start.toPtr<void *>(), range->size(), MADV_HUGEPAGE);
+          onReserved(std::move(range));
+        });
+  }
+};
+
+} // namespace
 
 template <typename Map>
 static void defineAll(llvm::orc::LLJIT &jit, llvm::orc::JITDylib &dylib,
@@ -58,7 +82,14 @@ Jit::Jit(std::string_view object, size_t functionCount,
          const std::vector<std::string> &libraries,
          const std::map<std::string, void *> &definitions) {
   [[maybe_unused]] static const bool hasFailed = llvm::InitializeNativeTarget();
-  jit = take(llvm::orc::LLJITBuilder().create());
+  jit =
+      take(llvm::orc::LLJITBuilder()
+               .setExecutorProcessControl(
+                   take(llvm::orc::SelfExecutorProcessControl::Create(
+                       /*SSP=*/nullptr, /*D=*/nullptr,
+                       std::make_unique<llvm::orc::MapperJITLinkMemoryManager>(
+                           getpagesize(), std::make_unique<HugePageMapper>()))))
+               .create());
   auto problems = std::make_shared<std::string>();
   jit->getExecutionSession().setErrorReporter([problems](llvm::Error error) {
     *problems += ": " + toString(std::move(error));

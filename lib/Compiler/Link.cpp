@@ -1,8 +1,10 @@
 #include "Compiler/Link.h"
 
 #include "Compiler/Tools.h"
+#include "Support/LlvmErrors.h"
 #include "mgpu/Device.h"
 
+#include <llvm/Object/ObjectFile.h>
 #include <llvm/Support/Program.h>
 #include <mlir/InitAllPasses.h>
 
@@ -56,6 +58,14 @@ std::vector<std::string> runtimeLibraries(llvm::ArrayRef<std::string> users,
   for (const std::string &name : users)
     paths.push_back(loadLibrary(name));
   return paths;
+}
+
+bool calls(llvm::StringRef object, llvm::StringRef function) {
+  const auto file =
+      take(llvm::object::ObjectFile::createObjectFile({object, "program"}));
+  return llvm::any_of(file->symbols(), [&](llvm::object::SymbolRef symbol) {
+    return take(symbol.getName()) == function;
+  });
 }
 
 std::vector<std::string> linkCommand(const std::string &objectPath,

@@ -17,6 +17,9 @@ std::vector<std::string> runtimeLibraries(llvm::ArrayRef<std::string> users,
 /// The file that holds a function of some shared library.
 std::string libraryOf(void (*function)());
 
+/// Whether an object file refers to that function.
+bool calls(llvm::StringRef object, llvm::StringRef function);
+
 struct Linkage {
   std::string output;
   bool isLibrary = false;

@@ -43,3 +43,9 @@ MgpuStream mgpuDenseConv2D(int64_t destinationRank,
                                            {strideX, dilationX, paddingX}}}},
                              .stream = stream});
 }
+
+void mgpuDenseWarmUp(int32_t convolutions) {
+  ScopedContext(__func__).run([&](Runtime &runtime) {
+    dense::warmUp(runtime.devices, convolutions != 0);
+  });
+}

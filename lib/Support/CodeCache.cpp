@@ -3,6 +3,8 @@
 
 #include "Support/CodeCache.h"
 
+#include "Support/Threads.h"
+
 #include <llvm/ADT/ScopeExit.h>
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/ADT/StringMap.h>
@@ -140,7 +142,17 @@ Key Key::ofThisBuild() {
 }
 
 Key &Key::add(StringRef bytes) {
-  digests += digestOf(bytes);
+  // A model's weights take longer to map than to hash.
+  constexpr size_t pieceBytes = size_t{4} << 20;
+  if (bytes.size() <= pieceBytes) {
+    digests += digestOf(bytes);
+    return *this;
+  }
+  std::vector<std::string> pieces(llvm::divideCeil(bytes.size(), pieceBytes));
+  parallelFor(pieces.size(), [&](size_t index) {
+    pieces[index] = digestOf(bytes.substr(index * pieceBytes, pieceBytes));
+  });
+  digests += digestOf(llvm::join(pieces, ""));
   return *this;
 }
 

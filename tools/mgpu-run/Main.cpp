@@ -5,6 +5,7 @@
 #include "Compiler/Header.h"
 #include "Entry.h"
 #include "Support/LlvmErrors.h"
+#include "mgpu/Dense.h"
 
 #include <llvm/ADT/ScopeExit.h>
 #include <llvm/Support/FileSystem.h>
@@ -51,6 +52,14 @@ static void writeFile(const std::string &path, llvm::StringRef bytes) {
   }));
 }
 
+/// cuBLASLt and cuDNN take as long to start as the context does.
+static std::future<void> warmUp(llvm::StringRef object) {
+  using mgpu::compiler::calls;
+  if (!calls(object, "mgpuDenseMatMul"))
+    return {};
+  return std::async(mgpuDenseWarmUp, calls(object, "mgpuDenseConv2D"));
+}
+
 static int runProgram(const Options &options) {
   requireNoLoss(options);
   const MgpuDeviceInfo *device = options.chips.empty() ? findDevice() : nullptr;
@@ -77,6 +86,8 @@ static int runProgram(const Options &options) {
     std::rethrow_exception(failure);
 
   if (entry && options.product == Product::Jit) {
+    const std::future<void> libraries =
+        context.valid() ? warmUp(compilation.object()) : std::future<void>();
     Jit jit(compilation.object(), /*functionCount=*/1, options.sharedLibs);
     if (context.valid())
       context.get();

@@ -1,7 +1,9 @@
 #include "Backend/Cuda/Device.h"
 #include "Backend/Cuda/ImageSummary.h"
+#include "Backend/Libraries.h"
 #include "Support/Mutex.h"
 
+#include <filesystem>
 namespace mgpu::backend::cuda {
 namespace {
 
@@ -92,6 +94,19 @@ public:
   }
 
   int deviceCount() override { return static_cast<int>(contexts.size()); }
+
+  void loadDenseLibraries(int ordinal, bool hasConvolutions) override {
+    libraries::loadForDriver(inspect(ordinal).driverVersion,
+                             libraries::cublasLt12, libraries::cublasLt13);
+    if (!hasConvolutions)
+      return;
+    // cuDNN would load these parts of itself at its first plan.
+    std::filesystem::path file = SharedLibrary(libraries::cudnn).path();
+    for (const char *part : {"cnn", "engines_precompiled", "heuristic",
+                             "engines_runtime_compiled"})
+      dlopen(file.replace_filename(concat("libcudnn_", part, ".so.9")).c_str(),
+             RTLD_NOW | RTLD_LOCAL);
+  }
 
   DeviceInfo inspect(int ordinal) override {
     const Context &context = contexts[ordinal];

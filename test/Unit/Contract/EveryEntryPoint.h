@@ -113,6 +113,7 @@ inline void useEveryEntryPoint(const StepRunner &step = runPlainly) {
                        MGPU_TYPE_F32, 0, first));
   STEP(mgpuDenseConv2D(4, nothing, 4, nothing, 4, pixel, 1, 1, 1, 1, 0, 0,
                        MGPU_TYPE_F32, 0, first));
+  STEP(mgpuDenseWarmUp(/*convolutions=*/0));
 
   constexpr int32_t uint32Type = 2;
   alignas(64) char hostMap[128];

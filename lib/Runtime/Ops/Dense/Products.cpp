@@ -194,4 +194,24 @@ void Products::multiply(const Call &call) {
                   /*uploaded=*/{});
 }
 
+void warmUp(Devices &devices, bool hasConvolutions) {
+  // First, since this needs no context.
+  attempt([&] {
+    devices.platform().loadDenseLibraries(devices.currentOrdinal(),
+                                          hasConvolutions);
+  });
+  Device &device = devices.current();
+  Product square{.type = kernels::Number::F32,
+                 .resultType = kernels::Number::F32};
+  for (kernels::Tensor &operand : square.operands) {
+    std::ranges::fill(operand.sizes, 1);
+    std::fill_n(operand.sizes, 3, 64);
+    backend::pack(operand);
+  }
+  attempt([&] {
+    backend::RelaxedRules relaxed(device.graphs());
+    device.plan(square, operandAlignment);
+  });
+}
+
 } // namespace mgpu::dense

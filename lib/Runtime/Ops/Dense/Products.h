@@ -43,6 +43,9 @@ private:
   std::list<std::pair<Key, Plan>> plans ABSL_GUARDED_BY(mutex);
 };
 
+/// A failure is left for the first product to report.
+void warmUp(Devices &devices, bool hasConvolutions);
+
 } // namespace mgpu::dense
 
 #endif
