@@ -4,10 +4,20 @@ add_subdirectory(Kernels)
 # The library's code, which the unit tests also link by itself.
 add_library(mgpu-internals OBJECT
   Backend/Bundle.cpp
+  Backend/Cpu/Arena.cpp
   Backend/Cpu/BlockRunner.cpp
+  Backend/Cpu/Check/Accesses.cpp
+  Backend/Cpu/Check/Footprints.cpp
+  Backend/Cpu/Check/Races.cpp
+  Backend/Cpu/Check/Region.cpp
+  Backend/Cpu/Check/Sanitizer.cpp
+  Backend/Cpu/Check/StreamOrder.cpp
+  Backend/Cpu/Check/ThreadOrder.cpp
   Backend/Cpu/Dense.cpp
   Backend/Cpu/Graphs.cpp
+  Backend/Cpu/Host.cpp
   Backend/Cpu/Kernel.cpp
+  Backend/Cpu/Library.cpp
   Backend/Cpu/Memory.cpp
   Backend/Cpu/Module.cpp
   Backend/Cpu/Platform.cpp
@@ -16,6 +26,7 @@ add_library(mgpu-internals OBJECT
   Backend/Cpu/Sharing.cpp
   Backend/Cpu/Sparse.cpp
   Backend/Cpu/Warp.cpp
+  Backend/Cpu/Worker.cpp
   Backend/Cuda/ImageSummary.cpp
   Backend/Cuda/Nvtx.cpp
   Backend/Cuda/PtxLines.cpp
@@ -90,6 +101,7 @@ add_library(mgpu-internals OBJECT
   Runtime/Ops/Reporter.cpp
   Runtime/Ops/Resources.cpp
   Runtime/Ops/SparseProducts.cpp
+  Runtime/Ops/StrayPointers.cpp
   Runtime/Ops/TensorMaps.cpp
   Runtime/Ops/Tokens.cpp
   Runtime/Ops/Transfers.cpp

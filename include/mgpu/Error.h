@@ -40,6 +40,15 @@ MGPU_API void mgpuSetErrorHandler(MgpuErrorHandler handler, void *userData);
    replacing that error. */
 MGPU_API const MgpuError *mgpuTakeLastError(void);
 
+/* Installs a handler of SIGSEGV, which ends a crash of host code on device
+   memory as an error that names the mistake. Other crashes go on to the earlier
+   handler. The CPU device and mgpu-run call it themselves. */
+MGPU_API void mgpuExplainCrashes(void);
+
+/* Gives MGPU_CHECK's reports the source line of the thread's next calls, such
+   as "a.mlir:3", or null for none. It keeps the first 511 bytes. */
+MGPU_API void mgpuSetSourceLine(const char *line);
+
 /* For a program's own checks. If `holds` is 0, it fails with that message and
    MGPU_ERROR_INVALID_ARGUMENT. */
 MGPU_API void mgpuAssert(int32_t holds, const char *message);

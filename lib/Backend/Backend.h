@@ -6,6 +6,7 @@
 #define MGPU_BACKEND_BACKEND_H
 
 #include "Backend/Activity.h"
+#include "Backend/Checker.h"
 #include "Backend/Graphs.h"
 #include "Backend/Memory.h"
 #include "Backend/Module.h"
@@ -48,7 +49,7 @@ struct DeviceInfo {
   CodeFormat codeFormat = CodeFormat::Ptx;
   /// If not, loading a module waits for the kernels that are running.
   bool loadsBesideKernels = false;
-  /// Its memory is the host's.
+  /// Its memory is taken from the host's.
   bool usesHostMemory = false;
   /// If not, the host faults on any managed memory while any kernel runs.
   bool hasConcurrentManagedAccess = true;
@@ -70,6 +71,7 @@ public:
   }
   /// These are null if the device has none.
   virtual Graphs *graphs() { return nullptr; }
+  virtual Checker *checker() { return nullptr; }
   virtual Sharing *sharing() { return nullptr; }
   virtual StructuredSparse *structuredSparse() { return nullptr; }
   virtual TensorMapEncoder *tensorMaps() { return nullptr; }
@@ -123,8 +125,8 @@ public:
 /// These two fail, saying why, if there is no driver or no device.
 std::unique_ptr<Platform> openCudaPlatform();
 std::unique_ptr<Platform> openHipPlatform();
-std::unique_ptr<Platform> openCpuPlatform(int deviceCount,
-                                          std::string whyNoGpu);
+std::unique_ptr<Platform> openCpuPlatform(int deviceCount, std::string whyNoGpu,
+                                          bool checks);
 
 } // namespace mgpu::backend
 

@@ -32,6 +32,10 @@ struct Launch {
   bool cooperative = false;
   void **params = nullptr;
   void **extra = nullptr;
+  /// One of the kernel's `pointerParams` is of no memory that it may use.
+  bool hasStrayPointer = false;
+  /// A bit for each of the first 64 of those that is of a freed block.
+  uint64_t freedPointers = 0;
 
   bool operator==(const Launch &) const = default;
   bool hasClusters() const { return cluster != Dim3{}; }
@@ -49,6 +53,9 @@ public:
   int64_t staticSharedBytes = 0;
   /// None if the driver cannot tell.
   std::optional<std::vector<size_t>> paramSizes;
+  /// The parameters that it may reach memory through, if the device needs to be
+  /// told of stray ones.
+  std::optional<std::vector<size_t>> pointerParams;
   /// Its first launch is yet to come, and may be refused or need memory.
   std::atomic<bool> isUntried = true;
 };

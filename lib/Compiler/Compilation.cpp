@@ -153,7 +153,8 @@ cache::Key Compilation::makeKey() const {
         options.batch,
         options.product == Product::Executable ? options.sync : "",
         options.entry, std::to_string(options.mayUseTf32),
-        std::to_string(options.hasLines), options.pipeline})
+        std::to_string(options.hasLines), std::to_string(options.isChecked),
+        options.pipeline})
     made.add(option);
   bool mayBeForAmd = options.isFile();
   if (device) {
@@ -257,7 +258,8 @@ void Compilation::finish() {
     // The images of several targets are matched by their modules' names.
     target.mergesModules =
         targets.size() == 1 && target.backend == Backend::Cuda;
-    target.hasLines = options.hasLines;
+    target.hasLines = options.hasLines || options.isChecked;
+    target.isChecked = options.isChecked;
   }
   if (interface)
     interface->notePlaces(*program);

@@ -60,7 +60,8 @@ std::string problemWithMemory(Operation *op, Origins &origins) {
                  "launch"
                : "";
   if (auto free = dyn_cast<memref::DeallocOp>(op))
-    return origins.onlyOnDevice(free.getMemref())
+    return origins.onlyOnDevice(free.getMemref()) ||
+                   free.getMemref().getDefiningOp<gpu::AllocOp>()
                ? "frees device memory; what gpu.alloc gave needs gpu.dealloc"
                : "";
   if (isa<memref::PrefetchOp>(op) ||

@@ -26,6 +26,8 @@ struct Options {
   bool mayUseTf32 = false;
   /// Kernels carry their source lines.
   bool hasLines = false;
+  /// For MGPU_CHECK, which needs the lines too.
+  bool isChecked = false;
   std::string pipeline;
   /// Keeps the passes and their remarks, and so takes nothing from the cache.
   bool verbose = false;

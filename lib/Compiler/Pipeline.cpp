@@ -100,8 +100,12 @@ static std::string attachNvidiaTargets(ModuleOp program, const Target &target) {
   });
   std::string passes = "convert-nvvm-to-llvm",
               features = featuresFor(program, target);
+  // The optimiser would take away some of what is to be found.
+  const char *level =
+      target.isChecked && target.backend == Backend::Cpu ? " O=0" : "";
   for (const auto &[chip, names] : modulesByChip)
     passes += ",nvvm-attach-target{chip=" + chip + " features=" + features +
+              level +
               (modulesByChip.size() == 1
                    ? "}"
                    : " module=\"^(" + llvm::join(names, "|") + ")$\"}");
@@ -120,6 +124,11 @@ static void lowerKernels(Passes &passes, const Target &target) {
     passes.runIfNeeded("mgpu-legalize{early=true}");
   // Not after legalizing, since it would put back some of what that takes out.
   passes.run("gpu-kernel-outlining,gpu.module(canonicalize)");
+  if (target.hasLines)
+    passes.runIfNeeded(!target.isChecked ? "mgpu-check"
+                       : target.backend == Backend::Cpu
+                           ? "mgpu-check{indices=after}"
+                           : "mgpu-check{indices=before}");
   if (target.mergesModules)
     mergeModules(program);
   // Every ROCm 6 loads this ABI.

@@ -21,6 +21,7 @@ int serve(const char *request) try {
       !fields.map("pipeline", options.pipeline) ||
       !fields.map("batch", options.batch) ||
       !fields.map("tf32", options.mayUseTf32) ||
+      !fields.map("check", options.isChecked) ||
       !fields.map("backend", backend) ||
       !fields.map("architecture", architecture) ||
       !fields.map("compute_capability", device.computeCapability) ||

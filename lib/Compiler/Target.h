@@ -49,6 +49,8 @@ struct Target {
   bool mergesModules = false;
   /// Its kernels get their source lines.
   bool hasLines = false;
+  /// They are compiled for MGPU_CHECK.
+  bool isChecked = false;
 
   /// As --chip takes it.
   std::string name() const { return backend == Backend::Cpu ? "cpu" : chip; }

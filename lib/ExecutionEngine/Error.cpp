@@ -17,3 +17,11 @@ void mgpuAssert(int32_t holds, const char *message) {
       mgpu::refuse(message ? message : "an assertion failed");
     });
 }
+
+void mgpuExplainCrashes() { mgpu::Runtime::explainCrashes(); }
+
+void mgpuSetSourceLine(const char *line) {
+  auto &place = mgpu::backend::callersPlace;
+  place[std::string_view(line ? line : "")
+            .copy(place.data(), place.size() - 1)] = '\0';
+}

@@ -1,7 +1,9 @@
 #include "ExecutionEngine/Hosting.h"
 
+#include "Backend/Cpu/Arena.h"
 #include "ExecutionEngine/ScopedContext.h"
 #include "Runtime/Ops/MemRefs/Overlap.h"
+#include "Runtime/Ops/StrayPointers.h"
 #include "Support/Guard.h"
 
 namespace mgpu::hosting {
@@ -35,6 +37,9 @@ std::string readSettings() {
 std::string runGuarded(const std::function<void()> &code) try {
   mgpu::runGuarded(code);
   return "";
+} catch (const BadAddress &crash) {
+  const std::string why = explainHostAccess(Runtime::get(), crash.address);
+  return why.empty() ? crash.what() : why;
 } catch (const Error &error) {
   return error.what();
 }
@@ -72,6 +77,10 @@ bool overlap(int rank, const MgpuMemRef *memref, int64_t elementBytes,
 
 bool overlapsItself(int rank, const MgpuMemRef *memref, int64_t elementBytes) {
   return memrefs::overlapsItself({rank, memref, elementBytes});
+}
+
+void *hostPointer(void *block) {
+  return backend::cpu::elementsAt<char>(addressOf(block));
 }
 
 bool isCapturing(MgpuStream stream) {

@@ -34,6 +34,9 @@ bool overlap(int rank, const MgpuMemRef *memref, int64_t elementBytes,
              int otherRank, const MgpuMemRef *other, int64_t otherElementBytes);
 bool overlapsItself(int rank, const MgpuMemRef *memref, int64_t elementBytes);
 
+/// Where the host can touch a block of the CPU device.
+void *hostPointer(void *block);
+
 bool isCapturing(MgpuStream stream);
 
 /// The end of some work. Nothing here spoils a capture on another stream.

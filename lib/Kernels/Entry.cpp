@@ -37,8 +37,10 @@ static void run(const ArgumentsOf<Chosen> &arguments) {
            Chosen == ReduceAtomic>(arguments);
 }
 
+// By the attribute, the CPU device knows them from a program's kernels.
 #define MGPU_DEFINE(name, family, variant)                                     \
-  extern "C" __gpu_kernel void name(ArgumentsOf<Family::family> arguments) {   \
+  extern "C" [[clang::disable_sanitizer_instrumentation]] __gpu_kernel void    \
+  name(ArgumentsOf<Family::family> arguments) {                                \
     run<Family::family, variant>(arguments);                                   \
   }
 

@@ -1,6 +1,8 @@
 #include "Runtime/Runtime.h"
 
 #include "Runtime/Core/ErrorReport.h"
+#include "Runtime/Ops/StrayPointers.h"
+#include "Support/Guard.h"
 
 #include <cstdio>
 #include <cstdlib>
@@ -41,6 +43,8 @@ void Runtime::refuseCall() const {
 void Runtime::prepareDevices() noexcept {
   DeviceSet opened = devices.opened();
   devices.forEach(opened, [&](Device &device) {
+    if (device.info.usesHostMemory)
+      explainCrashes();
     try {
       // A forked child begins a trace of its own only now: most go on to exec.
       static Mutex startMutex;
@@ -57,6 +61,13 @@ void Runtime::prepareDevices() noexcept {
   // device's compiler, so that it runs before them.
   [[maybe_unused]] static int registered = std::atexit([] { get().atExit(); });
   prepared |= opened;
+}
+
+void Runtime::explainCrashes() {
+  reportBadAddressesWith([](Address address) {
+    if (std::string why = explainHostAccess(get(), address); !why.empty())
+      Reporter::report("host code", Failure::InvalidArgument, why.c_str());
+  });
 }
 
 void *Runtime::loadModule(std::string_view image, std::optional<int> optLevel) {

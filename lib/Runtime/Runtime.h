@@ -38,6 +38,8 @@ public:
     devices.restoreThread();
   }
 
+  /// From now on, a crash of host code on device memory gets a message.
+  static void explainCrashes();
   void *loadModule(std::string_view image, std::optional<int> optLevel);
   void unloadModule(const void *handle);
   void warmUp(int device);

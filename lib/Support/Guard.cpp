@@ -1,7 +1,5 @@
 #include "Support/Guard.h"
 
-#include "Support/Address.h"
-#include "Support/Error.h"
 #include "Support/Mutex.h"
 
 #include <csetjmp>
@@ -15,7 +13,7 @@ struct Escape {
   sigjmp_buf point;
   volatile int signal = 0;
   volatile Address address = 0;
-  char message[1024];
+  char message[longestEscapeMessage];
 };
 
 constexpr int crashSignals[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP};
@@ -23,6 +21,7 @@ constexpr int crashSignals[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP};
 /// A thread_local could allocate, which a signal handler must not.
 pthread_key_t escapeKey;
 struct sigaction previousActions[NSIG];
+std::atomic<void (*)(Address)> reportBadAddress = nullptr;
 
 Escape *currentEscape() {
   return static_cast<Escape *>(pthread_getspecific(escapeKey));
@@ -34,6 +33,13 @@ void onCrash(int signal, siginfo_t *info, void *context) {
     escape->signal = signal;
     escape->address = addressOf(info->si_addr);
     siglongjmp(escape->point, 1);
+  }
+  // Not again, if the report itself crashes.
+  if (auto *report = signal == SIGSEGV && !wasSent
+                         ? reportBadAddress.exchange(nullptr)
+                         : nullptr) {
+    report(addressOf(info->si_addr));
+    reportBadAddress = report;
   }
   const struct sigaction &previous = previousActions[signal];
   if (previous.sa_handler == SIG_DFL || previous.sa_handler == SIG_IGN) {
@@ -110,9 +116,6 @@ std::string describeCrash(const Escape &escape) {
   switch (escape.signal) {
   case 0:
     return escape.message;
-  case SIGSEGV:
-  case SIGBUS:
-    return "an illegal memory access at " + formatAddress(escape.address);
   case SIGFPE:
     return "an integer division by zero, or one that overflows";
   default:
@@ -121,6 +124,17 @@ std::string describeCrash(const Escape &escape) {
 }
 
 } // namespace
+
+BadAddress::BadAddress(Address address)
+    : Error(Failure::KernelFault,
+            "an illegal memory access" +
+                (address ? " at " + formatAddress(address) : "")),
+      address(address) {}
+
+void reportBadAddressesWith(void (*report)(Address)) {
+  reportBadAddress = report;
+  startGuarding();
+}
 
 HandlersInFront::HandlersInFront() {
   startGuarding();
@@ -152,6 +166,8 @@ void runGuarded(const std::function<void()> &run) {
   if (sigsetjmp(escape.point, /*savemask=*/0) != 0) {
     // A handler that wraps ours, as a sanitizer's does, may have blocked them.
     unblockCrashSignals();
+    if (escape.signal == SIGSEGV || escape.signal == SIGBUS)
+      throw BadAddress(escape.address);
     fail(Failure::KernelFault, describeCrash(escape));
   }
   pthread_setspecific(escapeKey, &escape);

@@ -6,7 +6,6 @@
 #include "Transforms/Rewrites.h"
 
 #include <llvm/Support/FormatVariadic.h>
-#include <llvm/Support/xxhash.h>
 #include <mlir/Dialect/ControlFlow/IR/ControlFlowOps.h>
 #include <mlir/Dialect/SCF/IR/SCF.h>
 
@@ -19,18 +18,7 @@ static Value addressOfMessage(Builder &builder, cf::AssertOp op) {
   if (auto place = op.getLoc()->findInstanceOf<FileLineColLoc>())
     text = llvm::formatv("{0}:{1}:{2}: {3}", place.getFilename().getValue(),
                          place.getLine(), place.getColumn(), text);
-  std::string name = "mgpu_message_" + llvm::utohexstr(llvm::xxh3_64bits(text));
-  if (auto module = op->getParentOfType<ModuleOp>();
-      !module.lookupSymbol(name)) {
-    auto top = OpBuilder::atBlockBegin(module.getBody());
-    LLVM::GlobalOp::create(
-        top, op.getLoc(),
-        LLVM::LLVMArrayType::get(top.getI8Type(), text.size() + 1),
-        /*isConstant=*/true, LLVM::Linkage::Private, name,
-        top.getStringAttr(text + '\0'));
-  }
-  return builder.make<LLVM::AddressOfOp>(
-      builder.getType<LLVM::LLVMPointerType>(), name);
+  return builder.text(text);
 }
 
 void checkAllocation(memref::AllocOp op) {

@@ -1,5 +1,7 @@
 #include "Transforms/Builder.h"
 
+#include <llvm/ADT/StringExtras.h>
+#include <llvm/Support/xxhash.h>
 #include <mlir/Dialect/Complex/IR/Complex.h>
 #include <mlir/Dialect/Utils/IndexingUtils.h>
 #include <mlir/Dialect/Vector/IR/VectorOps.h>
@@ -67,6 +69,21 @@ SmallVector<Value> Builder::elementsOf(Value value) {
 Value Builder::fromElements(ValueRange elements, Type type) {
   return isa<VectorType>(type) ? make<vector::FromElementsOp>(type, elements)
                                : elements.front();
+}
+
+Value Builder::text(const std::string &contents) {
+  std::string name =
+      "mgpu_message_" + llvm::utohexstr(llvm::xxh3_64bits(contents));
+  if (auto module = op->getParentOfType<ModuleOp>();
+      !module.lookupSymbol(name)) {
+    auto top = OpBuilder::atBlockBegin(module.getBody());
+    LLVM::GlobalOp::create(
+        top, getLoc(),
+        LLVM::LLVMArrayType::get(top.getI8Type(), contents.size() + 1),
+        /*isConstant=*/true, LLVM::Linkage::Private, name,
+        top.getStringAttr(contents + '\0'));
+  }
+  return make<LLVM::AddressOfOp>(getType<LLVM::LLVMPointerType>(), name);
 }
 
 LLVM::CallOp Builder::call(const std::string &name, ValueRange arguments,

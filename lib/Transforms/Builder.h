@@ -41,6 +41,9 @@ public:
   llvm::SmallVector<mlir::Value> elementsOf(mlir::Value value);
   mlir::Value fromElements(mlir::ValueRange elements, mlir::Type type);
 
+  /// The address of a C string, in host code.
+  mlir::Value text(const std::string &contents);
+
   /// Calls an llvm.func, which no pass gives a C wrapper or another signature.
   /// A null `result` stands for none.
   mlir::LLVM::CallOp call(const std::string &name, mlir::ValueRange arguments,

@@ -8,6 +8,7 @@ add_library(mgpu-passes SHARED
   Batchability.cpp
   Builder.cpp
   CallBuilder.cpp
+  Check.cpp
   DynamicShared.cpp
   Fragments.cpp
   HostMemory.cpp

@@ -6,6 +6,7 @@ void mgpu::transforms::registerPasses() {
   registerLegalizePass();
   registerBatchPass();
   registerOffloadPass();
+  registerCheckPass();
 }
 
 extern "C" mlir::PassPluginLibraryInfo mlirGetPassPluginInfo() {

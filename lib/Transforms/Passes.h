@@ -18,6 +18,8 @@ void registerOffloadPass();
 /// The function in which it frees what it keeps. Each free waits for the
 /// device.
 constexpr const char *constantsDestructor = "mgpu.free_constants";
+/// mgpu-check serves -g and MGPU_CHECK. It runs after kernel outlining.
+void registerCheckPass();
 
 void registerPasses();
 

@@ -36,6 +36,7 @@ def run(source: object, options: Mapping[str, object]) -> tuple[Any, bytes]:
     name, text = read_source(source)
     with tempfile.TemporaryFile() as product:
         request = {**options, "file": name, "descriptor": product.fileno()}
+        request["check"] = _settings.is_checking()
         child = subprocess.run(
             [_files.HOME / "bin/mgpu-compile", json.dumps(request)],
             input=text,

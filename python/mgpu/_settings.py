@@ -84,3 +84,7 @@ def apply(given: Mapping[str, object], ordinal: int | None) -> dict[str, str | i
 
 def cache() -> dict[str, str]:
     return as_variables({"cache": _fixed["cache"]})
+
+
+def is_checking() -> bool:
+    return _fixed["check"] == "1"

@@ -31,7 +31,7 @@ static void decideToCopy(Array &array) {
 }
 
 Copies::Copies(Arguments &arguments, const Program &program)
-    : arguments(arguments) {
+    : arguments(arguments), isOnCpu(program.isOnCpu()) {
   for (Array &array : arguments.arrays) {
     array.copy = array.parameter->constrain(array.view);
     if (needsCopy(array, program))
@@ -111,10 +111,22 @@ void Copies::make(Array &array) {
   copy.copyFrom(array.view);
 }
 
+/// The CPU device's kernels reach only the host memory that is registered.
+void Copies::lend(const View &view) {
+  if (view.bytes() == 0)
+    return;
+  mgpuMemHostRegisterMemRef(view.rank, View::Descriptor(view),
+                            view.elementBytes);
+  lent.push_back(&view);
+}
+
 void Copies::make() {
   for (Array &array : arguments.arrays)
     if (array.isCopied)
       make(array);
+    else if (isOnCpu && !array.twin &&
+             (array.parameter->isOnDevice || array.parameter->escapes))
+      lend(array.view);
   for (Array &array : arguments.arrays) {
     if (array.twin)
       array.copy = array.parameter->constrain(array.twin->copy);
@@ -129,6 +141,12 @@ void Copies::copyBack() const {
   for (const Array &array : arguments.arrays)
     if (array.isCopiedBack)
       array.view.copyFrom(array.copy);
+}
+
+void Copies::takeBack() {
+  for (const View *view : std::exchange(lent, {}))
+    mgpuMemHostUnregisterMemRef(view->rank, View::Descriptor(*view),
+                                view->elementBytes);
 }
 
 void Copies::free() {

@@ -16,14 +16,19 @@ public:
   void make();
   void copyBack() const;
   void free();
+  /// Ends the registrations that `make` began.
+  void takeBack();
 
 private:
   void separate(Array &written, Array &other);
   void join(const View &view);
   void make(Array &array);
+  void lend(const View &view);
 
   Arguments &arguments;
+  const bool isOnCpu;
   std::vector<void *> blocks;
+  std::vector<const View *> lent;
 };
 
 } // namespace mgpu::python

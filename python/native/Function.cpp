@@ -84,6 +84,7 @@ private:
       errors.check();
     } catch (const std::runtime_error &) {
       scope.settle();
+      copies.takeBack();
       // Those may be in use on a thread of the program's, or at its next call.
       if (!program.hasThreads && !program.keepsMemory)
         allocations::freeAllOf(errors.call);
@@ -92,6 +93,7 @@ private:
       std::fflush(stdout);
       throw;
     }
+    copies.takeBack();
     copies.free();
     std::fflush(stdout);
   }

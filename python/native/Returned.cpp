@@ -35,6 +35,8 @@ bool Returned::take(const Parameter &type, const int64_t *descriptor,
       known->device == program.device.ordinal && source.data == allocated &&
       source.liesLike(result.view)) {
     block.memory = allocated;
+    if (program.isOnCpu())
+      result.view.data = static_cast<char *>(hosting::hostPointer(allocated));
     return true;
   }
   const size_t bytes = (source.bytes() / hostAlignment + 1) * hostAlignment;

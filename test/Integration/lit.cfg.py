@@ -2,6 +2,7 @@
 #   device  cpu, gpu, or simulated: the simulated CUDA driver, which runs no kernels
 #   sync    strict or deferred, as MGPU_SYNC
 #   pool    on or off, as MGPU_POOL
+#   check   0 or 1, as MGPU_CHECK
 #   build   mgpu's build folder
 #   llvm    the prefix of LLVM and MLIR 22
 import contextlib
@@ -20,6 +21,7 @@ source = Path(__file__).resolve().parents[2]
 device = lit_config.params.get("device", "cpu")
 sync = lit_config.params.get("sync", "strict")
 pool = lit_config.params.get("pool", "on")
+check = lit_config.params.get("check", "0")
 build = Path(lit_config.params.get("build", source / "build")).resolve()
 llvm = Path(lit_config.params.get("llvm", "/usr/lib/llvm-22"))
 
@@ -28,7 +30,8 @@ config.test_format = lit.formats.ShTest(execute_external=False)
 config.suffixes = [".mlir", ".c", ".test"]
 config.excludes = ["Inputs"]
 config.test_source_root = str(source / "test/Integration")
-config.test_exec_root = str(build / "test/Integration" / device / f"{sync}-{pool}")
+variant = f"{sync}-{pool}-{check}"
+config.test_exec_root = str(build / "test/Integration" / device / variant)
 
 environment = config.environment
 environment["PATH"] = os.pathsep.join(
@@ -51,6 +54,9 @@ config.available_features.update(features[device])
 environment["MGPU_BACKEND"] = "cpu" if device == "cpu" else "cuda"
 environment["MGPU_SYNC"] = sync
 environment["MGPU_POOL"] = pool
+environment["MGPU_CHECK"] = check
+if check == "1":
+    config.available_features.add("checked")
 # The suites share it, so the later ones test second starts.
 environment["MGPU_CACHE"] = str(build / "test/cache")
 # Under compute-sanitizer, these variables lead it into each test's processes.

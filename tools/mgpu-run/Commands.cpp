@@ -84,6 +84,8 @@ static void printPipeline(const Options &options,
   std::vector<std::string> run = {
       backend, "mlir-runner-22", "-O3",
       "-e",    options.entry,    "--entry-point-result=" + resultType};
+  if (options.isChecked)
+    run.insert(run.begin(), "MGPU_CHECK=1");
   if (!options.sync.empty())
     run.insert(run.begin(), "MGPU_SYNC=" + options.sync);
   for (const std::string &library : libraries)

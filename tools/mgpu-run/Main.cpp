@@ -6,6 +6,7 @@
 #include "Entry.h"
 #include "Support/LlvmErrors.h"
 #include "mgpu/Dense.h"
+#include "mgpu/Error.h"
 
 #include <llvm/ADT/ScopeExit.h>
 #include <llvm/Support/FileSystem.h>
@@ -92,6 +93,7 @@ static int runProgram(const Options &options) {
     if (context.valid())
       context.get();
     mgpu::compiler::stopCatchingSignals();
+    mgpuExplainCrashes();
     // What a program has printed then outlives its crash.
     std::setvbuf(stdout, nullptr, _IOLBF, /*size=*/0);
     jit.construct();
@@ -117,6 +119,8 @@ int main(int argc, char **argv) try {
     setenv("MGPU_BACKEND", options.backend.c_str(), /*overwrite=*/1);
   if (!options.sync.empty())
     setenv("MGPU_SYNC", options.sync.c_str(), /*overwrite=*/1);
+  const char *check = std::getenv("MGPU_CHECK");
+  options.isChecked = options.output.empty() && llvm::StringRef(check) == "1";
   // No program runs, and an empty trace would replace the user's last one.
   if (!options.output.empty())
     unsetenv("MGPU_TRACE");

@@ -7,6 +7,7 @@
 #include <array>
 #include <cstdint>
 #include <memory>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -17,6 +18,8 @@ constexpr uint32_t warpSize = 32;
 constexpr size_t sharedAlignment = 1024;
 constexpr size_t argumentAlignment = 128;
 
+struct Worker;
+
 /// Constant while a block runs.
 struct Block {
   std::array<uint32_t, 3> index;
@@ -25,6 +28,37 @@ struct Block {
   uint32_t dynamicSharedBytes;
   const void *arguments;
   void *shared;
+  /// As in Arena.h.
+  uintptr_t aliasBegin;
+  size_t aliasSpan;
+  Worker *worker;
+};
+
+/// Which of a kernel's accesses call the device first.
+enum class Checks {
+  /// `reach`, for host addresses that do not come from an argument.
+  Indirect,
+  /// `reach`, for all. Such a program uses the variables of another.
+  Reach,
+  /// `read` and `write`, for MGPU_CHECK.
+  All,
+};
+
+/// The threads for which an access is atomic, or to which a fence gives order.
+enum class Scope : uint32_t { None, Block, Device };
+
+/// What is known of an access when it is compiled.
+struct Site {
+  /// In Program::places.
+  uint32_t place : 16;
+  Scope scope : 2;
+  uint32_t acquires : 1;
+  uint32_t releases : 1;
+  /// For a write: the value depends on the old one.
+  uint32_t updates : 1;
+  uint32_t alignmentShift : 3;
+  /// Tells nearby sites apart.
+  uint32_t number : 8;
 };
 
 /// Why a thread stopped. The operands are fields of Thread.
@@ -82,6 +116,8 @@ struct CompiledKernel {
   struct Parameter {
     size_t offset;
     size_t size;
+    /// The kernel may reach memory through it.
+    bool isPointer = false;
   };
 
   std::string name;
@@ -103,7 +139,6 @@ struct CompiledKernel {
   void *(*startThread)(const Block *, uint32_t x, uint32_t y, uint32_t z,
                        Thread *) = nullptr;
   size_t frameBytes = 0;
-  size_t frameAlignment = 1;
 };
 
 /// Owns the code of one module.
@@ -111,7 +146,12 @@ struct Program {
   struct Global {
     std::string name;
     size_t bytes;
+    bool isWritable;
     void *address;
+  };
+  struct Shared {
+    std::string name;
+    size_t offset, bytes;
   };
 
   virtual ~Program() = default;
@@ -125,23 +165,25 @@ struct Program {
   std::vector<CompiledKernel> kernels;
   /// Each static shared variable of the module has its own place before this.
   size_t dynamicSharedOffset = 0;
-  /// Those that kernels or the host can write.
+  std::vector<Shared> sharedVariables;
   std::vector<Global> globals;
+  /// The `file:line` of accesses. The first is empty, for those with none.
+  std::vector<std::string> places{""};
+  /// Its kernels are the runtime's own, whose operands have been checked.
+  bool isBuiltIn = false;
   bool prints = false;
   bool isFromCache = false;
 };
 
-/// The device's side of what kernels call.
-struct DeviceLibrary {
-  int (*print)(const char *format, const char *arguments);
-  void (*failAssertion)(const Block *, uint32_t x, uint32_t y, uint32_t z,
-                        const char *message, const char *file, uint32_t line);
-};
+/// The device's side of what kernels call, as Library.cpp names it. They are
+/// linked by name, since cached code outlives the process.
+using DeviceLibrary = std::span<const std::pair<const char *, void *>>;
 
 /// The plugin exports one of these as `mgpuCpuCompiler`. Thread safe.
 struct Compiler {
   std::unique_ptr<Program> (*compile)(std::string_view bitcode,
-                                      const DeviceLibrary &library);
+                                      DeviceLibrary library, Checks checks,
+                                      const Program *ownerOfVariables);
 };
 
 } // namespace mgpu::backend::cpu

@@ -15,11 +15,16 @@ static constexpr std::chrono::milliseconds longestSpin{5};
 BlockRunner::BlockRunner(const CompiledKernel &code, const Block &block,
                          const Fault &fault, std::function<void()> onStall)
     : code(code), block(block), fault(fault), onStall(std::move(onStall)),
+      order(block.worker->accesses ? &block.worker->accesses->races.threads
+                                   : nullptr),
       threads(size_t{block.size[0]} * block.size[1] * block.size[2]),
-      frames(threads.size() * code.frameBytes, code.frameAlignment),
+      frames(threads.size() * code.frameBytes),
       warps(roundUp(threads.size(), warpSize) / warpSize) {
   for (size_t i = 0; i < threads.size(); ++i)
-    threads[i].frame = frames.data + i * code.frameBytes;
+    threads[i].frame = frames.data() + i * code.frameBytes;
+  block.worker->frames = {addressOf(frames.data()),
+                          addressOf(frames.data()) +
+                              threads.size() * code.frameBytes};
 }
 
 void BlockRunner::noteStop(Warp &warp, uint32_t lane, Stop stop) {
@@ -83,6 +88,8 @@ void BlockRunner::exchange(uint32_t index) {
       converged = converged ? converged : group;
     } else if ((first.group & warp.live & ~group) == 0) {
       exchangeInWarp(lanes, group);
+      if (order && first.stop == Stop::WarpSync)
+        order->synchronizeLanes(index, group);
       completed |= group;
     }
   }
@@ -119,6 +126,8 @@ void BlockRunner::arrive(uint32_t index) {
   else
     barrier.waitingWarps |= 1U << index;
   ++barrier.arrivedWarps;
+  if (order && first.count != 0)
+    barrier.released = order->release(index, warp.live, barrier.released);
   barrier.trueVotes += trueVotes;
   barrier.falseVotes += std::popcount(warp.live) - trueVotes;
   barrier.isForAll = first.count == 0;
@@ -127,9 +136,13 @@ void BlockRunner::arrive(uint32_t index) {
 }
 
 void BlockRunner::release(Barrier &barrier) {
+  if (order && barrier.isForAll)
+    order->synchronizeBlock();
   forEachBit(barrier.waitingWarps, [&](uint32_t index) {
     Thread *lanes = lanesOf(index);
     uint32_t live = warps[index].runnable = warps[index].live;
+    if (barrier.released)
+      order->acquire(index, live, barrier.released);
     Stop stop = lanes[std::countr_zero(live)].stop;
     if (stop == Stop::Barrier)
       return;

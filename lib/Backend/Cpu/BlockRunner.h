@@ -4,22 +4,9 @@
 #ifndef MGPU_BACKEND_CPU_BLOCKRUNNER_H
 #define MGPU_BACKEND_CPU_BLOCKRUNNER_H
 
-#include "Backend/Cpu/Abi.h"
-#include "Support/Address.h"
-#include "Support/ThreadPool.h"
+#include "Backend/Cpu/Worker.h"
 
 namespace mgpu::backend::cpu {
-
-/// Aligned memory that is not initialised.
-struct Scratch {
-  Scratch(size_t bytes, size_t alignment)
-      : owned(new char[bytes + alignment]),
-        data(static_cast<char *>(
-            pointerTo(roundUp(addressOf(owned.get()), alignment)))) {}
-
-  const std::unique_ptr<char[]> owned;
-  char *const data;
-};
 
 class BlockRunner {
 public:
@@ -49,6 +36,8 @@ private:
     bool isForAll;
     uint32_t trueVotes;
     uint32_t falseVotes;
+    /// With MGPU_CHECK, what the arrivals have released.
+    Clock released;
   };
 
   void start();
@@ -64,6 +53,8 @@ private:
   const Block &block;
   const Fault &fault;
   const std::function<void()> onStall;
+  /// Null without MGPU_CHECK.
+  ThreadOrder *const order;
   std::vector<Thread> threads;
   Scratch frames;
   std::vector<Warp> warps;

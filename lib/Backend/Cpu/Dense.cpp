@@ -52,7 +52,7 @@ struct Multiplication {
   }
 
   T *elementsOf(DenseProduct::Operand operand) const {
-    return static_cast<T *>(pointerTo(addresses.operands[operand]));
+    return elementsAt<T>(addresses.operands[operand]);
   }
 
   Row rowAt(int64_t number) const {
@@ -99,6 +99,27 @@ struct Multiplication {
   DensePlan::Addresses addresses;
 };
 
+/// Adds the bytes of a tensor, in runs that are as long as they can be.
+void addRanges(const kernels::Tensor &tensor, Address first,
+               size_t elementBytes, std::vector<Range> &all) {
+  std::multimap<int64_t, int64_t> sizesByStride;
+  for (size_t i = 0; i < std::size(tensor.sizes); ++i) {
+    const int64_t stride = tensor.strides[i] * int64_t(elementBytes);
+    first += std::min<int64_t>(stride, 0) * (tensor.sizes[i] - 1);
+    sizesByStride.emplace(std::abs(stride), tensor.sizes[i]);
+  }
+  std::vector<Range> runs = {{first, first + elementBytes}};
+  for (auto [stride, size] : sizesByStride) {
+    const size_t count = runs.size();
+    if (count == 1 && size_t(stride) <= runs[0].size())
+      runs[0].end += stride * (size - 1);
+    else
+      for (size_t i = 0; i < count * (size - 1); ++i)
+        runs.push_back({runs[i].begin + stride, runs[i].end + stride});
+  }
+  all.insert(all.end(), runs.begin(), runs.end());
+}
+
 template <typename T>
 class BlasPlan final : public DensePlan {
 public:
@@ -120,11 +141,26 @@ public:
   void run(const Addresses &addresses, Stream stream) override {
     Multiplication<T> placed = work;
     placed.addresses = addresses;
-    context.submit(stream, {.chunkCount = 1, .run = [placed](Chunks &chunks) {
-                              for (uint64_t begin = 0, end = 0;
-                                   chunks.claim(begin, end);)
-                                placed.run();
-                            }});
+    context.submit(
+        stream,
+        {.chunkCount = 1,
+         .run =
+             [placed](Chunks &chunks) {
+               for (uint64_t begin = 0, end = 0; chunks.claim(begin, end);)
+                 placed.run();
+             }},
+        [&] {
+          Footprint footprint(product.isConvolution ? "a convolution"
+                                                    : "a matrix product");
+          for (size_t i = 0; i < addresses.operands.size(); ++i)
+            if (i != DenseProduct::Result || product.accumulates)
+              addRanges(product.operands[i], addresses.operands[i], sizeof(T),
+                        footprint.reads);
+          addRanges(product.operands[DenseProduct::Result],
+                    addresses.operands[DenseProduct::Result], sizeof(T),
+                    footprint.writes);
+          return footprint;
+        });
   }
 
 private:

@@ -29,10 +29,10 @@ Recording Context::endCapture(Stream stream) {
 
 namespace {
 
-Task taskOf(Context &context, const Node &node) {
+Job jobOf(Context &context, const Node &node) {
   TaskQueue unused{context.fault};
   auto *stream = reinterpret_cast<Stream>(&unused);
-  Recording recording = std::make_shared<std::vector<Task>>();
+  Recording recording = std::make_shared<std::vector<Job>>();
   context.capture(stream, recording);
   absl::Cleanup end = [&] { context.endCapture(stream); };
   issue(node, *makeMemory(context), stream);
@@ -41,25 +41,24 @@ Task taskOf(Context &context, const Node &node) {
 
 class CpuGraph final : public Graph {
 public:
-  CpuGraph(Context &context, Recording tasks)
-      : context(context), tasks(std::move(tasks)) {}
+  CpuGraph(Context &context, Recording jobs)
+      : context(context), jobs(std::move(jobs)) {}
 
   void launch(Stream stream) override {
-    if (!latest.isReached())
-      context.submit(stream, {.awaited = latest});
-    for (const Task &task : *tasks)
-      context.submit(stream, task);
-    latest = context.host.pool.mark(context.queueOf(stream));
+    context.wait(stream, latest);
+    for (const Job &job : *jobs)
+      context.submit(stream, job);
+    latest = context.mark(stream);
   }
 
   void update(size_t index, const Node &node) override {
-    (*tasks)[index] = taskOf(context, node);
+    (*jobs)[index] = jobOf(context, node);
   }
 
 private:
   Context &context;
-  const Recording tasks;
-  Marker latest;
+  const Recording jobs;
+  Point latest;
 };
 
 class CpuGraphs final : public Graphs {
@@ -67,7 +66,7 @@ public:
   explicit CpuGraphs(Context &context) : context(context) {}
 
   void beginCapture(Stream stream) override {
-    context.capture(stream, std::make_shared<std::vector<Task>>());
+    context.capture(stream, std::make_shared<std::vector<Job>>());
   }
 
   std::unique_ptr<Graph> endCapture(Stream stream) override {
@@ -75,10 +74,10 @@ public:
   }
 
   std::unique_ptr<Graph> chain(std::span<const Node> nodes) override {
-    Recording tasks = std::make_shared<std::vector<Task>>();
+    Recording jobs = std::make_shared<std::vector<Job>>();
     for (const Node &node : nodes)
-      tasks->push_back(taskOf(context, node));
-    return std::make_unique<CpuGraph>(context, tasks);
+      jobs->push_back(jobOf(context, node));
+    return std::make_unique<CpuGraph>(context, jobs);
   }
 
   void tieToCapture(Stream, void (*)(void *), void *) override {

@@ -1,5 +1,4 @@
 #include "Backend/Cpu/BlockRunner.h"
-#include "Backend/Cpu/Device.h"
 #include "Support/Guard.h"
 
 namespace mgpu::backend::cpu {
@@ -21,14 +20,17 @@ std::string_view bufferIn(void **extra) {
 
 class CpuKernel final : public Kernel {
 public:
-  CpuKernel(Context &context, const Program &program,
-            const CompiledKernel &code)
-      : context(context), program(program), code(code) {
+  CpuKernel(Context &context, Code &module, size_t index)
+      : context(context), module(module), index(index),
+        code(module.program->kernels[index]) {
     maxThreads = code.maxThreads;
     staticSharedBytes = code.staticSharedBytes;
     isUntried = !code.refusal.empty();
-    std::vector<size_t> &sizes = paramSizes.emplace();
-    for (auto [offset, size] : code.parameters) {
+    std::vector<size_t> &sizes = paramSizes.emplace(),
+                        &pointers = pointerParams.emplace();
+    for (auto [offset, size, isPointer] : code.parameters) {
+      if (isPointer)
+        pointers.push_back(sizes.size());
       sizes.push_back(size);
       argumentBytes = offset + size;
     }
@@ -41,19 +43,44 @@ public:
       refuse("a cooperative grid of ", volume(launch.grid),
              " blocks cannot be resident at once; the limit is ",
              maxThreadsOfTask);
-    Block shape{.dynamicSharedBytes = uint32_t(launch.sharedBytes)};
+    const Arena &arena = Arena::get();
+    Block shape{.dynamicSharedBytes = uint32_t(launch.sharedBytes),
+                .aliasBegin = arena.aliasBegin,
+                .aliasSpan = arena.span};
     std::ranges::copy(launch.grid, shape.gridSize.begin());
     std::ranges::copy(launch.block, shape.size.begin());
-    context.submit(stream, {.chunkCount = uint64_t(volume(launch.grid)),
-                            .order = launch.cooperative ? Task::Together
-                                     : code.polls       ? Task::Ascending
-                                                        : Task::Any,
-                            .run = [this, shape,
-                                    arguments = pack(launch)](Chunks &blocks) {
-                              Block block = shape;
-                              block.arguments = arguments.data();
-                              runBlocks(block, blocks);
-                            }});
+    const Program &program = launch.hasStrayPointer && !context.host.sanitizer
+                                 ? module.checkingReach()
+                                 : *module.program;
+    auto run = [this, &program, shape, arguments = pack(launch),
+                freed = findFreed(launch)](Chunks &blocks) {
+      const Address first = addressOf(arguments.data());
+      Worker worker{context.host,
+                    context.ordinal,
+                    program,
+                    program.kernels[index],
+                    {first, first + argumentBytes},
+                    freed,
+                    addressOf(__builtin_frame_address(0))};
+      Block block = shape;
+      block.arguments = arguments.data();
+      block.worker = &worker;
+      runBlocks(block, blocks);
+    };
+    context.submit(stream,
+                   {.chunkCount = uint64_t(volume(launch.grid)),
+                    .order = launch.cooperative ? Task::Together
+                             : code.polls       ? Task::Ascending
+                                                : Task::Any,
+                    .run = std::move(run)},
+                   [&] {
+                     Footprint footprint("a memref operation");
+                     if (!program.isBuiltIn)
+                       footprint.work = {"kernel '" + code.name + "'",
+                                         module.accessPlaces, shape.gridSize,
+                                         shape.size};
+                     return footprint;
+                   });
   }
 
 private:
@@ -72,15 +99,31 @@ private:
       return lines;
     }
     void **param = launch.params;
-    for (auto [offset, size] : code.parameters)
-      std::memcpy(packed + offset, *param++, size);
+    for (const CompiledKernel::Parameter &one : code.parameters)
+      std::memcpy(packed + one.offset, *param++, one.size);
     return lines;
   }
 
+  std::vector<Range> findFreed(const Launch &launch) const {
+    std::vector<Range> freed;
+    for (uint64_t left = launch.freedPointers; left != 0; left &= left - 1) {
+      Address address = 0;
+      std::memcpy(&address,
+                  launch.params[pointerParams->at(std::countr_zero(left))],
+                  sizeof address);
+      freed.push_back(context.host.describe(address).allocation);
+    }
+    return freed;
+  }
+
   void runBlocks(Block &block, Chunks &blocks) const {
-    Scratch shared(program.dynamicSharedOffset + block.dynamicSharedBytes,
-                   sharedAlignment);
-    block.shared = shared.data;
+    Worker &worker = *block.worker;
+    const CompiledKernel &code = worker.code;
+    Scratch shared(worker.program.dynamicSharedOffset +
+                   block.dynamicSharedBytes);
+    block.shared = shared.data();
+    if (context.host.sanitizer)
+      worker.accesses = std::make_unique<Accesses>(worker, block, *runningWork);
     std::optional<BlockRunner> runner;
     if (code.startThread)
       runner.emplace(code, block, context.fault, [this, &blocks] {
@@ -93,6 +136,8 @@ private:
       y = begin / width % height;
       z = begin / width / height;
       for (; begin != end; ++begin) {
+        if (worker.accesses)
+          worker.accesses->beginBlock(begin);
         if (runner)
           runner->run();
         else
@@ -107,22 +152,30 @@ private:
         for (uint64_t begin = 0, end = 0; blocks.claim(begin, end);)
           runRange(begin, end);
       });
+    } catch (const BadAddress &crash) {
+      fail(crash.failure, "an illegal memory access in block (",
+           join(block.index), ")",
+           crash.address ? " at " + worker.describeStray(crash.address)
+                         : ", far from any memory",
+           ", in '", code.name, "'");
     } catch (const Error &error) {
+      if (std::string_view(error.what()).starts_with(findingPrefix))
+        throw;
       fail(error.failure, error.what(), ", in '", code.name, "'");
     }
   }
 
   Context &context;
-  const Program &program;
+  Code &module;
+  const size_t index;
   const CompiledKernel &code;
   size_t argumentBytes = 0;
 };
 
 } // namespace
 
-std::unique_ptr<Kernel> makeKernel(Context &context, const Program &program,
-                                   const CompiledKernel &code) {
-  return std::make_unique<CpuKernel>(context, program, code);
+std::unique_ptr<Kernel> makeKernel(Context &context, Code &code, size_t index) {
+  return std::make_unique<CpuKernel>(context, code, index);
 }
 
 } // namespace mgpu::backend::cpu

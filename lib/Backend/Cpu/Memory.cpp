@@ -1,5 +1,6 @@
 #include "Backend/Cpu/Device.h"
 
+#include <absl/cleanup/cleanup.h>
 #include <algorithm>
 #include <sys/mman.h>
 #include <utility>
@@ -37,11 +38,11 @@ Task inChunks(size_t bytes, Work work) {
 
 template <typename Element>
 Task fillTask(const Fill &fill) {
-  return inChunks(
-      fill.count * sizeof(Element), [fill](size_t at, size_t bytes) {
-        std::fill_n(static_cast<Element *>(pointerTo(fill.destination + at)),
-                    bytes / sizeof(Element), fill.value);
-      });
+  return inChunks(fill.count * sizeof(Element),
+                  [fill](size_t at, size_t bytes) {
+                    std::fill_n(elementsAt<Element>(fill.destination + at),
+                                bytes / sizeof(Element), fill.value);
+                  });
 }
 
 bool isWhollyReadable(Range range) {
@@ -71,23 +72,36 @@ public:
 
   size_t freeBytes() override {
     Lock lock(host.mutex);
-    return Host::totalBytes() - host.allocatedBytes;
+    return hostMemoryBytes() - host.allocatedBytes;
   }
 
-  /// Kernels can reach all host memory anyway.
   Access pin(Range range) override {
     if (!isWhollyReadable(range))
       refuse("it is not mapped host memory");
-    return isReadOnly(range.begin) || isReadOnly(range.end - 1)
-               ? Access::ReadOnly
-               : Access::ReadWrite;
+    if (host.sanitizer) {
+      Region region{Region::Registered, range, /*name=*/"", placeOfCaller()};
+      region.addShadow(/*isUnwritten=*/false);
+      host.sanitizer->add(std::move(region));
+    }
+    const bool isFixed = isReadOnly(range.begin) || isReadOnly(range.end - 1);
+    Lock lock(host.mutex);
+    host.pins[range.end] = range;
+    return isFixed ? Access::ReadOnly : Access::ReadWrite;
   }
 
-  void unpin(Range) override { context.synchronizeDevice(); }
+  void unpin(Range range) override {
+    const absl::Cleanup forget = [&] {
+      if (host.sanitizer)
+        host.sanitizer->remove(range);
+      Lock lock(host.mutex);
+      host.pins.erase(range.end);
+    };
+    context.synchronizeDevice();
+  }
 
   void copy(const Copy &copy, Stream stream) override {
-    auto *to = static_cast<char *>(pointerTo(copy.destination));
-    const auto *from = static_cast<const char *>(pointerTo(copy.source));
+    auto *to = elementsAt<char>(copy.destination);
+    const auto *from = elementsAt<char>(copy.source);
     bool waits = copy.destinationKind == MemoryKind::Pageable ||
                  (isOnHost(copy.destinationKind) && isOnHost(copy.sourceKind));
     std::shared_ptr<Snapshot> snapshot;
@@ -98,10 +112,20 @@ public:
         from = snapshot->bytes.data();
       }
     }
-    context.submit(stream, inChunks(copy.bytes, [to, from, snapshot](
-                                                    size_t at, size_t bytes) {
-                     std::memmove(to + at, from + at, bytes);
-                   }));
+    context.submit(stream,
+                   inChunks(copy.bytes,
+                            [to, from, snapshot](size_t at, size_t bytes) {
+                              std::memmove(to + at, from + at, bytes);
+                            }),
+                   [&] {
+                     Footprint footprint("a copy");
+                     footprint.work.isUpload =
+                         copy.sourceKind == MemoryKind::Pageable;
+                     footprint.writes = {
+                         {copy.destination, copy.destination + copy.bytes}};
+                     footprint.source = copy.source;
+                     return footprint;
+                   });
     if (waits)
       context.synchronize(stream);
   }
@@ -116,9 +140,17 @@ public:
   bool prefersPinned() const override { return false; }
 
   void fill(const Fill &fill, Stream stream) override {
-    context.submit(stream, fill.elementBytes == 1   ? fillTask<uint8_t>(fill)
-                           : fill.elementBytes == 2 ? fillTask<uint16_t>(fill)
-                                                    : fillTask<uint32_t>(fill));
+    context.submit(stream,
+                   fill.elementBytes == 1   ? fillTask<uint8_t>(fill)
+                   : fill.elementBytes == 2 ? fillTask<uint16_t>(fill)
+                                            : fillTask<uint32_t>(fill),
+                   [&] {
+                     Footprint footprint("a fill");
+                     footprint.writes = {
+                         {fill.destination,
+                          fill.destination + fill.count * fill.elementBytes}};
+                     return footprint;
+                   });
   }
 
   /// There is nowhere else for the pages to be.
@@ -130,55 +162,6 @@ private:
 };
 
 } // namespace
-
-static constexpr size_t alignment = 256;
-
-static Address mapPages(size_t bytes, int file) {
-  void *pages =
-      mmap(nullptr, bytes, PROT_READ | PROT_WRITE,
-           file < 0 ? MAP_PRIVATE | MAP_ANONYMOUS : MAP_SHARED, file, 0);
-  if (pages == MAP_FAILED)
-    fail(Failure::OutOfMemory, "out of host memory");
-  // A fault for each small page takes longer than the copy that fills it.
-  madvise(pages, bytes, MADV_HUGEPAGE);
-  return addressOf(pages);
-}
-
-static Address cutSmall(Host &host, size_t bytes)
-    ABSL_EXCLUSIVE_LOCKS_REQUIRED(host.mutex) {
-  if (auto freed = host.freedSmall.extract(bytes))
-    return freed.mapped();
-  if (host.uncut.size() < bytes) {
-    Address pages = mapPages(2 * mebibyte, /*file=*/-1);
-    host.uncut = {pages, pages + 2 * mebibyte};
-  }
-  return std::exchange(host.uncut.begin, host.uncut.begin + bytes);
-}
-
-Address Host::map(size_t bytes, MemoryKind kind, int device, int file) {
-  Lock lock(mutex);
-  // The system would promise more than it has, and kill the process later.
-  if (bytes > totalBytes() - allocatedBytes)
-    fail(Failure::OutOfMemory, "out of host memory");
-  Address begin = bytes < pageSize()
-                      ? cutSmall(*this, roundUp(bytes, alignment))
-                      : mapPages(bytes, file);
-  allocations[begin + bytes] = {kind, device, {begin, begin + bytes}};
-  allocatedBytes += bytes;
-  return begin;
-}
-
-void Host::unmap(Address address) {
-  Lock lock(mutex);
-  auto found = allocations.upper_bound(address);
-  size_t bytes = found->second.allocation.size();
-  if (bytes < pageSize())
-    freedSmall.emplace(roundUp(bytes, alignment), address);
-  else
-    munmap(pointerTo(address), bytes);
-  allocatedBytes -= bytes;
-  allocations.erase(found);
-}
 
 std::unique_ptr<Memory> makeMemory(Context &context) {
   return std::make_unique<CpuMemory>(context);

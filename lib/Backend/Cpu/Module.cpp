@@ -1,7 +1,5 @@
-#include "Backend/Cpu/Device.h"
-#include "Backend/Cpu/Print.h"
+#include "Backend/Cpu/Worker.h"
 #include "Backend/Libraries.h"
-#include "Support/Guard.h"
 
 #include <algorithm>
 #include <climits>
@@ -87,16 +85,26 @@ void requireBitcode(const Image &image, const std::string &whyNoGpu) {
        ". The CPU device runs LLVM bitcode; ", mend);
 }
 
-[[noreturn]] void failAssertion(const Block *block, uint32_t x, uint32_t y,
-                                uint32_t z, const char *message,
-                                const char *file, uint32_t line) {
-  char text[1024];
-  std::snprintf(text, sizeof text,
-                "%s:%u: assertion '%s' failed in block (%u, %u, %u), thread "
-                "(%u, %u, %u)",
-                file, line, message, block->index[0], block->index[1],
-                block->index[2], x, y, z);
-  escapeGuard(text);
+std::unique_ptr<Program> compile(const Image &image, bool isConcurrent,
+                                 Checks checks,
+                                 const Program *ownerOfVariables) {
+  static const Compiler &first = loadCompiler(/*isSecondCopy=*/false);
+  const Compiler *compiler = &first;
+  // A destructor may be the first to launch a kernel. It gets a new LLVM, whose
+  // own C library knows of no other threads.
+  if (exiting) {
+    if (isConcurrent)
+      fail(Failure::DriverGone, "the process is exiting");
+    static const Compiler &second = loadCompiler(/*isSecondCopy=*/true);
+    compiler = &second;
+  }
+  std::unique_ptr<Program> program =
+      compiler->compile(image.bytes, deviceLibrary(), checks, ownerOfVariables);
+  if (!program->isFromCache)
+    watchForExit();
+  if (!program->problem.empty())
+    fail(Failure::InvalidImage, program->problem);
+  return program;
 }
 
 /// Where a leak checker can see it.
@@ -107,26 +115,54 @@ void keepForever(std::unique_ptr<Program> program) {
   kept.push_back(std::move(program));
 }
 
-class CpuModule final : public Module {
+class CpuModule final : public Module, Code {
 public:
-  CpuModule(Context &context, std::unique_ptr<Program> compiled)
-      : context(context), program(std::move(compiled)) {
+  CpuModule(Context &context, const Image &image, bool isConcurrent)
+      : context(context), image(image) {
+    Sanitizer *sanitizer = context.host.sanitizer.get();
+    program =
+        compile(image, isConcurrent, sanitizer ? Checks::All : Checks::Indirect,
+                /*ownerOfVariables=*/nullptr);
     for (const CompiledKernel &code : program->kernels) {
       kernelNames.push_back(code.name);
       if (!code.place.empty())
         places[code.name] = code.place;
     }
-    mayHaveGlobals = !program->globals.empty();
+    mayHaveGlobals =
+        std::ranges::any_of(program->globals, &Program::Global::isWritable);
     mayPrint = program->prints;
+    if (!sanitizer)
+      return;
+    accessPlaces = std::make_shared<std::vector<std::string>>(program->places);
+    for (const Program::Global &variable : program->globals) {
+      if (!variable.isWritable || variable.bytes == 0)
+        continue;
+      Region region{Region::Variable, rangeOf(variable), variable.name};
+      region.addShadow(/*isUnwritten=*/false);
+      sanitizer->add(std::move(region));
+    }
   }
 
   ~CpuModule() override {
     attempt([&] { context.synchronizeDevice(); });
     Lock lock(context.host.mutex);
-    for (const Program::Global &variable : program->globals)
+    for (const Program::Global &variable : program->globals) {
       context.host.allocations.erase(rangeOf(variable).end);
-    if (exiting)
+      if (context.host.sanitizer)
+        context.host.sanitizer->remove(rangeOf(variable));
+    }
+    if (exiting) {
       keepForever(std::move(program));
+      keepForever(std::move(slowProgram));
+    }
+  }
+
+  const Program &checkingReach() override {
+    Lock lock(mutex);
+    if (!slowProgram)
+      slowProgram =
+          compile(image, /*isConcurrent=*/false, Checks::Reach, program.get());
+    return *slowProgram;
   }
 
   std::unique_ptr<Kernel> kernel(const std::string &name) override {
@@ -134,13 +170,13 @@ public:
         std::ranges::find(program->kernels, name, &CompiledKernel::name);
     if (code == program->kernels.end())
       return nullptr;
-    return makeKernel(context, *program, *code);
+    return makeKernel(context, *this, code - program->kernels.begin());
   }
 
   std::optional<Range> global(const std::string &name) override {
     auto found =
         std::ranges::find(program->globals, name, &Program::Global::name);
-    if (found == program->globals.end())
+    if (found == program->globals.end() || !found->isWritable)
       return std::nullopt;
     Range range = rangeOf(*found);
     Lock lock(context.host.mutex);
@@ -160,13 +196,10 @@ public:
   }
 
 private:
-  static Range rangeOf(const Program::Global &variable) {
-    Address begin = addressOf(variable.address);
-    return {begin, begin + variable.bytes};
-  }
-
   Context &context;
-  std::unique_ptr<Program> program;
+  const Image &image;
+  Mutex mutex;
+  std::unique_ptr<Program> slowProgram;
 };
 
 } // namespace
@@ -174,23 +207,7 @@ private:
 std::unique_ptr<Module> loadModule(Context &context, const Image &image,
                                    bool isConcurrent) {
   requireBitcode(image, context.host.whyNoGpu);
-  static const Compiler &first = loadCompiler(/*isSecondCopy=*/false);
-  const Compiler *compiler = &first;
-  // A destructor may be the first to launch a kernel. It gets a new LLVM, whose
-  // own C library knows of no other threads.
-  if (exiting) {
-    if (isConcurrent)
-      fail(Failure::DriverGone, "the process is exiting");
-    static const Compiler &second = loadCompiler(/*isSecondCopy=*/true);
-    compiler = &second;
-  }
-  std::unique_ptr<Program> program =
-      compiler->compile(image.bytes, {devicePrintf, failAssertion});
-  if (!program->isFromCache)
-    watchForExit();
-  if (!program->problem.empty())
-    fail(Failure::InvalidImage, program->problem);
-  return std::make_unique<CpuModule>(context, std::move(program));
+  return std::make_unique<CpuModule>(context, image, isConcurrent);
 }
 
 } // namespace mgpu::backend::cpu

@@ -13,6 +13,7 @@ public:
   Queues &queues() override { return *queuesPart; }
   Memory &memory() override { return *memoryPart; }
   Graphs *graphs() override { return graphsPart.get(); }
+  Checker *checker() override { return context.host.sanitizer.get(); }
   Sharing *sharing() override { return sharingPart.get(); }
   Sparse &sparse() override { return *sparsePart; }
   std::unique_ptr<DensePlan> plan(const kernels::Product &product,
@@ -35,8 +36,9 @@ private:
 
 class CpuPlatform final : public Platform {
 public:
-  CpuPlatform(int count, std::string whyNoGpu)
-      : count(count), host{std::move(whyNoGpu)} {}
+  CpuPlatform(int count, std::string whyNoGpu, bool checks)
+      : count(count), host{std::move(whyNoGpu),
+                           checks ? std::make_unique<Sanitizer>() : nullptr} {}
 
   int deviceCount() override { return count; }
 
@@ -48,7 +50,7 @@ public:
         .name = concat("CPU, ", cores, cores == 1 ? " core" : " cores"),
         .architecture = "cpu",
         .multiprocessors = cores,
-        .totalBytes = int64_t(Host::totalBytes()),
+        .totalBytes = int64_t(hostMemoryBytes()),
         .granularity = int64_t(pageSize()),
         .whyNoGpu = host.whyNoGpu,
         // Those of sm_90, so that a launch fails here only if it would there.
@@ -76,12 +78,7 @@ public:
   }
 
   PointerInfo describe(Address address) override {
-    Lock lock(host.mutex);
-    auto next = host.allocations.upper_bound(address);
-    if (next == host.allocations.end() ||
-        address < next->second.allocation.begin)
-      return {};
-    return next->second;
+    return host.describe(address);
   }
 
   /// A thread has no context here.
@@ -97,6 +94,8 @@ private:
 } // namespace mgpu::backend::cpu
 
 std::unique_ptr<mgpu::backend::Platform>
-mgpu::backend::openCpuPlatform(int deviceCount, std::string whyNoGpu) {
-  return std::make_unique<cpu::CpuPlatform>(deviceCount, std::move(whyNoGpu));
+mgpu::backend::openCpuPlatform(int deviceCount, std::string whyNoGpu,
+                               bool checks) {
+  return std::make_unique<cpu::CpuPlatform>(deviceCount, std::move(whyNoGpu),
+                                            checks);
 }

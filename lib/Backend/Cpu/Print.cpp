@@ -1,6 +1,6 @@
 #include "Backend/Cpu/Print.h"
 
-#include "Support/Address.h"
+#include "Backend/Cpu/Arena.h"
 
 #include <cstdio>
 #include <cstring>
@@ -37,8 +37,10 @@ public:
       append(specification + *at, next<int>());
     else if (isOneOf(*at, "aAeEfFgG"))
       append(specification + *at, next<double>());
-    else if (isOneOf(*at, "sp") && !wide)
-      append(specification + *at, next<const char *>());
+    else if (*at == 's' && !wide)
+      append(specification + *at, elementsAt<char>(next<Address>()));
+    else if (*at == 'p' && !wide)
+      append(specification + *at, next<void *>());
     else if (*at == '%')
       text += '%';
     else

@@ -2,22 +2,91 @@
 
 namespace mgpu::backend::cpu {
 
-void Context::submit(Stream stream, Task task) {
-  if (Recording recording = recordingOf(stream))
-    return recording->push_back(std::move(task));
-  fault.throwIfHappened();
-  host.pool.submit(queueOf(stream), std::move(task));
+/// Waits for the work, so that it is checked in the order of the program's
+/// calls. That is no order for the program to rely on.
+static void submitChecked(Host &host, TaskQueue &queue, Job job) {
+  const Footprint &footprint = *job.footprint;
+  Sanitizer &sanitizer = *host.sanitizer;
+  const std::shared_ptr<QueuedWork> work =
+      sanitizer.streams.add(queue, footprint.work);
+  if (!footprint.reads.empty())
+    host.pool.submit(queue, checkFootprint(sanitizer, work, footprint.reads,
+                                           /*areWrites=*/false, /*source=*/0));
+  if (!footprint.writes.empty())
+    host.pool.submit(queue,
+                     checkFootprint(sanitizer, work, footprint.writes,
+                                    /*areWrites=*/true, footprint.source));
+  const bool polls = job.task.order != Task::Any;
+  job.task.run = [work, run = std::move(job.task.run)](Chunks &chunks) {
+    runningWork = &work;
+    run(chunks);
+  };
+  host.pool.submit(queue, std::move(job.task));
+  const Marker end = host.pool.mark(queue);
+  Lock lock(host.mutex);
+  std::erase_if(host.pollers, std::mem_fn(&Marker::isReached));
+  if (polls)
+    host.pollers.push_back(end);
+  const bool mayHang = !host.pollers.empty();
+  lock.unlock();
+  if (!mayHang)
+    return host.pool.await(end);
+  const auto limit = std::chrono::steady_clock::now() +
+                     std::chrono::milliseconds(polls ? 100 : 10);
+  while (!end.isReached() && std::chrono::steady_clock::now() < limit)
+    std::this_thread::yield();
 }
 
-void Context::await(Marker marker) {
-  host.pool.await(marker);
+void Context::submit(Stream stream, Job job) {
+  if (Recording recording = recordingOf(stream))
+    return recording->push_back(std::move(job));
+  fault.throwIfHappened();
+  TaskQueue &queue = queueOf(stream);
+  if (!job.footprint || host.sanitizer->isExempt(queue))
+    return host.pool.submit(queue, std::move(job.task));
+  submitChecked(host, queue, std::move(job));
+  fault.throwIfHappened();
+}
+
+void Context::submit(Stream stream, Task task,
+                     absl::FunctionRef<Footprint()> describe) {
+  submit(stream,
+         {std::move(task),
+          host.sanitizer ? std::make_shared<Footprint>(describe()) : nullptr});
+}
+
+Point Context::mark(Stream stream) {
+  Point point;
+  // First, since another thread may be adding work.
+  if (host.sanitizer)
+    point.clock = std::make_shared<StreamClock>(
+        host.sanitizer->streams.clockOf(queueOf(stream)));
+  point.marker = host.pool.mark(queueOf(stream));
+  return point;
+}
+
+void Context::wait(Stream stream, const Point &point) {
+  if (point.clock)
+    host.sanitizer->streams.wait(queueOf(stream), *point.clock);
+  if (!point.marker.isReached())
+    submit(stream, {{.awaited = point.marker}});
+}
+
+void Context::await(const Point &point) {
+  host.pool.await(point.marker);
+  if (point.clock)
+    host.sanitizer->await(*point.clock);
   fault.throwIfHappened();
 }
 
 void Context::synchronizeDevice() {
+  Point all;
+  if (host.sanitizer)
+    all.clock =
+        std::make_shared<StreamClock>(host.sanitizer->streams.clockOf(fault));
   for (Marker marker : host.pool.markDevice(fault))
     host.pool.await(marker);
-  fault.throwIfHappened();
+  await(all);
 }
 
 namespace {
@@ -36,7 +105,9 @@ public:
   /// Only null is not the runtime's own.
   void destroy(Stream) override {}
 
-  bool isIdle(Stream stream) override { return isReached(mark(stream)); }
+  bool isIdle(Stream stream) override {
+    return isReached(context.host.pool.mark(context.queueOf(stream)));
+  }
   bool isCapturing(Stream stream) override {
     return context.recordingOf(stream) != nullptr;
   }
@@ -58,10 +129,10 @@ public:
     std::shared_ptr<Time> time;
     if (record.isTimed) {
       time = std::make_shared<Time>();
-      context.submit(stream, {.finishedAt = time});
+      context.submit(stream, {{.finishedAt = time}});
     }
     Lock lock(record.mutex);
-    record.marker = mark(stream);
+    record.point = context.mark(stream);
     record.time = time;
     record.recording = context.recordingOf(stream);
   }
@@ -69,11 +140,11 @@ public:
   void wait(Stream stream, Event event) override {
     if (Recording recording = recordingOf(event))
       context.capture(stream, recording);
-    else if (Marker marker = read(event); !marker.isReached())
-      context.submit(stream, {.awaited = marker});
+    else
+      context.wait(stream, read(event));
   }
 
-  bool isDone(Event event) override { return isReached(read(event)); }
+  bool isDone(Event event) override { return isReached(read(event).marker); }
   void synchronize(Event event) override { context.await(read(event)); }
 
   std::optional<double> secondsBetween(Event start, Event end) override {
@@ -89,7 +160,7 @@ private:
   struct Record {
     const bool isTimed;
     SpinLock mutex;
-    Marker marker ABSL_GUARDED_BY(mutex);
+    Point point ABSL_GUARDED_BY(mutex);
     /// Written once the marker is reached.
     std::shared_ptr<Time> time ABSL_GUARDED_BY(mutex);
     Recording recording ABSL_GUARDED_BY(mutex);
@@ -99,9 +170,9 @@ private:
     return *reinterpret_cast<Record *>(event);
   }
 
-  static Marker read(Event event) {
+  static Point read(Event event) {
     Lock lock(recordOf(event).mutex);
-    return recordOf(event).marker;
+    return recordOf(event).point;
   }
 
   static Recording recordingOf(Event event) {
@@ -112,13 +183,9 @@ private:
   static std::optional<Time> timeOf(Event event) {
     Record &record = recordOf(event);
     Lock lock(record.mutex);
-    if (!record.time || !record.marker.isReached())
+    if (!record.time || !record.point.marker.isReached())
       return std::nullopt;
     return *record.time;
-  }
-
-  Marker mark(Stream stream) {
-    return context.host.pool.mark(context.queueOf(stream));
   }
 
   /// Work that a fault cut short must not pass for finished.

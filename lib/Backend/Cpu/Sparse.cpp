@@ -11,11 +11,9 @@ constexpr int64_t linesPerPart = 256;
 
 template <typename Visit>
 decltype(auto) withIndexArray(Address array, IndexType type, Visit visit) {
-  return type == IndexType::I64
-             ? visit(static_cast<int64_t *>(pointerTo(array)))
-         : type == IndexType::I32
-             ? visit(static_cast<int32_t *>(pointerTo(array)))
-             : visit(static_cast<uint16_t *>(pointerTo(array)));
+  return type == IndexType::I64   ? visit(elementsAt<int64_t>(array))
+         : type == IndexType::I32 ? visit(elementsAt<int32_t>(array))
+                                  : visit(elementsAt<uint16_t>(array));
 }
 
 int64_t readIndex(Address array, IndexType type, int64_t at, int64_t limit) {
@@ -37,7 +35,7 @@ template <typename Value, typename Visit>
 void forEachElement(const Matrix &matrix, Mode mode, int64_t firstLine,
                     int64_t endLine, Visit visit) {
   auto visitEntry = [&](int64_t row, int64_t column, int64_t entry) {
-    Value *value = static_cast<Value *>(pointerTo(matrix.values)) +
+    Value *value = elementsAt<Value>(matrix.values) +
                    entry * matrix.blockHeight * matrix.blockWidth;
     for (int64_t i = row * matrix.blockHeight;
          i < (row + 1) * matrix.blockHeight; ++i)
@@ -76,7 +74,7 @@ void forEachElement(const Matrix &matrix, Mode mode, int64_t firstLine,
 template <typename Value>
 struct DenseView {
   DenseView(const Matrix &matrix, Mode mode)
-      : values(static_cast<Value *>(pointerTo(matrix.values))),
+      : values(elementsAt<Value>(matrix.values)),
         rowStride(mode == Mode::Plain ? matrix.columns : 1),
         columnStride(mode == Mode::Plain ? 1 : matrix.columns) {}
 
@@ -131,6 +129,35 @@ Task productTask(const Product &product) {
       });
 }
 
+std::vector<Range> arraysOf(const Matrix &matrix) {
+  auto array = [](Address first, int64_t count, auto type) {
+    return Range{first, first + count * bytesOf(type)};
+  };
+  if (!matrix.isSparse())
+    return {
+        array(matrix.values, matrix.rows * matrix.columns, matrix.valueType)};
+  const bool isInterleaved = matrix.format == Matrix::CooInterleaved;
+  return {array(matrix.values,
+                matrix.entries * matrix.blockHeight * matrix.blockWidth,
+                matrix.valueType),
+          array(matrix.outer,
+                matrix.isCompressed()
+                    ? matrix.outerSize() + 1
+                    : matrix.entries * (isInterleaved ? 2 : 1),
+                matrix.outerType),
+          array(matrix.inner, isInterleaved ? 0 : matrix.entries,
+                matrix.innerType)};
+}
+
+Footprint footprintOf(std::initializer_list<const Matrix *> read,
+                      std::vector<Range> written) {
+  Footprint footprint("a sparse product");
+  for (const Matrix *matrix : read)
+    std::ranges::copy(arraysOf(*matrix), std::back_inserter(footprint.reads));
+  footprint.writes = std::move(written);
+  return footprint;
+}
+
 /// Keeps the result on the host, and so needs no buffer.
 template <typename Value>
 class CpuSteps final : public SparseSteps {
@@ -145,11 +172,15 @@ public:
   size_t compute(Range buffer, Stream stream) override {
     if (buffer.empty())
       return 1;
-    context.submit(stream, {.chunkCount = 1, .run = [this](Chunks &chunks) {
-                              if (uint64_t begin = 0, end = 0;
-                                  chunks.claim(begin, end))
-                                runGuarded([this] { multiply(); });
-                            }});
+    context.submit(stream,
+                   {.chunkCount = 1,
+                    .run =
+                        [this](Chunks &chunks) {
+                          if (uint64_t begin = 0, end = 0;
+                              chunks.claim(begin, end))
+                            runGuarded([this] { multiply(); });
+                        }},
+                   [&] { return footprintOf({&a, &b}, {}); });
     context.synchronize(stream);
     return 1;
   }
@@ -169,10 +200,14 @@ public:
     if (!fits(c.entries, c.outerType) || !fits(c.columns - 1, c.innerType))
       refuse("the result's ", c.entries, " entries do not fit its index types");
     context.submit(stream,
-                   {.chunkCount = 1, .run = [c, rows = result](Chunks &chunks) {
-                      if (uint64_t begin = 0, end = 0; chunks.claim(begin, end))
-                        runGuarded([&] { write(*rows, c); });
-                    }});
+                   {.chunkCount = 1,
+                    .run =
+                        [c, rows = result](Chunks &chunks) {
+                          if (uint64_t begin = 0, end = 0;
+                              chunks.claim(begin, end))
+                            runGuarded([&] { write(*rows, c); });
+                        }},
+                   [&] { return footprintOf({}, arraysOf(c)); });
   }
 
 private:
@@ -209,7 +244,7 @@ private:
     for (size_t i = 0; i < rows.size(); ++i) {
       for (auto [j, value] : rows[i]) {
         store(c.inner, c.innerType, entry, j);
-        static_cast<Value *>(pointerTo(c.values))[entry++] = value;
+        elementsAt<Value>(c.values)[entry++] = value;
       }
       store(c.outer, c.outerType, i + 1, entry);
     }
@@ -234,8 +269,13 @@ public:
   }
 
   void multiply(const Product &product, Address, Stream stream) override {
-    context.submit(stream, isDouble(product) ? productTask<double>(product)
-                                             : productTask<float>(product));
+    context.submit(stream,
+                   isDouble(product) ? productTask<double>(product)
+                                     : productTask<float>(product),
+                   [&] {
+                     return footprintOf({&product.a, &product.b, &product.c},
+                                        {arraysOf(product.c).front()});
+                   });
   }
 
   std::unique_ptr<SparseSteps> start(const Product &product) override {

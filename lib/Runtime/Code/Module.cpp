@@ -115,7 +115,7 @@ backend::Module &Module::loadOn(Device &device) {
       [&] { return "cannot load the module on " + describe(device); });
 
   backend::Module &loaded = *(copies[&device] = std::move(copy));
-  trace::noteLoaded(image.bytes, loaded.kernelNames);
+  trace::noteLoaded(image.bytes, loaded);
   mayHaveGlobals = loaded.mayHaveGlobals;
   mayPrint = loaded.mayPrint;
 

@@ -17,6 +17,8 @@ class Module;
 
 /// A kernel, on whichever devices have loaded it.
 struct Function {
+  using Arguments = std::array<std::atomic<Address>, 48>;
+
   Function(Module &module, std::string name, std::string place)
       : module(module), name(std::move(name)), place(std::move(place)) {}
 
@@ -34,6 +36,8 @@ struct Function {
   /// print nor to wait for other work. Looked into only with deferred waits.
   std::atomic<bool> isSelfContained = false;
   PerDevice<std::atomic<backend::Kernel *>> kernels{};
+  /// The first parameters of its last launch, for the message of a fault.
+  mutable Arguments lastArguments{};
 };
 
 class Module {

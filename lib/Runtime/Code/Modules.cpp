@@ -280,10 +280,12 @@ Modules::Kernel Modules::kernel(const void *handle, Device &device) {
   return {*function->kernels.of(device), *function};
 }
 
-std::optional<std::string> Modules::titleOf(const void *function) {
+std::optional<std::string>
+Modules::titleOf(const void *function,
+                 absl::FunctionRef<std::string(const Function &)> title) {
   Lock loadLock(loadMutex);
   if (Function *found = functionHandles.find(function))
-    return found->title();
+    return title(*found);
   return std::nullopt;
 }
 

@@ -48,7 +48,9 @@ public:
   Range global(const void *handle, const char *name);
   Kernel kernel(const void *handle, Device &device);
   /// None if the handle is not a function's any more.
-  std::optional<std::string> titleOf(const void *function);
+  std::optional<std::string>
+  titleOf(const void *function,
+          absl::FunctionRef<std::string(const Function &)> title);
 
   /// Loads that have not ended.
   size_t loadCount() const { return openLoads; }

@@ -59,7 +59,7 @@ open(const Settings &settings, std::span<const std::string> chips) {
   std::string why = join(whyNoGpu, ". Also, ");
   if (isBuildToBlame)
     std::fprintf(stderr, "mgpu: using the CPU device, since %s\n", why.c_str());
-  return backend::openCpuPlatform(settings.cpuDevices, why);
+  return backend::openCpuPlatform(settings.cpuDevices, why, settings.checks);
 }
 
 backend::Platform &Devices::platform() {

@@ -60,6 +60,8 @@ public:
   std::optional<backend::PointerInfo> locate(Address address, size_t bytes);
   /// The same for one byte, and none where that would fail.
   std::optional<backend::PointerInfo> find(Address address);
+  /// Of the block whose allocation the address lies in; none if there is none.
+  std::optional<bool> isLive(Address address);
   /// True if the address was in one of the last blocks to go to the driver.
   bool wasGivenBack(Address address);
 

@@ -39,6 +39,12 @@ std::optional<backend::PointerInfo> Allocator::find(Address address) {
   return block->info();
 }
 
+std::optional<bool> Allocator::isLive(Address address) {
+  Lock lock(mutex);
+  const Block *block = blocks.find(address);
+  return block ? std::optional(block->state == Block::Live) : std::nullopt;
+}
+
 bool Allocator::wasGivenBack(Address address) {
   Lock lock(mutex);
   return blocks.wasRemoved(address);

@@ -9,8 +9,11 @@ static constexpr size_t longestFinding = 400;
 
 backend::Stream Guards::streamOf(Device &device) {
   backend::Stream &stream = streams.of(device);
-  if (!stream)
-    stream = device.queues().createStream(/*priority=*/0);
+  if (stream)
+    return stream;
+  stream = device.queues().createStream(/*priority=*/0);
+  if (backend::Checker *checker = device.checker())
+    checker->exempt(stream);
   return stream;
 }
 
@@ -69,6 +72,8 @@ void Guards::adopt(const Block &block) {
   Lock lock(mutex);
   Range inner = block.range();
   fill(block, inner, poison);
+  if (backend::Checker *checker = block.device->checker())
+    checker->noteNewBlock(inner, block.memoryKind());
   if (block.guardBytes == 0)
     return;
   fill(block, {block.allocation.begin, inner.begin}, guard);
@@ -84,6 +89,8 @@ void Guards::retire(const Block &block, Finding &finding) {
   inspect(watched, finding);
   fill(block, block.range(), poison);
   watched.isFreed = true;
+  if (backend::Checker *checker = block.device->checker())
+    checker->noteFree(block.range());
 }
 
 std::optional<Address> Guards::evict(bool takesAll, Finding &finding) {

@@ -28,7 +28,7 @@ public:
   /// Fails if there is one.
   static void report(const Finding &finding, const std::string &when = "") {
     if (!finding.empty())
-      refuse("MGPU_CHECK found ", finding, when);
+      refuse(backend::findingPrefix, finding, when);
   }
 
   /// Poisons a new block, and watches its guards if it has any.

@@ -16,18 +16,27 @@ namespace mgpu::trace {
 
 class KernelNames {
 public:
-  void noteLoaded(const std::string &name, size_t imageHash) {
-    if (byName.size() < limit || byName.contains(name))
-      if (auto &images = byName[name].images; images.size() < limit)
-        images.insert(imageHash);
+  void noteLoaded(const std::string &name, size_t imageHash,
+                  const std::string &place) {
+    if (byName.size() >= limit && !byName.contains(name))
+      return;
+    Namesakes &namesakes = byName[name];
+    // Nothing tells which of several places is meant.
+    namesakes.place =
+        namesakes.images.empty() || namesakes.place == place ? place : "";
+    if (namesakes.images.size() < limit)
+      namesakes.images.insert(imageHash);
   }
 
-  /// From the second that runs on, they are `name #2` and so on. Else empty.
+  /// From the second that runs on, they are `name #2` and so on. One with a
+  /// source line is `name at line`. Else empty.
   std::string labelOf(const backend::Activity &activity) {
     auto found = byName.find(activity.name);
-    if (found == byName.end() || !activity.kernel)
+    if (found == byName.end())
       return "";
-    auto &[images, seen] = found->second;
+    auto &[images, seen, place] = found->second;
+    if (!place.empty() || !activity.kernel)
+      return place.empty() ? "" : found->first + " at " + place;
     size_t index = std::ranges::find(seen, activity.kernel) - seen.begin();
     // More than that are the same kernels, loaded again.
     if (index >= images.size())
@@ -44,6 +53,7 @@ private:
   struct Namesakes {
     std::set<size_t> images;
     std::vector<const void *> seen;
+    std::string place;
   };
 
   std::map<std::string, Namesakes, std::less<>> byName;

@@ -29,9 +29,9 @@ void finish(const std::string &leaks) {
     tracer->finish(leaks);
 }
 
-void noteLoaded(std::string_view image, std::span<const std::string> kernels) {
+void noteLoaded(std::string_view image, const backend::Module &module) {
   if (Tracer *tracer = activeTracer)
-    tracer->noteLoaded(image, kernels);
+    tracer->noteLoaded(image, module);
 }
 
 bool timesEachOperation() {

@@ -29,7 +29,7 @@ void stopClocks();
 /// Only the first call counts, and nothing is traced after it.
 void finish(const std::string &leaks);
 
-void noteLoaded(std::string_view image, std::span<const std::string> kernels);
+void noteLoaded(std::string_view image, const backend::Module &module);
 
 /// True if each piece of work must be issued by itself, through `time`.
 bool timesEachOperation();

@@ -70,12 +70,14 @@ int Tracer::threadId() {
   return known.second;
 }
 
-void Tracer::noteLoaded(std::string_view image,
-                        std::span<const std::string> kernels) {
+void Tracer::noteLoaded(std::string_view image, const backend::Module &module) {
   const size_t hash = std::hash<std::string_view>()(image);
   Lock lock(mutex);
-  for (const std::string &name : kernels)
-    kernelNames.noteLoaded(name, hash);
+  for (const std::string &name : module.kernelNames) {
+    auto place = module.places.find(name);
+    kernelNames.noteLoaded(name, hash,
+                           place == module.places.end() ? "" : place->second);
+  }
 }
 
 void Tracer::add(HostSpan span) {

@@ -18,7 +18,7 @@ public:
   Tracer(const Settings &settings, Devices &devices);
 
   void attach(Device &device);
-  void noteLoaded(std::string_view image, std::span<const std::string> kernels);
+  void noteLoaded(std::string_view image, const backend::Module &module);
   void add(HostSpan span);
   void add(const MemorySample &sample);
   /// It does not wait for work, and gives up on a driver that hangs.

@@ -33,6 +33,8 @@ bool Callbacks::runIfReady(const Stream &stream, const Entry &entry) {
   bool isReady = true;
   try {
     isReady = entry.fence.isFinished();
+    if (isReady && stream.device.checker())
+      entry.fence.synchronize();
   } catch (const Error &error) {
     failure = error;
   }

@@ -1,6 +1,7 @@
 #include "Runtime/Ops/Launcher.h"
 
 #include "Runtime/Ops/LaunchLimits.h"
+#include "Runtime/Ops/StrayPointers.h"
 
 #include <cstdio>
 
@@ -22,7 +23,7 @@ void withKernel(const Settings &settings, const Function &function,
 static void inspectGuards(Resources &resources, const Target &target,
                           const Operation &operation, const char *when) {
   Guards *guards = resources.allocator.guards.get();
-  if (!guards || target.stream.isCapturing())
+  if (!guards || target.device().checker() || target.stream.isCapturing())
     return;
   std::vector<Address> addresses;
   operation.forEachAddress(
@@ -33,8 +34,8 @@ static void inspectGuards(Resources &resources, const Target &target,
                      : concat(", ", when, " the graph"));
 }
 
-void Launcher::launch(const void *function, const backend::Launch &shape,
-                      void *stream, size_t paramCount) {
+void Launcher::launch(const void *function, backend::Launch shape, void *stream,
+                      size_t paramCount) {
   requireNonNull(function, "the function");
   Target target = resources.target(stream);
   Modules::Kernel kernel = resources.acquire(
@@ -48,6 +49,10 @@ void Launcher::launch(const void *function, const backend::Launch &shape,
     checkLaunch(shape, paramCount, kernel.code, target.device().info);
     if (isEmpty(shape))
       return;
+    if (kernel.code.pointerParams)
+      markStrayPointers(resources, kernel.code, shape);
+    else
+      keepArguments(kernel.function, kernel.code, shape);
     // Or else the kernel would be blamed for earlier damage.
     inspectGuards(resources, target, operation, "before");
     Pins::Use pins = resources.pins.use();

@@ -13,7 +13,7 @@ public:
       : resources(resources), tensorMaps(tensorMaps) {}
 
   /// `paramCount` is 0 if the caller did not say.
-  void launch(const void *function, const backend::Launch &shape, void *stream,
+  void launch(const void *function, backend::Launch shape, void *stream,
               size_t paramCount = 0);
   void launchGraph(const void *handle, void *stream);
 

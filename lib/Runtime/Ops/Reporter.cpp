@@ -1,6 +1,7 @@
 #include "Runtime/Ops/Reporter.h"
 
 #include "Runtime/Core/ErrorReport.h"
+#include "Runtime/Ops/StrayPointers.h"
 
 namespace mgpu {
 
@@ -16,10 +17,16 @@ static std::string describeSuspects(Resources &resources) {
   for (Stream *stream : resources.streams.table.unfinished())
     std::ranges::copy(stream->timeline.unfinishedKernels(),
                       std::back_inserter(functions));
+  auto title = [&](const Function &function) {
+    const std::string strays =
+        describeStrayArguments(resources, function.lastArguments);
+    return function.title() + (strays.empty() ? "" : " (" + strays + ")");
+  };
   std::set<std::string> names;
   bool others = false;
-  for (const void *function : functions) {
-    if (std::optional<std::string> name = resources.modules.titleOf(function))
+  for (const void *function : std::set(functions.begin(), functions.end())) {
+    if (std::optional<std::string> name =
+            resources.modules.titleOf(function, title))
       names.insert(*name);
     else
       others = true;
@@ -34,7 +41,8 @@ std::string Reporter::explain(const Error &error) {
   if (error.failure == Failure::KernelFault ||
       error.failure == Failure::WorkOutOfMemory)
     faulted = true;
-  if (error.failure != Failure::KernelFault)
+  if (error.failure != Failure::KernelFault ||
+      std::string_view(error.what()).starts_with(backend::findingPrefix))
     return error.what();
   return concat("a kernel faulted: ", error.what(), "; ",
                 describeSuspects(resources));

@@ -28,7 +28,7 @@ void Resources::submit(const Target &target, const Operation &operation) {
     acquire([&] { target.queue.submit(target.stream, operation); });
   else
     target.queue.submit(target.stream, operation);
-  if (settings.checks &&
+  if (settings.checks && !target.device().checker() &&
       (isLaunch || operation.as<Operation::Dense>() ||
        operation.as<Operation::Call>()) &&
       !target.stream.isCapturing())

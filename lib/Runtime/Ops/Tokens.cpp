@@ -3,8 +3,14 @@
 namespace mgpu {
 
 void *Tokens::createStream(int priority) {
-  return resources.acquire(
-      [&] { return resources.queues.current().createStream(priority).handle; });
+  Stream &stream = resources.acquire([&]() -> Stream & {
+    return resources.queues.current().createStream(priority);
+  });
+  if (resources.settings.checks && stream.holders == 1 &&
+      stream.pushCount == 0 && !stream.isCapturing())
+    if (backend::Checker *checker = stream.device.checker())
+      checker->noteNewStream(stream.handle);
+  return stream.handle;
 }
 
 void *Tokens::createEvent(bool isTimed) {

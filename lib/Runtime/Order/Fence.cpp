@@ -64,6 +64,10 @@ void Fence::finish() const {
   if (isKnownFinished())
     return;
   trace::Waiting waiting;
+  synchronize();
+}
+
+void Fence::synchronize() const {
   state->device.queues().synchronize(state->event);
   noteFinished();
 }

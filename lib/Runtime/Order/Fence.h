@@ -28,6 +28,8 @@ public:
   bool isFinished() const;
   /// The host waits.
   void finish() const;
+  /// The same, but the back end always sees the wait.
+  void synchronize() const;
   /// False if the work is unfinished then.
   bool finishBy(Deadline deadline) const;
   /// The stream's later work waits.

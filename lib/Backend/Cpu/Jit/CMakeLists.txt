@@ -1,4 +1,5 @@
 add_library(mgpu-cpu MODULE
+  Accesses.cpp
   Entries.cpp
   Functions.cpp
   Libdevice.cpp
@@ -6,9 +7,11 @@ add_library(mgpu-cpu MODULE
   MathIntrinsics.cpp
   Object.cpp
   Plugin.cpp
+  Pointers.cpp
   Retarget.cpp
   Rounding.cpp
-  ThreadIntrinsics.cpp)
+  ThreadIntrinsics.cpp
+  Unwritten.cpp)
 target_link_libraries(mgpu-cpu PRIVATE mgpu-cache)
 set_target_properties(mgpu-cpu PROPERTIES CXX_VISIBILITY_PRESET hidden)
 

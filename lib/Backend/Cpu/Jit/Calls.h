@@ -15,11 +15,8 @@ namespace mgpu::backend::cpu::jit {
 constexpr llvm::StringLiteral stopName = "mgpu.stop";
 constexpr llvm::StringLiteral spinName = "mgpu.spin";
 
-/// The host's functions that kernels call. They are linked by name, since
-/// cached code outlives the process.
-constexpr llvm::StringLiteral printName = "mgpu.print",
-                              failAssertionName = "mgpu.failAssertion",
-                              roundedName = "mgpu.computeRounded",
+/// The plugin's own functions that kernels call, beside the DeviceLibrary.
+constexpr llvm::StringLiteral roundedName = "mgpu.computeRounded",
                               clockName = "mgpu.nanoseconds";
 
 /// Every function gets these after its own: the Block, and x, y and z.
@@ -43,6 +40,31 @@ public:
     load->setMetadata(llvm::LLVMContext::MD_invariant_load,
                       llvm::MDNode::get(getContext(), {}));
     return load;
+  }
+
+  /// Among the threads of its block.
+  llvm::Value *threadIndex() {
+    llvm::Value *index = threadParameter(3);
+    for (unsigned axis : {1, 0})
+      index = CreateAdd(
+          CreateMul(index,
+                    loadFromBlock(getInt32Ty(), offsetof(Block, size) +
+                                                    axis * sizeof(uint32_t))),
+          threadParameter(1 + axis));
+    return index;
+  }
+
+  /// Calls a function of the DeviceLibrary that takes the block and the thread.
+  llvm::CallInst *callDevice(const llvm::Twine &name, llvm::Type *result,
+                             llvm::ArrayRef<llvm::Value *> arguments) {
+    llvm::SmallVector<llvm::Value *> all = {threadParameter(0), threadIndex()};
+    for (llvm::Value *argument : arguments)
+      all.push_back(argument->getType()->isPointerTy()
+                        ? CreateAddrSpaceCast(argument, getPtrTy())
+                        : argument);
+    llvm::CallInst *call = callExternal(("mgpu." + name).str(), result, all);
+    call->setDoesNotThrow();
+    return call;
   }
 
   llvm::CallInst *callExternal(llvm::StringRef name, llvm::Type *result,

@@ -84,13 +84,12 @@ static Value *lowerExternal(Builder &builder, CallInst &call, StringRef name) {
   if (name.consume_front("__nv_"))
     return lowerLibdeviceCall(builder, call, name);
   if (name == "vprintf" && operands.size() == 2)
-    return builder.callExternal(printName, call.getType(), operands);
-  if (name == "__assertfail" && operands.size() >= 3) {
-    operands.truncate(3);
-    for (unsigned i = 0; i < threadParameterCount; ++i)
-      operands.insert(operands.begin() + i, builder.threadParameter(i));
-    return builder.callExternal(failAssertionName, call.getType(), operands);
-  }
+    return builder.callExternal("mgpu.print", call.getType(), operands);
+  if (name == "__assertfail" && operands.size() >= 3)
+    return builder.callDevice("failAssertion", call.getType(),
+                              ArrayRef(operands).take_front(3));
+  if ((name == "malloc" || name == "free") && operands.size() == 1)
+    return builder.callDevice(name, call.getType(), operands);
   return nullptr;
 }
 
@@ -132,8 +131,7 @@ std::string lowerCalls(Function &function) {
       auto *callee = dyn_cast<Function>(call->getCalledOperand());
       if (!callee || !callee->isDeclaration() ||
           (callee->isIntrinsic() && !callee->isTargetIntrinsic() &&
-           !callee->getName().starts_with("llvm.nvvm.")) ||
-          callee->getName() == "malloc" || callee->getName() == "free")
+           !callee->getName().starts_with("llvm.nvvm.")))
         continue;
       result = lowerExternal(builder, *call, callee->getName());
       if (!result)

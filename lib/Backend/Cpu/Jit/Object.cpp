@@ -36,7 +36,8 @@ std::unique_ptr<Module> readModule(std::string_view bitcode,
   return module;
 }
 
-Object compileObject(std::string_view bitcode, Program &program) {
+Object compileObject(std::string_view bitcode, Checks checks,
+                     Program &program) {
   [[maybe_unused]] static bool failed = InitializeNativeTarget() ||
                                         InitializeNativeTargetAsmPrinter() ||
                                         InitializeNativeTargetAsmParser();
@@ -46,7 +47,8 @@ Object compileObject(std::string_view bitcode, Program &program) {
                           .setRelocationModel(Reloc::PIC_)
                           .setCodeModel(CodeModel::Small)
                           .createTargetMachine());
-  std::vector<Entry> entries = take(retarget(*module, *machine, program));
+  std::vector<Entry> entries =
+      take(retarget(*module, *machine, checks, program));
   // The linker forgets local names, which a profiler needs.
   for (Function &function : *module)
     if (function.getSubprogram() && function.hasName())
@@ -68,16 +70,20 @@ void forEachField(Program &program, std::vector<Entry> &entries, Visit visit) {
     list.resize(size);
     return list;
   };
-  fields(program.dynamicSharedOffset, program.prints);
+  fields(program.dynamicSharedOffset, program.prints, program.isBuiltIn);
+  for (std::string &place : sized(program.places))
+    fields(place);
+  for (Program::Shared &shared : sized(program.sharedVariables))
+    fields(shared.name, shared.offset, shared.bytes);
   for (Program::Global &global : sized(program.globals))
-    fields(global.name, global.bytes);
+    fields(global.name, global.bytes, global.isWritable);
   for (Entry &entry : sized(entries))
     fields(entry.symbol, entry.isCoroutine);
   for (CompiledKernel &code : sized(program.kernels)) {
     fields(code.name, code.place, code.refusal, code.maxThreads,
            code.staticSharedBytes, code.polls, code.isDirect);
     for (CompiledKernel::Parameter &parameter : sized(code.parameters))
-      fields(parameter.offset, parameter.size);
+      fields(parameter.offset, parameter.size, parameter.isPointer);
   }
 }
 
@@ -86,9 +92,10 @@ constexpr bool isText = std::is_same_v<Field, std::string>;
 
 } // namespace
 
-Object objectFor(std::string_view bitcode, Program &program) {
+Object objectFor(std::string_view bitcode, Checks checks, Program &program) {
   static const auto *build = new cache::Key(cache::Key::ofThisBuild());
-  const cache::Key key = cache::Key(*build).add(bitcode);
+  const cache::Key key =
+      cache::Key(*build).add(bitcode).add(std::to_string(int(checks)));
   if (std::optional<cache::Entry> entry = cache::read(key)) {
     auto part = entry->parts.begin();
     Object object{MemoryBuffer::getMemBufferCopy(*part++)};
@@ -101,7 +108,7 @@ Object objectFor(std::string_view bitcode, Program &program) {
     program.isFromCache = true;
     return object;
   }
-  Object object = compileObject(bitcode, program);
+  Object object = compileObject(bitcode, checks, program);
   std::vector<std::string> parts{object.file->getBuffer().str()};
   forEachField(program, object.entries, [&]<typename Field>(Field &field) {
     if constexpr (isText<Field>)

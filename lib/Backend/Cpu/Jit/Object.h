@@ -17,7 +17,7 @@ struct Object {
 
 /// Describes the module in `program`, all but its addresses. Throws if it does
 /// not compile.
-Object objectFor(std::string_view bitcode, Program &program);
+Object objectFor(std::string_view bitcode, Checks checks, Program &program);
 
 } // namespace mgpu::backend::cpu::jit
 

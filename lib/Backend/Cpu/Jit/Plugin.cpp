@@ -25,15 +25,18 @@ namespace {
 /// Not LLJIT, which takes longer to set up than a cached module takes to link.
 class Linker {
 public:
-  explicit Linker(const DeviceLibrary &library) {
+  Linker(DeviceLibrary library, const Program *ownerOfVariables) {
     session.setErrorReporter(
         [this](llvm::Error error) { errors += toString(std::move(error)); });
     orc::SymbolMap own;
     auto define = [&](StringRef name, auto *function) {
       own[session.intern(name)] = orc::ExecutorSymbolDef::fromPtr(function);
     };
-    define(printName, library.print);
-    define(failAssertionName, library.failAssertion);
+    for (auto [name, function] : library)
+      define(name, function);
+    if (ownerOfVariables)
+      for (auto [index, global] : enumerate(ownerOfVariables->globals))
+        define(symbolOfGlobal(index), global.address);
     define(roundedName, computeRounded);
     define(clockName, steadyNanoseconds);
     define("__truncsfbf2", floatToBfloat);
@@ -75,9 +78,10 @@ private:
 
 class JitProgram final : public Program {
 public:
-  JitProgram(std::string_view bitcode, const DeviceLibrary &library)
-      : linker(library) {
-    Object object = objectFor(bitcode, *this);
+  JitProgram(std::string_view bitcode, DeviceLibrary library, Checks checks,
+             const Program *ownerOfVariables)
+      : linker(library, ownerOfVariables) {
+    Object object = objectFor(bitcode, checks, *this);
     linker.add(std::move(object.file), hasLines());
     for (auto [code, entry] : zip(kernels, object.entries))
       if (!entry.symbol.empty())
@@ -97,7 +101,6 @@ private:
     Block none{};
     Thread measured{};
     code.startThread(&none, 0, 0, 0, &measured);
-    code.frameAlignment = measured.result;
     code.frameBytes = alignTo(measured.value, measured.result);
   }
 
@@ -105,9 +108,11 @@ private:
 };
 
 std::unique_ptr<Program> compile(std::string_view bitcode,
-                                 const DeviceLibrary &library) {
+                                 DeviceLibrary library, Checks checks,
+                                 const Program *ownerOfVariables) {
   try {
-    return std::make_unique<JitProgram>(bitcode, library);
+    return std::make_unique<JitProgram>(bitcode, library, checks,
+                                        ownerOfVariables);
   } catch (const std::runtime_error &error) {
     auto program = std::make_unique<Program>();
     program->problem =

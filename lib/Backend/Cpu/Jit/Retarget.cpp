@@ -1,5 +1,6 @@
 #include "Backend/Cpu/Jit/Retarget.h"
 
+#include "Backend/Cpu/Jit/Accesses.h"
 #include "Backend/Cpu/Jit/Calls.h"
 #include "Backend/Cpu/Jit/Entries.h"
 #include "Backend/Cpu/Jit/Functions.h"
@@ -95,7 +96,8 @@ CompiledKernel describeKernel(Function &kernel) {
         std::max(layout.getABITypeAlign(type),
                  byValue ? parameter.getParamAlign().valueOrOne() : Align());
     code.parameters.push_back(
-        {alignTo(end, alignment), layout.getTypeAllocSize(type)});
+        {alignTo(end, alignment), layout.getTypeAllocSize(type),
+         !byValue && type->isPointerTy() && !parameter.use_empty()});
     end = code.parameters.back().offset + code.parameters.back().size;
   }
   for (StringRef bound : {"nvvm.maxntid", "nvvm.reqntid"}) {
@@ -113,11 +115,17 @@ CompiledKernel describeKernel(Function &kernel) {
 
 class Retargeter {
 public:
-  Retargeter(Module &module, TargetMachine &host, Program &program)
-      : module(module), host(host), program(program) {}
+  Retargeter(Module &module, TargetMachine &host, Checks checks,
+             Program &program)
+      : module(module), host(host), checks(checks), program(program) {}
 
   Expected<std::vector<Entry>> run() {
     describeModule();
+    // With no target, no masked access is legal.
+    if (checks != Checks::Indirect)
+      if (llvm::Error error = runPasses("function(scalarize-masked-mem-intrin)",
+                                        /*target=*/nullptr))
+        return error;
     addThreadParameters(module);
     lowerFunctions();
     for (CompiledKernel &code : program.kernels)
@@ -129,8 +137,8 @@ public:
     SmallVector<Function *> functions;
     for (const CompiledKernel &code : program.kernels)
       functions.push_back(code.refusal.empty() ? buildEntry(code) : nullptr);
-    if (llvm::Error error =
-            runPasses("globaldce,always-inline,function(sroa),globaldce"))
+    if (llvm::Error error = runPasses(
+            "globaldce,always-inline,function(sroa),globaldce", &host))
       return error;
     std::vector<Entry> entries;
     for (auto [code, function] : zip(program.kernels, functions))
@@ -138,7 +146,7 @@ public:
     if (Function *spin = module.getFunction(spinName))
       for (User *call : make_early_inc_range(spin->users()))
         cast<Instruction>(call)->eraseFromParent();
-    if (llvm::Error error = runPasses("globaldce,default<O3>"))
+    if (llvm::Error error = runPasses("globaldce,default<O3>", &host))
       return error;
     return entries;
   }
@@ -151,35 +159,43 @@ private:
                            "llvm.global_ctors", "llvm.global_dtors"})
       if (GlobalVariable *list = module.getNamedGlobal(name))
         list->eraseFromParent();
-    for (Function &function : module)
-      if (function.getCallingConv() == CallingConv::PTX_Kernel &&
-          !function.isDeclaration())
-        program.kernels.push_back(describeKernel(function));
+    for (Function &function : module) {
+      if (function.getCallingConv() != CallingConv::PTX_Kernel ||
+          function.isDeclaration())
+        continue;
+      program.kernels.push_back(describeKernel(function));
+      program.isBuiltIn =
+          function.hasFnAttribute(Attribute::DisableSanitizerInstrumentation);
+    }
     program.prints = module.getFunction("vprintf") != nullptr;
     for (GlobalVariable &variable : module.globals()) {
       if (variable.isDeclaration() || variable.getAddressSpace() == sharedSpace)
         continue;
       bool isWritable = !variable.isConstant() || !variable.hasLocalLinkage();
       variable.setComdat(nullptr);
-      variable.setLinkage(isWritable ? GlobalValue::ExternalLinkage
-                                     : GlobalValue::InternalLinkage);
-      if (!isWritable)
-        continue;
-      variable.setConstant(false);
+      variable.setConstant(!isWritable);
+      variable.setLinkage(GlobalValue::ExternalLinkage);
       variable.setVisibility(GlobalValue::DefaultVisibility);
       variable.setUnnamedAddr(GlobalValue::UnnamedAddr::None);
+      if (checks == Checks::Reach) {
+        variable.setLinkage(GlobalValue::AvailableExternallyLinkage);
+        variable.setExternallyInitialized(isWritable);
+        variable.setDSOLocal(false);
+      }
       program.globals.push_back(
-          {variable.getName().str(), staticBytes(variable)});
+          {variable.getName().str(), staticBytes(variable), isWritable});
       variable.setName(symbolOfGlobal(program.globals.size() - 1));
     }
   }
 
   void lowerFunctions() {
+    Sites sites(program);
     for (Function &function : module) {
       if (function.isDeclaration())
         continue;
       refusals[&function] = lowerCalls(function);
       markSpinLoops(function);
+      instrumentAccesses(function, checks, sites, program);
       hoistAllocas(function);
       widenFences(function);
     }
@@ -209,6 +225,13 @@ private:
           &variable,
           alignTo(end, module.getDataLayout().getPreferredAlign(&variable)));
       end = offsets.back().second + staticBytes(variable);
+      if (staticBytes(variable) == 0 || checks != Checks::All)
+        continue;
+      program.sharedVariables.push_back({variable.getName().str(),
+                                         offsets.back().second,
+                                         staticBytes(variable)});
+      // So that no word, and no pointer to an end, is of two variables.
+      end = alignTo(end + 1, 4);
     }
     program.dynamicSharedOffset = alignTo(end, sharedAlignment);
 
@@ -269,7 +292,7 @@ private:
     return {};
   }
 
-  llvm::Error runPasses(const char *passes) {
+  llvm::Error runPasses(const char *passes, TargetMachine *target) {
     std::string problems;
     raw_string_ostream stream(problems);
     if (verifyModule(module, &stream))
@@ -278,13 +301,14 @@ private:
     LLVMPassBuilderOptionsSetSLPVectorization(options, true);
     LLVMErrorRef error =
         LLVMRunPasses(wrap(&module), passes,
-                      reinterpret_cast<LLVMTargetMachineRef>(&host), options);
+                      reinterpret_cast<LLVMTargetMachineRef>(target), options);
     LLVMDisposePassBuilderOptions(options);
     return unwrap(error);
   }
 
   Module &module;
   TargetMachine &host;
+  const Checks checks;
   Program &program;
   DenseMap<const Constant *, std::string> refusals;
   DenseMap<std::pair<GlobalVariable *, Function *>, Value *> sharedAddresses;
@@ -293,8 +317,8 @@ private:
 } // namespace
 
 Expected<std::vector<Entry>> retarget(Module &module, TargetMachine &host,
-                                      Program &program) {
-  return Retargeter(module, host, program).run();
+                                      Checks checks, Program &program) {
+  return Retargeter(module, host, checks, program).run();
 }
 
 } // namespace mgpu::backend::cpu::jit

@@ -24,8 +24,9 @@ inline std::string symbolOfGlobal(size_t index) {
 
 /// Describes the module in `program`, all but its code, and optimises it. Gives
 /// an entry for each of the program's kernels.
-llvm::Expected<std::vector<Entry>>
-retarget(llvm::Module &module, llvm::TargetMachine &host, Program &program);
+llvm::Expected<std::vector<Entry>> retarget(llvm::Module &module,
+                                            llvm::TargetMachine &host,
+                                            Checks checks, Program &program);
 
 } // namespace mgpu::backend::cpu::jit
 

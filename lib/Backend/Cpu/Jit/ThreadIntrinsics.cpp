@@ -84,15 +84,9 @@ Value *readRegister(Builder &builder, Type *type, StringRef name) {
   auto load = [&](size_t offset, size_t axis = 0) {
     return builder.loadFromBlock(type, offset + axis * sizeof(uint32_t));
   };
-  auto linearIndex = [&] {
-    Value *index = builder.threadParameter(3);
-    for (unsigned axis : {1, 0})
-      index = builder.CreateAdd(
-          builder.CreateMul(index, load(offsetof(Block, size), axis)),
-          builder.threadParameter(1 + axis));
-    return index;
+  auto lane = [&] {
+    return builder.CreateAnd(builder.threadIndex(), warpSize - 1);
   };
-  auto lane = [&] { return builder.CreateAnd(linearIndex(), warpSize - 1); };
   auto fromLane = [&](uint32_t bits) {
     return builder.CreateShl(builder.getInt32(bits), lane());
   };
@@ -115,9 +109,9 @@ Value *readRegister(Builder &builder, Type *type, StringRef name) {
   if (base == "clock" || base == "clock64" || base == "globaltimer")
     return builder.CreateTrunc(
         builder.callExternal(clockName, builder.getInt64Ty(), {}), type);
-  return name == "laneid" ? lane()
-         : name == "warpid"
-             ? builder.CreateUDiv(linearIndex(), builder.getInt32(warpSize))
+  return name == "laneid"     ? lane()
+         : name == "warpid"   ? builder.CreateUDiv(builder.threadIndex(),
+                                                   builder.getInt32(warpSize))
          : name == "warpsize" ? builder.getInt32(warpSize)
          : name == "dynamic_smem_size"
              ? load(offsetof(Block, dynamicSharedBytes))
@@ -130,7 +124,10 @@ Value *lowerThreadIntrinsic(Builder &builder, CallInst &call, StringRef name) {
   if (name.consume_front("read.ptx.sreg."))
     return readRegister(builder, call.getType(), name);
   if (name.starts_with("membar."))
-    return builder.CreateFence(AtomicOrdering::SequentiallyConsistent);
+    return builder.CreateFence(
+        AtomicOrdering::SequentiallyConsistent,
+        name == "membar.cta" ? call.getContext().getOrInsertSyncScopeID("block")
+                             : SyncScope::ID(SyncScope::System));
   if (name == "nanosleep")
     return builder.callExternal(spinName, builder.getVoidTy(), {});
   for (const StopIntrinsic &form : stopIntrinsics)

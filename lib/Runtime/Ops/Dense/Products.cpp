@@ -81,7 +81,7 @@ Target Products::locate(const Shapes &shapes, memrefs::Locator &locator,
   Target target = memrefs::chooseTarget(resources, stream, residences);
   const Device &device = target.device();
   for (size_t i = 0; i < residences.size(); ++i) {
-    if (residences[i].isPageable() && !device.info.usesHostMemory)
+    if (residences[i].isPageable())
       refuse(shapes.nameOf(i), " is host memory that the device cannot reach; "
                                "copy it to the device");
     if (residences[i].isOutOfReach(device))

@@ -1,0 +1,114 @@
+// The order that barriers, fences and atomics give to the accesses of a block's
+// threads, as PTX's memory model has it. One serves the blocks of one worker.
+
+#ifndef MGPU_BACKEND_CPU_CHECK_THREADORDER_H
+#define MGPU_BACKEND_CPU_CHECK_THREADORDER_H
+
+#include "Backend/Cpu/Abi.h"
+#include "Backend/Cpu/Check/StreamOrder.h"
+#include "Support/Address.h"
+
+#include <unordered_map>
+
+namespace mgpu::backend::cpu {
+
+/// An immutable set of accesses, made of others. Null is the empty set.
+struct Knowledge;
+using Clock = std::shared_ptr<const Knowledge>;
+
+/// What has been released through each address. Thread safe.
+class Releases {
+public:
+  void add(Address address, Stamp block, const Clock &inBlock,
+           const Clock &onDevice);
+  /// For a thread of that block: what its own block has released, and others.
+  std::pair<Clock, Clock> find(Address address, Stamp block);
+  void clear();
+
+private:
+  struct Released {
+    Clock onDevice, inBlock;
+    Stamp block;
+  };
+
+  std::atomic<bool> isEmpty = true;
+  Mutex mutex;
+  std::unordered_map<Address, Released> all ABSL_GUARDED_BY(mutex);
+};
+
+class ThreadOrder {
+public:
+  ThreadOrder(StreamOrder &streams, std::shared_ptr<QueuedWork> work,
+              uint32_t threadCount);
+
+  void beginBlock(uint64_t index);
+
+  bool isOwn(Stamp stamp) const {
+    return stamp >= first &&
+           (stamp >= chunkBegin ? stamp <= now : wasOwn(stamp));
+  }
+  /// For one of the block's own stamps. False if in doubt.
+  bool isSurelyBefore(Stamp stamp, uint32_t earlier, uint32_t thread) const {
+    return earlier == thread || stamp < barrier;
+  }
+  /// Whether a fence, an atomic or a partial barrier orders that access first.
+  bool isKnown(Stamp stamp, uint32_t earlier, uint32_t thread);
+
+  /// A barrier of all the block's threads.
+  void synchronizeBlock();
+  void synchronizeLanes(uint32_t warp, uint32_t lanes);
+  /// All that those lanes have done and know.
+  Clock release(uint32_t warp, uint32_t lanes, const Clock &others);
+  void acquire(uint32_t warp, uint32_t lanes, const Clock &clock);
+
+  void fence(uint32_t thread, Site site);
+  /// These are for atomic and volatile accesses: before a write, and after a
+  /// read.
+  void publish(uint32_t thread, Releases &releases, Address address, Site site);
+  void observe(uint32_t thread, Releases &releases, Address address, Site site);
+
+  /// The block's first stamp, and its latest.
+  Stamp first = 0, now = 0;
+
+private:
+  /// Each array has one for the block's scope, and one for the device's.
+  struct ThreadState {
+    /// What its next fence will acquire.
+    Clock pending(size_t scope) const;
+
+    Clock known;
+    /// What its last fences have released.
+    std::array<Clock, 2> fenced;
+    /// What it has seen through each address, and others before a barrier.
+    std::map<Address, std::array<Clock, 2>> observed;
+    std::array<Clock, 2> inherited;
+    /// A thread that polls acquires the same again and again.
+    std::array<Clock, 2> lastAcquired;
+  };
+
+  bool wasOwn(Stamp stamp) const;
+  Stamp tick();
+  ThreadState &stateOf(uint32_t thread);
+  Clock snapshot(uint32_t thread);
+
+  StreamOrder &streams;
+  const std::shared_ptr<QueuedWork> work;
+  const uint32_t threadCount;
+  uint64_t blockIndex = 0;
+  /// Stamps come in chunks of growing size.
+  Stamp chunkBegin = 0, chunkEnd = 0;
+  std::vector<std::pair<Stamp, Stamp>> earlierChunks;
+  /// All of the block's lower stamps are before its last full barrier.
+  Stamp barrier = 0;
+  /// Empty while no thread knows more than that.
+  std::vector<ThreadState> threads;
+  bool usesAtomics = false;
+
+  /// The last clock that took long to search, with its parts by their block.
+  Clock indexed;
+  std::unordered_map<Stamp, std::vector<const Knowledge *>> index;
+};
+
+} // namespace mgpu::backend::cpu
+
+#endif

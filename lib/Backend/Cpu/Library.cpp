@@ -1,0 +1,116 @@
+// The functions that compiled kernels call.
+
+#include "Backend/Cpu/Print.h"
+#include "Backend/Cpu/Worker.h"
+#include "Support/Guard.h"
+
+namespace mgpu::backend::cpu {
+
+namespace {
+
+/// No exception can pass a kernel's frames.
+template <typename Action>
+[[gnu::always_inline]] inline auto escapingOnError(Action action) {
+  char message[longestEscapeMessage];
+  try {
+    return action();
+  } catch (const std::exception &error) {
+    std::snprintf(message, sizeof message, "%s", error.what());
+  }
+  escapeGuard(message);
+}
+
+std::string describeThread(const Block &block, uint32_t thread) {
+  return concat("block (", join(block.index), "), thread (",
+                thread % block.size[0], ", ",
+                thread / block.size[0] % block.size[1], ", ",
+                thread / block.size[0] / block.size[1], ')');
+}
+
+void failAssertion(const Block &block, uint32_t thread, Address message,
+                   Address file, uint32_t line) {
+  escapingOnError([&] {
+    const std::string_view text = elementsAt<char>(message);
+    const std::string place = concat(elementsAt<char>(file), ':', line);
+    const Worker &worker = *block.worker;
+    // mgpu-check puts these behind the access.
+    if (worker.accesses && text.starts_with(findingPrefix))
+      fail(Failure::KernelFault, text, "; it is at ", place, ", in ",
+           describeThread(block, thread), " of kernel '", worker.code.name,
+           "', and lands in ", worker.accesses->describeLastBuffer());
+    fail(Failure::KernelFault, place, ": assertion '", text, "' failed in ",
+         describeThread(block, thread));
+  });
+}
+
+void reach(const Block &block, uint32_t thread, Address address, size_t bytes,
+           Site site) {
+  escapingOnError([&] {
+    Worker &worker = *block.worker;
+    if (bytes == 0 || worker.canReach({address, address + bytes}))
+      return;
+    const std::string &place = worker.program.places[site.place];
+    fail(Failure::KernelFault, place, place.empty() ? "" : ": ",
+         "an illegal memory access in ", describeThread(block, thread), " at ",
+         worker.describeStray(address));
+  });
+}
+
+Address allocateInKernel(const Block &block, uint32_t, size_t bytes) {
+  Host &host = block.worker->host;
+  Address address = 0;
+  if (bytes != 0 && attempt([&] {
+        address = host.map(bytes, MemoryKind::Device, block.worker->ordinal);
+      }) &&
+      host.sanitizer)
+    escapingOnError([&] {
+      host.sanitizer->noteNewBlock({address, address + bytes},
+                                   MemoryKind::Device);
+    });
+  return address;
+}
+
+void freeInKernel(const Block &block, uint32_t thread, Address address) {
+  escapingOnError([&] {
+    if (address && !block.worker->host.unmap(address))
+      fail(Failure::KernelFault, "a free of ", formatAddress(address),
+           ", which is not allocated, in ", describeThread(block, thread));
+  });
+}
+
+/// Calls that member of the worker's Accesses.
+template <auto member>
+struct Hook;
+
+template <typename Result, typename... Arguments,
+          Result (Accesses::*member)(Arguments...)>
+struct Hook<member> {
+  static Result call(const Block &block, Arguments... arguments) {
+    return escapingOnError(
+        [&] { return (*block.worker->accesses.*member)(arguments...); });
+  }
+};
+
+} // namespace
+
+DeviceLibrary deviceLibrary() {
+  auto named = [](const char *name, auto *function) {
+    return std::pair(name, reinterpret_cast<void *>(function));
+  };
+  static const std::array all = {
+      named("mgpu.print", devicePrintf),
+      named("mgpu.failAssertion", failAssertion),
+      named("mgpu.malloc", allocateInKernel),
+      named("mgpu.free", freeInKernel),
+      named("mgpu.reach", reach),
+      named("mgpu.read", Hook<&Accesses::read>::call),
+      named("mgpu.write", Hook<&Accesses::write>::call),
+      named("mgpu.observe", Hook<&Accesses::observe>::call),
+      named("mgpu.fence", Hook<&Accesses::fence>::call),
+      named("mgpu.failUnwritten", Hook<&Accesses::failUnwritten>::call),
+      named("mgpu.addPrivate", Hook<&Accesses::addPrivate>::call),
+      named("mgpu.markWritten", Hook<&Accesses::markWritten>::call)};
+  return all;
+}
+
+} // namespace mgpu::backend::cpu
