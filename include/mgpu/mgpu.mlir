@@ -82,6 +82,8 @@ func.func private @mgpuBatchEndAsync()
 func.func private @mgpuSetErrorHandler(%handler: (!llvm.ptr, !llvm.ptr) -> (), %userData: !llvm.ptr)
 func.func private @mgpuTakeLastError() -> !llvm.ptr
 func.func private @mgpuAssert(%holds: i32, %message: !llvm.ptr)
+func.func private @mgpuExplainCrashes()
+func.func private @mgpuSetSourceLine(%line: !llvm.ptr)
 
 // LLVM's functions that are needed with those. The lowering declares them too, with these types,
 // and a token becomes a pointer through builtin.unrealized_conversion_cast.

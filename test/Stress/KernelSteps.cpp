@@ -191,8 +191,12 @@ Steps kernelSteps() {
           {"global", 0.125, useGlobal},
           {"junk", 0.25, loadJunk},
           {"tensor-map", 0.5, encodeTensorMap},
-          {"warm-up", 0.25,
-           [](Worker &) { CALL(mgpuDeviceWarmUp)(MGPU_THREAD_DEVICE); }}};
+          {"warm-up", 0.25, [](Worker &) {
+             CALL(mgpuDeviceWarmUp)(MGPU_THREAD_DEVICE);
+             CALL(mgpuDenseWarmUp)(/*convolutions=*/1);
+             CALL(mgpuExplainCrashes)();
+             CALL(mgpuSetSourceLine)("stress.mlir:1");
+           }}};
 }
 
 } // namespace mgpu::test

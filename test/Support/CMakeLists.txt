@@ -1,6 +1,6 @@
 add_library(mgpu-test-support STATIC
   CpuDevice.cpp Simulator.cpp TestMain.cpp View.cpp)
-target_include_directories(mgpu-test-support PUBLIC ${PROJECT_SOURCE_DIR}/test
+target_include_directories(mgpu-test-support PUBLIC ${PROJECT_SOURCE_DIR}/test ${PROJECT_SOURCE_DIR}/lib
                                                     ${PROJECT_SOURCE_DIR}/include)
 target_link_libraries(mgpu-test-support
                       PUBLIC GTest::gtest Threads::Threads ${CMAKE_DL_LIBS})

@@ -1,5 +1,6 @@
 #include "CpuDevice.h"
 
+#include "Backend/Cpu/Arena.h"
 #include "Simulator.h"
 
 #include <gtest/gtest.h>
@@ -30,6 +31,11 @@ void mgpu::test::skipOnHip(const char *needed) { skipIf(onHip(), needed); }
 
 void mgpu::test::skipUnlessCuda(const char *needed) {
   skipIf(onCpu() || onHip(), needed);
+}
+
+uint32_t *mgpu::test::behindTheScenes(uint32_t *onDevice) {
+  static const size_t span = backend::cpu::Arena::wantedSpan();
+  return static_cast<uint32_t *>(pointerTo(addressOf(onDevice) - span));
 }
 
 std::string mgpu::test::inBuildTree(const std::string &path) {

@@ -3,6 +3,7 @@
 #ifndef MGPU_TEST_SUPPORT_CPUDEVICE_H
 #define MGPU_TEST_SUPPORT_CPUDEVICE_H
 
+#include <cstdint>
 #include <string>
 
 namespace mgpu::test {
@@ -16,6 +17,9 @@ void skipOnCpu(const char *needed);
 /// The same on HIP, and on either.
 void skipOnHip(const char *needed);
 void skipUnlessCuda(const char *needed);
+
+/// Where the host can look at a block of the CPU device, unknown to mgpu.
+uint32_t *behindTheScenes(uint32_t *onDevice);
 
 /// The path of something in the build tree, wherever that is now.
 std::string inBuildTree(const std::string &path);

@@ -73,7 +73,6 @@ file(GLOB contract_tests CONFIGURE_DEPENDS Contract/*.cpp Driver/*.cpp)
 add_executable(mgpu-contract-tests ${contract_tests})
 target_link_libraries(mgpu-contract-tests
                       PRIVATE mgpu mgpu-test-support GTest::gmock)
-target_include_directories(mgpu-contract-tests PRIVATE ${PROJECT_SOURCE_DIR}/lib)
 
 # The policy is the same over every back end, so a sanitizer sees all of it on the
 # simulated driver. On the others, it takes the suites that stress their own code.

@@ -1,12 +1,14 @@
 // The rows of the CPU device, which need no GPU and have no peer.
 
 #include "Benchmark.h"
+#include "Process.h"
 #include "Workload.h"
 
 #include <atomic>
 #include <cmath>
 #include <numbers>
 #include <stdexcept>
+#include <sys/resource.h>
 #include <thread>
 
 // The floor may use the same vector instructions as the JIT.
@@ -98,6 +100,25 @@ onCpuDevice(const char *workload, double scale, double (*floor)() = nullptr) {
   };
 }
 
+/// Under mgpu-run, with MGPU_CHECK and without: the program's own time, or the
+/// mebibytes that its process holds at most.
+Samples sampleChecks(const char *workload, bool isMemory, const Run &run) {
+  if (run.options.quick)
+    throw Skip{"--quick runs no programs"};
+  auto with = [&](const char *check) {
+    return [&, check] {
+      return inChild([&] {
+        setenv("MGPU_CHECK", check, /*overwrite=*/1);
+        const double time = executeSource(run.options, workload, "on");
+        rusage usage{};
+        getrusage(RUSAGE_CHILDREN, &usage);
+        return isMemory ? usage.ru_maxrss / 1024.0 : time;
+      });
+    };
+  };
+  return interleave({with("1"), with("0")}, run.rounds);
+}
+
 } // namespace
 
 void addCpuDevice(std::vector<Benchmark> &benchmarks) {
@@ -126,6 +147,26 @@ void addCpuDevice(std::vector<Benchmark> &benchmarks) {
         {},
         onCpuDevice("cpu_barrier", 1e6 / threadBarriers),
         Backend::Cpu}});
+  for (const char *workload :
+       {"jacobi", "heat", "cg", "many_kernels", "async_threads",
+        "stream_pipeline", "shared_alloc", "spmv", "bulk_copy", "cpu_launch",
+        "cpu_barrier"})
+    benchmarks.push_back(
+        {std::string("check/") + workload,
+         "that program on the CPU device with MGPU_CHECK=1 (floor: without)",
+         "ms",
+         1,
+         {.floor = 30},
+         std::bind_front(sampleChecks, workload, /*isMemory=*/false),
+         Backend::Cpu});
+  benchmarks.push_back(
+      {"check/memory",
+       "the peak of bulk_copy, likewise",
+       "MiB",
+       1,
+       {.floor = 10},
+       std::bind_front(sampleChecks, "bulk_copy", /*isMemory=*/true),
+       Backend::Cpu});
 }
 
 } // namespace mgpu::bench

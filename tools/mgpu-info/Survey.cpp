@@ -177,7 +177,8 @@ Json survey() {
       {"hip", openHipPlatform, {findHip()}},
       {"cpu",
        [] {
-         return openCpuPlatform(Settings::get().cpuDevices, /*whyNoGpu=*/"");
+         return openCpuPlatform(Settings::get().cpuDevices, /*whyNoGpu=*/"",
+                                /*checks=*/false);
        },
        {{cpuCompiler.product, compiler.c_str(), cpuCompiler.mend}, openBlas}}};
 

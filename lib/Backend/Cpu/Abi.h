@@ -49,6 +49,8 @@ enum class Scope : uint32_t { None, Block, Device };
 
 /// What is known of an access when it is compiled.
 struct Site {
+  static constexpr uint32_t placeLimit = 1 << 11;
+
   /// In Program::places.
   uint32_t place : 16;
   Scope scope : 2;

@@ -4,17 +4,9 @@
 
 #include <bit>
 #include <sys/mman.h>
-#include <sys/resource.h>
 #include <vector>
 
 namespace mgpu::backend::cpu {
-
-static constexpr size_t hugePageBytes = 2 * mebibyte;
-
-size_t hostMemoryBytes() {
-  static const size_t bytes = sysconf(_SC_PHYS_PAGES) * pageSize();
-  return bytes;
-}
 
 static void *reserve(Address at, size_t bytes) {
   return mmap(pointerTo(at), bytes, PROT_NONE,
@@ -29,15 +21,8 @@ Arena &Arena::get() {
 }
 
 Arena::Arena() {
-  // As far as a 32-bit index reaches, with elements of 16 bytes.
-  constexpr size_t widestMargin = size_t{1} << 36;
-  rlimit limit{};
-  getrlimit(RLIMIT_AS, &limit);
-  span = std::min<size_t>(4 * hostMemoryBytes() + 2 * widestMargin,
-                          limit.rlim_cur / 3);
   void *first = MAP_FAILED;
-  for (span = roundDown(span, hugePageBytes);
-       (first = reserve(0, 2 * span)) == MAP_FAILED;
+  for (span = wantedSpan(); (first = reserve(0, 2 * span)) == MAP_FAILED;
        span = roundDown(span / 2, hugePageBytes))
     if (span == 0)
       fail(Failure::OutOfMemory,
@@ -129,7 +114,8 @@ Scratch::Scratch(size_t bytes) {
     ready.pop_back();
   }
   lock.unlock();
-  range.begin = range.begin ? range.begin : Arena::get().map(bytes);
+  if (!range.begin && !attempt([&] { range.begin = Arena::get().map(bytes); }))
+    throw std::bad_alloc();
   range.end = range.begin + bytes;
 }
 

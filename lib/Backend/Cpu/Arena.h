@@ -10,11 +10,29 @@
 #include "Support/Mutex.h"
 
 #include <map>
+#include <sys/resource.h>
 
 namespace mgpu::backend::cpu {
 
+inline size_t hostMemoryBytes() {
+  static const size_t bytes = sysconf(_SC_PHYS_PAGES) * pageSize();
+  return bytes;
+}
+
 class Arena {
 public:
+  static constexpr size_t hugePageBytes = 2 * mebibyte;
+  /// Unused on either side: as far as a 32-bit index reaches, in 16-byte steps.
+  static constexpr size_t widestMargin = size_t{1} << 36;
+
+  static size_t wantedSpan() {
+    rlimit limit{};
+    getrlimit(RLIMIT_AS, &limit);
+    return roundDown(std::min<size_t>(4 * hostMemoryBytes() + 2 * widestMargin,
+                                      limit.rlim_cur / 3),
+                     hugePageBytes);
+  }
+
   static Arena &get();
 
   /// New pages, or those of the file. At least one more follows them unused.
@@ -69,8 +87,6 @@ public:
 private:
   Range range;
 };
-
-size_t hostMemoryBytes();
 
 } // namespace mgpu::backend::cpu
 

@@ -90,6 +90,8 @@ void BlockRunner::exchange(uint32_t index) {
       exchangeInWarp(lanes, group);
       if (order && first.stop == Stop::WarpSync)
         order->synchronizeLanes(index, group);
+      else if (order)
+        order->meet(index, group);
       completed |= group;
     }
   }

@@ -18,6 +18,20 @@ std::string_view bufferIn(void **extra) {
   return buffer && size ? std::string_view(buffer, *size) : "";
 }
 
+/// Two cores that check a word within the same few nanoseconds may miss each
+/// other. A small launch has few other chances to show its race.
+void leaveSmallLaunchToFirst(QueuedWork &work, const Chunks &blocks) {
+  using Time = std::chrono::steady_clock;
+  const Time::time_point limit = Time::now() + std::chrono::microseconds(200);
+  auto volume = [](const auto &size) {
+    return double(size[0]) * size[1] * size[2];
+  };
+  if (volume(work.gridSize) * volume(work.blockSize) <= 4096 &&
+      work.hasBegun.exchange(true))
+    while (blocks.unclaimed() != 0 && Time::now() < limit)
+      std::this_thread::yield();
+}
+
 class CpuKernel final : public Kernel {
 public:
   CpuKernel(Context &context, Code &module, size_t index)
@@ -122,8 +136,12 @@ private:
     Scratch shared(worker.program.dynamicSharedOffset +
                    block.dynamicSharedBytes);
     block.shared = shared.data();
-    if (context.host.sanitizer)
+    if (context.host.sanitizer) {
+      leaveSmallLaunchToFirst(**runningWork, blocks);
+      if (blocks.unclaimed() == 0)
+        return;
       worker.accesses = std::make_unique<Accesses>(worker, block, *runningWork);
+    }
     std::optional<BlockRunner> runner;
     if (code.startThread)
       runner.emplace(code, block, context.fault, [this, &blocks] {

@@ -75,6 +75,8 @@ void freeInKernel(const Block &block, uint32_t thread, Address address) {
     if (address && !block.worker->host.unmap(address))
       fail(Failure::KernelFault, "a free of ", formatAddress(address),
            ", which is not allocated, in ", describeThread(block, thread));
+    if (block.worker->accesses)
+      block.worker->accesses->forgetRemoved();
   });
 }
 
@@ -85,11 +87,30 @@ struct Hook;
 template <typename Result, typename... Arguments,
           Result (Accesses::*member)(Arguments...)>
 struct Hook<member> {
-  static Result call(const Block &block, Arguments... arguments) {
+  [[gnu::noinline]] static Result call(const Block &block,
+                                       Arguments... arguments) {
     return escapingOnError(
         [&] { return (*block.worker->accesses.*member)(arguments...); });
   }
 };
+
+template <size_t Bytes>
+const char *readWords(const Block &block, uint32_t thread, Address root,
+                      Address address, Site site) {
+  if (block.worker->accesses->tryAccess<Bytes, /*IsWrite=*/false>(
+          thread, root, address, site, /*value=*/nullptr))
+    return nullptr;
+  return Hook<&Accesses::read>::call(block, thread, root, address, Bytes, site);
+}
+
+template <size_t Bytes>
+void writeWords(const Block &block, uint32_t thread, Address root,
+                Address address, Site site, const char *value) {
+  if (!block.worker->accesses->tryAccess<Bytes, /*IsWrite=*/true>(
+          thread, root, address, site, value))
+    Hook<&Accesses::write>::call(block, thread, root, address, Bytes, site,
+                                 value, /*unwritten=*/nullptr);
+}
 
 } // namespace
 
@@ -105,6 +126,12 @@ DeviceLibrary deviceLibrary() {
       named("mgpu.reach", reach),
       named("mgpu.read", Hook<&Accesses::read>::call),
       named("mgpu.write", Hook<&Accesses::write>::call),
+      named("mgpu.read4", readWords<4>),
+      named("mgpu.write4", writeWords<4>),
+      named("mgpu.read8", readWords<8>),
+      named("mgpu.write8", writeWords<8>),
+      named("mgpu.read16", readWords<16>),
+      named("mgpu.write16", writeWords<16>),
       named("mgpu.observe", Hook<&Accesses::observe>::call),
       named("mgpu.fence", Hook<&Accesses::fence>::call),
       named("mgpu.failUnwritten", Hook<&Accesses::failUnwritten>::call),

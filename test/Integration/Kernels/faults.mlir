@@ -42,7 +42,7 @@ gpu.module @kernels {
     gpu.return
   }
 
-  // WILD-SAME: an illegal memory access at 0x1230
+  // WILD-SAME: an illegal memory access in block (0, 0, 0), thread (0, 0, 0) at 0x1230
   gpu.func @wild_pointer() kernel {
     %address = arith.constant 0x1230 : i64
     %pointer = llvm.inttoptr %address : i64 to !llvm.ptr

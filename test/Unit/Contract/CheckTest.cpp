@@ -25,6 +25,8 @@ protected:
 
   /// The kernel's arguments do not show the address.
   static void storeUnseen(uint32_t *address) {
+    if (onCpu())
+      return void(*behindTheScenes(address) = 1);
     static void *slot = allocate(sizeof address);
     mgpuMemcpy(slot, static_cast<void *>(&address), sizeof address, nullptr);
     run(kernel("store_through"), slot, 1u);
@@ -40,7 +42,8 @@ TEST_F(Check, AFaultShowsAtItsLaunchAndNamesOnlyItsKernel) {
   MgpuStream stream = mgpuStreamCreate();
   launch(stream, kernel("empty"));
   expectError([&] { launch(stream, kernel("fault")); }, MGPU_ERROR_KERNEL_FAULT,
-              {"since the last good wait: 'fault'"});
+              {onCpu() ? "of kernel 'fault' is at 0x0"
+                       : "since the last good wait: 'fault'"});
 }
 
 TEST_F(Check, ALaunchIsFinishedOnReturn) {
@@ -61,7 +64,11 @@ TEST_F(Check, NewMemoryIsPoisoned) {
           static_cast<uint32_t *>(mgpuMemAllocExportable(4 * words)));
     for (uint32_t *block : blocks) {
       EXPECT_EQ(reinterpret_cast<uintptr_t>(block) % 256, 0u);
-      EXPECT_TRUE(download(block, words, nullptr) == Words(words, poison));
+      const bool isSeen =
+          mgpuMemFindBlock(block)->kind == MGPU_MEMORY_HOST_SHARED ||
+          mgpuMemFindBlock(block)->kind == MGPU_MEMORY_PINNED;
+      EXPECT_TRUE(download(block, words, nullptr) ==
+                  Words(words, onCpu() && isSeen ? 0xfff7ffa7 : poison));
       mgpuMemset32(block, 0, words, nullptr);
       mgpuMemFree(block, nullptr);
     }
@@ -69,6 +76,7 @@ TEST_F(Check, NewMemoryIsPoisoned) {
 }
 
 TEST_F(Check, FreedMemoryIsPoisonedAndNotReusedAtOnce) {
+  skipOnCpu("a kernel that goes on past its mistake");
   uint32_t *seen = deviceWords(8);
   for (uint32_t *block : blocksOf(8)) {
     mgpuMemset32(block, 5, 8, nullptr);
@@ -80,6 +88,7 @@ TEST_F(Check, FreedMemoryIsPoisonedAndNotReusedAtOnce) {
 }
 
 TEST_F(Check, AWriteJustOutsideABlockNamesItsKernelOnce) {
+  skipOnCpu("a kernel that goes on past its mistake");
   for (uint32_t *block : blocksOf(25)) {
     run(kernel("fill"), block, 1u, 25u);
     expectFound([&] { launch(nullptr, kernel("fill"), block, 1u, 26u); },
@@ -92,6 +101,7 @@ TEST_F(Check, AWriteJustOutsideABlockNamesItsKernelOnce) {
 }
 
 TEST_F(Check, AWriteToAFreedBlockNamesItsKernel) {
+  skipOnCpu("a kernel that goes on past its mistake");
   for (uint32_t *block : blocksOf(25)) {
     mgpuMemFree(block, nullptr);
     expectFound([&] { launch(nullptr, kernel("fill"), block + 3, 1u, 1u); },
@@ -100,6 +110,7 @@ TEST_F(Check, AWriteToAFreedBlockNamesItsKernel) {
 }
 
 TEST_F(Check, AKernelIsNotBlamedForEarlierDamage) {
+  skipOnCpu("a kernel that goes on past its mistake");
   uint32_t *block = deviceWords(4);
   storeUnseen(block + 4);
   expectFound([&] { launch(nullptr, kernel("fill"), block, 1u, 4u); },
@@ -108,6 +119,7 @@ TEST_F(Check, AKernelIsNotBlamedForEarlierDamage) {
 }
 
 TEST_F(Check, OneMessageHasAllTheDamageThatWasRepaired) {
+  skipOnCpu("a kernel that goes on past its mistake");
   uint32_t *block = deviceWords(4);
   expectFound([&] { launch(nullptr, kernel("fill"), block - 1, 1u, 6u); },
               {"offset 16, past the end", ", and a write at offset -4"});
@@ -208,6 +220,7 @@ TEST_F(Check, AGraphKeepsItsFreedTemporaryUsable) {
 }
 
 TEST_F(Check, DamageShowsBeforeAndAfterAGraph) {
+  skipOnCpu("a kernel that goes on past its mistake");
   if (onHip())
     GTEST_SKIP() << "HIP has no graphs";
   uint32_t *block = deviceWords(4);

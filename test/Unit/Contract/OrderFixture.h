@@ -59,13 +59,13 @@ protected:
       gate = deviceWords(1);
     else
       ASSERT_NO_FATAL_FAILURE(startDriver());
-    *gate = 0;
+    *gateOnHost() = 0;
 
     delay = kernel("delay");
     fill = kernel("fill");
     word = deviceWords(1);
     if (onCpu()) {
-      *word = ++latest;
+      *behindTheScenes(word) = ++latest;
       return;
     }
     writeDirectly(observer);
@@ -140,7 +140,7 @@ protected:
 
   /// The word as it is now, or as work that others queue on `stream` sees it.
   uint32_t seenNow() const {
-    return onCpu() ? *word : seenDirectlyOn(observer);
+    return onCpu() ? *behindTheScenes(word) : seenDirectlyOn(observer);
   }
   uint32_t seenDirectlyOn(MgpuStream stream) const {
     if (onCpu())
@@ -163,7 +163,10 @@ protected:
   void launchGate(MgpuStream stream) const {
     launch(stream, kernel("wait_for"), gate);
   }
-  void openGate() const { std::atomic_ref(*gate).store(1); }
+  uint32_t *gateOnHost() const {
+    return onCpu() ? behindTheScenes(gate) : gate;
+  }
+  void openGate() const { std::atomic_ref(*gateOnHost()).store(1); }
 
   /// Checks that a kernel on `stream` runs while `held` is at the gate.
   void expectRunsBeside(MgpuStream stream, MgpuStream held) {

@@ -45,7 +45,7 @@ TEST_P(Concurrency, AKernelRunsBesideTheHostThoughNobodyWaits) {
   spinUntil(counters, 1);
   bump(counters);
   mgpuDeviceSynchronize();
-  EXPECT_EQ(counters[1], 1u);
+  EXPECT_EQ(peek(counters + 1), 1u);
 }
 
 TEST_P(Concurrency, WithoutAWaitAnotherStreamSeesOldData) {
@@ -73,7 +73,7 @@ TEST_P(Concurrency, KernelsOnManyStreamsMayWaitForEachOther) {
     for (uint32_t i = 0; i < streams; ++i)
       gather(mgpuStreamCreate(), 1, counters, /*goal=*/streams);
     mgpuDeviceSynchronize();
-    EXPECT_EQ(counters[1], streams);
+    EXPECT_EQ(peek(counters + 1), streams);
   }
 }
 
@@ -93,7 +93,7 @@ TEST_P(Concurrency, TwoCooperativeGridsRunTogetherThoughNobodyWaits) {
     gatherCooperatively(blocks, 1, counters, /*goal=*/14, mgpuStreamCreate());
   spinUntil(counters, 14);
   mgpuDeviceSynchronize();
-  EXPECT_EQ(counters[1], 14u);
+  EXPECT_EQ(peek(counters + 1), 14u);
 }
 
 // A host that took up one of those blocks could never let it go.
@@ -107,9 +107,9 @@ TEST_P(Concurrency, AWaitNeverRunsUnrelatedWork) {
     mgpuStreamWaitEvent(second, first);
     mgpuStreamSynchronize(second);
   }
-  std::atomic_ref(*counters) += goal;
+  std::atomic_ref(*behindTheScenes(counters)) += goal;
   mgpuStreamSynchronize(held);
-  EXPECT_EQ(counters[1], blocks);
+  EXPECT_EQ(peek(counters + 1), blocks);
 }
 
 TEST_P(Concurrency, NoLaunchIsMissedWhileWorkersFallAsleep) {

@@ -25,15 +25,18 @@ protected:
     return mgpuModuleGetFunction(module, name);
   }
 
-  /// Device memory, which the host can touch here without mgpu's knowing.
   static uint32_t *zeroedWords(size_t count) {
     uint32_t *words = deviceWords(count);
-    std::fill_n(words, count, 0);
+    std::fill_n(behindTheScenes(words), count, 0);
     return words;
   }
 
-  static uint32_t peek(uint32_t *word) { return std::atomic_ref(*word); }
-  static void bump(uint32_t *word) { ++std::atomic_ref(*word); }
+  static uint32_t peek(uint32_t *word) {
+    return std::atomic_ref(*behindTheScenes(word));
+  }
+  static void bump(uint32_t *word) {
+    ++std::atomic_ref(*behindTheScenes(word));
+  }
 
   /// Waits without lending this thread to the device.
   static void spinUntil(uint32_t *word, uint32_t goal) {

@@ -47,16 +47,17 @@ protected:
 #if !defined(__SANITIZE_ADDRESS__) && !defined(__SANITIZE_THREAD__)
 TEST_F(Process, TheHostsLackOfMemoryIsNoFaultOfAKernel) {
   uint32_t *counters = zeroedWords(2);
-  MgpuFunction function = kernel("shared");
-  auto launchWith = [&](uint32_t bytes) {
-    void *params[] = {&counters, &bytes};
-    mgpuLaunchKernel(function, 1, 1, 1, 1, 1, 1, bytes, nullptr, params,
+  MgpuFunction function = kernel("gather");
+  auto launchWith = [&](uint32_t threads) {
+    uint32_t goal = 1;
+    void *params[] = {&counters, &goal};
+    mgpuLaunchKernel(function, 1, 1, 1, threads, 1, 1, 0, nullptr, params,
                      nullptr, 2);
     mgpuStreamSynchronize(nullptr);
   };
   launchWith(1);
-  refusedBytes = 200'000;
-  expectError([&] { launchWith(200'000); }, MGPU_ERROR_OUT_OF_MEMORY,
+  refusedBytes = 30'000;
+  expectError([&] { launchWith(1024); }, MGPU_ERROR_OUT_OF_MEMORY,
               {"the host ran out of memory"});
 }
 #endif

@@ -44,7 +44,9 @@ void Accesses::beginBlock(uint64_t index) {
   races.beginBlock(index);
   std::memset(allShared.unwritten, localMark, allShared.range.size());
   sharedReleases.clear();
+  forgetRemoved();
   stale.clear();
+  last = nullptr;
 }
 
 void Accesses::addPrivate(uint32_t thread, Address begin, size_t bytes,
@@ -100,7 +102,7 @@ inline Record Accesses::recordOf(const Access &access) const {
   Record record{};
   record.isWrite = access.isWrite;
   record.scope = access.site.scope;
-  record.place = access.site.place < Record::placeLimit ? access.site.place : 0;
+  record.place = access.site.place;
   record.thread = access.thread;
   record.stamp = races.threads.now;
   return record;
@@ -118,13 +120,17 @@ void Accesses::failBounds(const Region &region, const Access &access) {
        region.describe());
 }
 
-/// Null for memory that is usable, but of which nothing is remembered.
-const Region *Accesses::resolve(Address root, const Access &access) {
+void Accesses::forgetRemoved() {
   if (uint64_t now = sanitizer.removals; std::exchange(removals, now) != now) {
     found = {};
     for (auto &[end, region] : std::exchange(held, {}))
       stale.push_back(std::move(region));
   }
+}
+
+/// Null for memory that is usable, but of which nothing is remembered.
+const Region *Accesses::resolve(Address root, const Access &access) {
+  forgetRemoved();
   const Range range{access.address, access.address + access.bytes};
   const Region *region = find(access.thread, root, /*orEnd=*/true);
   // A buffer may be registered in several parts, and a root lie before them.
@@ -150,15 +156,24 @@ const Region *Accesses::resolve(Address root, const Access &access) {
   if (!fits)
     failBounds(*region, access);
   if (region->kind != Region::Private)
-    found[access.site.number] = {root, region};
+    found[access.site.number] = {root,
+                                 region,
+                                 region->range.begin,
+                                 region->cells &&
+                                         region->range.begin % wordBytes == 0
+                                     ? region->range.size()
+                                     : 0,
+                                 region->cells,
+                                 region->unwritten,
+                                 region->kind == Region::Shared};
   return region;
 }
 
 [[gnu::always_inline]] inline const Region *
 Accesses::locate(Address root, const Access &access) {
-  const auto [knownRoot, known] = found[access.site.number];
+  const Region *known = found[access.site.number].region;
   const bool isKnown =
-      root == knownRoot && known &&
+      root == found[access.site.number].root && known &&
       access.address - known->range.begin < known->range.size() &&
       access.bytes <= known->range.end - access.address &&
       removals == sanitizer.removals.load(std::memory_order_relaxed);

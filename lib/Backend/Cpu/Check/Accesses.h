@@ -24,6 +24,46 @@ public:
   /// Either of the value and its marks may be null.
   void write(uint32_t thread, Address root, Address address, size_t bytes,
              Site site, const char *value, const char *unwritten);
+  /// Does the same for a plain access of whole words, which are or become
+  /// written, if all is as usual. Else false, and that must follow.
+  template <size_t Bytes, bool IsWrite>
+  [[gnu::always_inline]] bool tryAccess(uint32_t thread, Address root,
+                                        Address address, Site site,
+                                        const char *value) {
+    const Found &known = found[site.number];
+    const size_t offset = address - known.begin;
+    if (root != known.root || offset >= known.size ||
+        known.size - offset < Bytes || address % Bytes != 0)
+      return false;
+    std::array<char, Bytes> marks{};
+    if (known.unwritten)
+      std::memcpy(marks.data(), known.unwritten + offset, Bytes);
+    if (marks != std::array<char, Bytes>{}) {
+      if (!IsWrite)
+        return false;
+      std::memset(known.unwritten + offset, 0, Bytes);
+    }
+    const uint64_t access = uint64_t{races.threads.now} << Record::stampShift |
+                            uint64_t{thread} << Record::threadShift |
+                            site.place << Record::placeShift |
+                            (IsWrite ? Record::writeBit : 0) |
+                            Record::wholeWord;
+    const Stamp settled = known.isShared ? races.threads.barrier : orderedBelow;
+    Cell *cells = known.cells + offset / wordBytes;
+    for (size_t at = 0; at < Bytes; at += wordBytes, ++cells) {
+      const int slot =
+          Races::slotFor<IsWrite>(*cells, access, settled, races.isAlone);
+      if (slot == Races::unusual)
+        return false;
+      if (IsWrite)
+        std::memcpy(pointerTo(address + at), value + at, wordBytes);
+      if (slot != Races::notNeeded)
+        (*cells)[slot].store(std::bit_cast<Record>(access),
+                             std::memory_order_release);
+    }
+    last = known.region;
+    return true;
+  }
   /// After an atomic or volatile read.
   void observe(uint32_t thread, Address address, Site site);
   void fence(uint32_t thread, Site site) { races.threads.fence(thread, site); }
@@ -34,6 +74,9 @@ public:
                   Site site);
   /// For a variable that is given to code which is not checked.
   void markWritten(uint32_t thread, Address address);
+
+  /// Is called for each block, and after a kernel has freed memory.
+  void forgetRemoved();
 
   /// For an assertion about the thread's last access.
   std::string describeLastBuffer() const;
@@ -51,6 +94,12 @@ private:
   struct Found {
     Address root = 0;
     const Region *region = nullptr;
+    /// For tryAccess, which a size of 0 turns away.
+    Address begin = 0;
+    size_t size = 0;
+    Cell *cells = nullptr;
+    char *unwritten = nullptr;
+    bool isShared = false;
   };
   struct UnwrittenRead {
     Access access;
@@ -69,6 +118,7 @@ private:
   Worker &worker;
   Sanitizer &sanitizer;
   const bool isBuiltIn;
+  const Stamp orderedBelow = races.work->orderedBelow;
 
   Region allShared{Region::Shared};
   /// The variables in that, and the module's constants.

@@ -6,19 +6,10 @@
 
 namespace mgpu::backend::cpu {
 
-static uint64_t volumeOf(const std::array<uint32_t, 3> &size) {
-  return uint64_t{size[0]} * size[1] * size[2];
-}
-
-/// Up to this many threads, the cost of being careful does not show.
-static constexpr uint64_t mostCarefulThreads = 1 << 14;
-
 Races::Races(Sanitizer &sanitizer, std::shared_ptr<QueuedWork> given,
              uint32_t threadCount, bool ignoresOwn)
     : work(std::move(given)), threads(sanitizer.streams, work, threadCount),
-      streams(sanitizer.streams), ignoresOwn(ignoresOwn),
-      isCareful(!ignoresOwn && volumeOf(work->gridSize) > 1 &&
-                volumeOf(work->gridSize) <= mostCarefulThreads / threadCount) {}
+      streams(sanitizer.streams), ignoresOwn(ignoresOwn) {}
 
 void Races::beginBlock(uint64_t index) {
   threads.beginBlock(index);
@@ -53,72 +44,95 @@ inline int Races::distance(Record one, Record other) const {
   return (one.stamp < work->floor) == (other.stamp < work->floor) ? 2 : 3;
 }
 
+/// Gives an access that races with it, or none.
 Record Races::addToWord(const Region &region, Record access, Address address,
                         size_t count, const char *value) {
   constexpr int none = -1;
   Cell &cell = region.cellOf(address);
-  const bool isShared = region.kind == Region::Shared;
   // Workgroup memory still has the records of the worker's earlier blocks.
-  const Stamp oldest = isShared ? threads.first : awaitedBelow;
-  for (bool isRecorded = false;;) {
-    std::array<Record, 3> seen;
-    int spare = none, expendable = none, peerCount = 0, peers[3];
-    for (int slot = 0; slot < 3; ++slot) {
-      const Record other = seen[slot] =
-          cell[slot].load(std::memory_order_acquire);
-      if (other.stamp < oldest) {
-        spare = spare == none ? slot : spare;
-        continue;
-      }
-      if ((other.bytes & access.bytes) == 0) {
-        expendable = expendable == none && !other.isWrite ? slot : expendable;
-        continue;
-      }
-      const bool isOwn = threads.isOwn(other.stamp);
-      const Owner owner = isOwn ? Owner::OwnWork : ownerOf(other.stamp);
-      bool isBefore = owner == Owner::EarlierWork ||
-                      (owner == Owner::OwnWork && ignoresOwn) ||
-                      (isOwn && threads.isSurelyBefore(
-                                    other.stamp, other.thread, access.thread));
-      if (!isBefore && (other.isWrite || access.isWrite) &&
-          std::min(other.scope, access.scope) <
-              (isOwn ? Scope::Block : Scope::Device)) {
-        isBefore = threads.isKnown(other.stamp, other.thread, access.thread);
-        if (!isBefore && !(value && other.isWrite && owner == Owner::OwnWork &&
-                           std::memcmp(pointerTo(address), value, count) == 0))
-          return other;
-      }
-      if (!isBefore)
-        peers[peerCount++] = slot;
-      // Whatever would race with that one races with this one too.
-      else if ((other.bytes & ~access.bytes) == 0 &&
-               other.isWrite <= access.isWrite && other.scope >= access.scope)
-        spare = slot;
-      else
-        expendable = slot;
+  const Stamp oldest =
+      region.kind == Region::Shared ? threads.first : awaitedBelow;
+  std::array<Record, 3> seen;
+  int spare = none, expendable = none, peerCount = 0, peers[3];
+  // The last that suits is taken, and slotFor expects a write in the first.
+  for (int slot : access.isWrite ? std::array{2, 1, 0} : std::array{0, 2, 1}) {
+    const Record other = seen[slot] =
+        cell[slot].load(std::memory_order_acquire);
+    if (other.stamp < oldest) {
+      spare = slot;
+      continue;
     }
-    if (isRecorded)
-      return {};
-    if (peerCount >= 2) {
-      if (distance(seen[peers[0]], access) <=
-          distance(seen[peers[0]], seen[peers[1]]))
-        return {};
-      spare = peers[1];
+    if ((other.bytes & access.bytes) == 0) {
+      expendable = expendable == none && !other.isWrite ? slot : expendable;
+      continue;
     }
-    spare = spare != none        ? spare
-            : expendable != none ? expendable
-                                 : int(access.thread % 3);
-    // Whoever sees the record must see the value.
-    if (value && count == wordBytes)
-      std::memcpy(pointerTo(address), value, wordBytes);
-    else if (value)
-      std::memcpy(pointerTo(address), value, count);
-    if (!isCareful || isShared) {
-      cell[spare].store(access, std::memory_order_release);
-      return {};
+    const bool isOwn = threads.isOwn(other.stamp);
+    const Owner owner = isOwn ? Owner::OwnWork : ownerOf(other.stamp);
+    bool isBefore = owner == Owner::EarlierWork ||
+                    (owner == Owner::OwnWork && ignoresOwn) ||
+                    (isOwn && (other.thread == access.thread ||
+                               other.stamp < threads.barrier));
+    if (!isBefore && (other.isWrite || access.isWrite) &&
+        std::min(other.scope, access.scope) <
+            (isOwn ? Scope::Block : Scope::Device)) {
+      isBefore =
+          (isOwn && !other.isWrite &&
+           threads.haveMetSince(other.stamp, other.thread, access.thread)) ||
+          threads.isKnown(other.stamp, other.thread, access.thread);
+      if (!isBefore && !(value && other.isWrite && owner == Owner::OwnWork &&
+                         std::memcmp(pointerTo(address), value, count) == 0))
+        return other;
     }
-    isRecorded = cell[spare].compare_exchange_strong(seen[spare], access);
+    if (!isBefore)
+      peers[peerCount++] = slot;
+    // Whatever would race with that one races with this one too.
+    else if ((other.bytes & ~access.bytes) == 0 &&
+             other.isWrite <= access.isWrite && other.scope >= access.scope)
+      spare = slot;
+    else
+      expendable = slot;
   }
+  if (peerCount >= 2) {
+    if (distance(seen[peers[0]], access) <=
+        distance(seen[peers[0]], seen[peers[1]]))
+      return {};
+    spare = peers[1];
+  }
+  // Whoever sees the record must see the value.
+  if (value)
+    std::memcpy(pointerTo(address), value, count);
+  cell[spare != none        ? spare
+       : expendable != none ? expendable
+                            : int(access.thread % 3)]
+      .store(access, std::memory_order_release);
+  return {};
+}
+
+std::optional<Races::Race> Races::add(const Region &region, Record access,
+                                      Address address, size_t bytes,
+                                      const char *value) {
+  const Stamp settled = settledIn(region);
+  for (const Address begin = address, end = address + bytes; address < end;) {
+    const size_t offset = address % wordBytes,
+                 count = std::min(wordBytes - offset, end - address);
+    access.bytes = ((1U << count) - 1) << offset;
+    Cell &cell = region.cellOf(address);
+    const auto bits = std::bit_cast<uint64_t>(access);
+    const int slot =
+        count != wordBytes || value || access.scope != Scope::None ? unusual
+        : access.isWrite ? slotFor<true>(cell, bits, settled, isAlone)
+                         : slotFor<false>(cell, bits, settled, isAlone);
+    if (slot >= 0)
+      cell[slot].store(access, std::memory_order_release);
+    else if (slot == unusual)
+      if (Record earlier =
+              addToWord(region, access, address, count,
+                        value ? value + (address - begin) : nullptr);
+          earlier.stamp != 0)
+        return Race{earlier, address};
+    address += count;
+  }
+  return std::nullopt;
 }
 
 static std::string coordinatesOf(uint64_t index,

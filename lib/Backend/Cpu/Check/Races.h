@@ -22,24 +22,52 @@ public:
     Address address;
   };
 
+  /// Stamps below it are of accesses that precede all that the block does now.
+  Stamp settledIn(const Region &region) const {
+    return region.kind == Region::Shared ? threads.barrier : work->orderedBelow;
+  }
+
+  /// For a plain access to a whole word: the slot for its record in the usual
+  /// cases, which may be `notNeeded`. In the others, `unusual`.
+  static constexpr int notNeeded = -1, unusual = -2;
+  template <bool IsWrite>
+  [[gnu::always_inline]] static int slotFor(const Cell &cell, uint64_t access,
+                                            Stamp settled, bool isAlone) {
+    const uint64_t recent = uint64_t{settled} << Record::stampShift,
+                   writer = std::bit_cast<uint64_t>(
+                       cell[0].load(std::memory_order_relaxed)),
+                   first = std::bit_cast<uint64_t>(
+                       cell[1].load(std::memory_order_relaxed)),
+                   second = std::bit_cast<uint64_t>(
+                       cell[2].load(std::memory_order_relaxed));
+    auto precedes = [&](uint64_t other) {
+      return other < recent || (other ^ access) >> Record::threadShift == 0;
+    };
+    if (IsWrite)
+      return precedes(writer) && precedes(first) && precedes(second) ? 0
+                                                                     : unusual;
+    if (!precedes(writer) || ((first | second) & Record::writeBit))
+      return unusual;
+    if (precedes(first))
+      return 1;
+    if (precedes(second))
+      return 2;
+    if (!isAlone)
+      return unusual;
+    // As `distance` would have it.
+    const uint64_t pair = (first ^ second) >> Record::warpShift,
+                   own = (first ^ access) >> Record::warpShift;
+    constexpr int warpBits = Record::stampShift - Record::warpShift;
+    return (pair == 0 ? own != 0
+                      : pair >> warpBits == 0 && own >> warpBits != 0)
+               ? 2
+               : notNeeded;
+  }
+
   /// `access` lacks its bytes. `value`, unless it is null, is what a plain
   /// write will store: threads may all store the same.
-  [[gnu::always_inline]] std::optional<Race> add(const Region &region,
-                                                 Record access, Address address,
-                                                 size_t bytes,
-                                                 const char *value) {
-    for (const Address end = address + bytes; address < end;) {
-      const size_t offset = address % wordBytes,
-                   count = std::min(wordBytes - offset, end - address);
-      access.bytes = ((1U << count) - 1) << offset;
-      if (Record earlier = addToWord(region, access, address, count, value);
-          earlier.stamp != 0)
-        return Race{earlier, address};
-      address += count;
-      value = value ? value + count : nullptr;
-    }
-    return std::nullopt;
-  }
+  std::optional<Race> add(const Region &region, Record access, Address address,
+                          size_t bytes, const char *value);
 
   /// "a write at a.mlir:3 by thread (1, 0, 0) of block (0, 0, 0) of kernel
   /// 'k'".
@@ -49,6 +77,8 @@ public:
 
   const std::shared_ptr<QueuedWork> work;
   ThreadOrder threads;
+  /// All earlier work precedes this.
+  const bool isAlone = work->orderedBelow == work->floor;
 
 private:
   enum class Owner { EarlierWork, OwnWork, OtherWork };
@@ -65,8 +95,6 @@ private:
 
   StreamOrder &streams;
   const bool ignoresOwn;
-  /// It pays to see even an access that another core makes at the same moment.
-  const bool isCareful;
   Stamp awaitedBelow = 0;
   std::array<KnownSegment, 4> segments{};
   size_t segmentTurn = 0;

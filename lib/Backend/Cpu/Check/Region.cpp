@@ -7,7 +7,7 @@
 
 namespace mgpu::backend::cpu {
 
-static constexpr size_t largestOnHeap = mebibyte;
+static constexpr size_t largestOnHeap = 32 * mebibyte;
 
 Zeros::Zeros(size_t bytes)
     : data(bytes <= largestOnHeap

@@ -13,7 +13,10 @@ namespace mgpu::backend::cpu {
 
 /// One access to some bytes of a word. All 0 for none.
 struct Record {
-  static constexpr uint32_t placeLimit = 1 << 11;
+  /// Where the fields lie in its bits.
+  static constexpr uint64_t wholeWord = 0xf, writeBit = 0x10;
+  static constexpr int placeShift = 7, threadShift = 18, warpShift = 23,
+                       stampShift = 32;
 
   uint64_t bytes : 4;
   uint64_t isWrite : 1;

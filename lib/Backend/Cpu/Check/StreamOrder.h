@@ -42,6 +42,7 @@ struct QueuedWork : Work {
   /// None of its own stamps is lower than the first, and all below the second
   /// are of work that precedes it.
   Stamp floor = 0, orderedBelow = 0;
+  std::atomic<bool> hasBegun = false;
   std::atomic<bool> isAwaited = false;
   /// The host may know of it without a wait.
   std::atomic<bool> precedesLaterWork = false;

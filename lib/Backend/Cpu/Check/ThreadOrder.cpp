@@ -218,6 +218,13 @@ void ThreadOrder::synchronizeLanes(uint32_t warp, uint32_t lanes) {
   });
 }
 
+void ThreadOrder::meet(uint32_t warp, uint32_t lanes) {
+  metAt.resize(threadCount);
+  tick();
+  forEachBit(lanes,
+             [&](uint32_t lane) { metAt[warp * warpSize + lane] = now; });
+}
+
 Clock ThreadOrder::ThreadState::pending(size_t scope) const {
   Clock all = inherited[scope];
   for (const auto &[address, clocks] : observed)

@@ -47,16 +47,19 @@ public:
     return stamp >= first &&
            (stamp >= chunkBegin ? stamp <= now : wasOwn(stamp));
   }
-  /// For one of the block's own stamps. False if in doubt.
-  bool isSurelyBefore(Stamp stamp, uint32_t earlier, uint32_t thread) const {
-    return earlier == thread || stamp < barrier;
-  }
   /// Whether a fence, an atomic or a partial barrier orders that access first.
   bool isKnown(Stamp stamp, uint32_t earlier, uint32_t thread);
 
   /// A barrier of all the block's threads.
   void synchronizeBlock();
   void synchronizeLanes(uint32_t warp, uint32_t lanes);
+  /// A shuffle, a vote or the like. PTX promises no order for it, but a warp's
+  /// earlier reads are done by then, as MLIR's own reductions assume.
+  void meet(uint32_t warp, uint32_t lanes);
+  bool haveMetSince(Stamp stamp, uint32_t one, uint32_t other) const {
+    return one / warpSize == other / warpSize && !metAt.empty() &&
+           stamp < std::min(metAt[one], metAt[other]);
+  }
   /// All that those lanes have done and know.
   Clock release(uint32_t warp, uint32_t lanes, const Clock &others);
   void acquire(uint32_t warp, uint32_t lanes, const Clock &clock);
@@ -69,6 +72,8 @@ public:
 
   /// The block's first stamp, and its latest.
   Stamp first = 0, now = 0;
+  /// All of its lower stamps are before its last full barrier.
+  Stamp barrier = 0;
 
 private:
   /// Each array has one for the block's scope, and one for the device's.
@@ -98,10 +103,9 @@ private:
   /// Stamps come in chunks of growing size.
   Stamp chunkBegin = 0, chunkEnd = 0;
   std::vector<std::pair<Stamp, Stamp>> earlierChunks;
-  /// All of the block's lower stamps are before its last full barrier.
-  Stamp barrier = 0;
   /// Empty while no thread knows more than that.
   std::vector<ThreadState> threads;
+  std::vector<Stamp> metAt;
   bool usesAtomics = false;
 
   /// The last clock that took long to search, with its parts by their block.

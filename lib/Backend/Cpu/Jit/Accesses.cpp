@@ -17,7 +17,7 @@ namespace mgpu::backend::cpu::jit {
 
 Site Sites::of(const Instruction &instruction) {
   const std::string place = placeOf(instruction);
-  if (places.size() <= UINT16_MAX &&
+  if (places.size() < Site::placeLimit &&
       numbers.try_emplace(place, places.size()).second)
     places.push_back(place);
   Site site{.place = numbers.lookup(place), .number = count++};
@@ -112,6 +112,16 @@ void findAccesses(Instruction &instruction, std::vector<Access> &all) {
         ((callee && (callee->isDeclaration() || isOfLibdevice(*callee))) ||
          call->isByValArgument(argument.getOperandNo())))
       all.push_back({&argument});
+}
+
+/// Whether a compare-and-swap expects that value.
+bool isCompared(const Value &value, int depth) {
+  return any_of(value.uses(), [&](const Use &use) {
+    const User *user = use.getUser();
+    return (isa<AtomicCmpXchgInst>(user) && use.getOperandNo() == 1) ||
+           (depth != 0 && isa<PHINode, BitCastInst>(user) &&
+            isCompared(*user, depth - 1));
+  });
 }
 
 class Instrumenter {
@@ -241,20 +251,29 @@ private:
     }
     Site site = sites.of(user);
     // A loop around a compare-and-swap begins with a guess.
-    if (isa<LoadInst>(user) &&
-        any_of(access.pointer->get()->users(), IsaPred<AtomicCmpXchgInst>))
+    if (isa<LoadInst>(user) && isCompared(user, /*depth=*/3))
       site.scope = Scope::Device;
     site.alignmentShift = Log2(access.alignment);
     const auto *update = dyn_cast<AtomicRMWInst>(&user);
     site.updates = update ? update->getOperation() != AtomicRMWInst::Xchg ||
                                 !update->use_empty()
                           : isa<AtomicCmpXchgInst>(user);
-    SmallVector<Value *> arguments = {access.twin.root, pointer, access.bytes,
-                                      wordOf(builder, site)};
+    // These have functions of their own, for speed.
+    const auto *known = dyn_cast<ConstantInt>(access.bytes);
+    const bool isUsual = isa<LoadInst, StoreInst>(user) &&
+                         site.scope == Scope::None &&
+                         is_contained({4U, 8U, 16U}, known->getZExtValue());
+    const std::string size =
+        isUsual ? std::to_string(known->getZExtValue()) : "";
+    Value *root = access.twin.root, *word = wordOf(builder, site);
     if (access.isWrite)
-      checkWrite(builder, access, arguments);
+      checkWrite(builder, access, word, size);
+    else if (isUsual)
+      lastRead = builder.callDevice("read" + size, builder.getPtrTy(),
+                                    {root, pointer, word});
     else
-      lastRead = builder.callDevice("read", builder.getPtrTy(), arguments);
+      lastRead = builder.callDevice("read", builder.getPtrTy(),
+                                    {root, pointer, access.bytes, word});
     if (isa<LoadInst>(user)) {
       auto *loaded = cast<LoadInst>(marks[&user]);
       loaded->setOperand(0, builder.CreateSelect(builder.CreateIsNull(lastRead),
@@ -267,8 +286,8 @@ private:
                       {pointer, wordOf(builder, site)});
   }
 
-  void checkWrite(Builder &builder, const Access &access,
-                  SmallVector<Value *> arguments) {
+  void checkWrite(Builder &builder, const Access &access, Value *site,
+                  StringRef usualSize) {
     Value *value = ConstantPointerNull::get(builder.getPtrTy()),
           *marked = value;
     if (auto *store = dyn_cast<StoreInst>(&access.user())) {
@@ -285,8 +304,21 @@ private:
                &(&access)[-1].user() == &access.user()) {
       marked = lastRead;
     }
-    arguments.append({value, marked});
-    builder.callDevice("write", builder.getVoidTy(), arguments);
+    auto [pointer, root] = access.twin;
+    if (!usualSize.empty()) {
+      Instruction *usual = &access.user(), *other = nullptr;
+      if (marked == storedMarks)
+        SplitBlockAndInsertIfThenElse(
+            isAnyMarked(builder, marks[access.user().getOperand(0)]),
+            access.user().getIterator(), &other, &usual);
+      Builder(usual).callDevice("write" + usualSize, builder.getVoidTy(),
+                                {root, pointer, site, value});
+      if (!other)
+        return;
+      builder.SetInsertPoint(other);
+    }
+    builder.callDevice("write", builder.getVoidTy(),
+                       {root, pointer, access.bytes, site, value, marked});
   }
 
   /// A store leaves the other bits of a byte open.
