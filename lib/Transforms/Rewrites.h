@@ -25,6 +25,8 @@ void checkAllocation(mlir::memref::AllocOp op);
 
 // Any code.
 
+/// Within one call of its function.
+bool mayRepeat(mlir::Operation *op);
 void lowerAssertion(mlir::Operation *op, bool isForAmd);
 void mendAddressSpaces(mlir::ModuleOp program);
 void expandArithmetic(mlir::ModuleOp program, bool isForAmd);
@@ -48,6 +50,8 @@ void declareDynamicShared(mlir::gpu::DynamicSharedMemoryOp op);
 mlir::LogicalResult lowerPrinting(mlir::Operation *op);
 mlir::LogicalResult lowerFragmentAccess(mlir::Operation *op);
 mlir::LogicalResult proveUniform(mlir::gpu::AllReduceOp op);
+/// In MLIR's lowering, a second round overwrites what the first may still read.
+void separateRounds(mlir::gpu::AllReduceOp op);
 void expandSubgroupOp(mlir::Operation *op, bool isForAmd, bool hasRedux);
 
 } // namespace mgpu::transforms

@@ -8,7 +8,7 @@ using namespace mlir;
 
 namespace mgpu::transforms {
 
-static bool mayRepeat(Operation *op) {
+bool mayRepeat(Operation *op) {
   // An operation such as scf.if lies in the blocks around it too.
   for (; !isa<FunctionOpInterface>(op) && op->getBlock();
        op = op->getParentOp())

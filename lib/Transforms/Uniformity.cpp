@@ -68,4 +68,12 @@ LogicalResult proveUniform(gpu::AllReduceOp op) {
   return success();
 }
 
+void separateRounds(gpu::AllReduceOp op) {
+  if (!op->getParentOfType<gpu::GPUModuleOp>() || !mayRepeat(op) ||
+      isa_and_present<gpu::BarrierOp>(op->getNextNode()))
+    return;
+  OpBuilder builder(op->getNextNode());
+  gpu::BarrierOp::create(builder, op.getLoc());
+}
+
 } // namespace mgpu::transforms

@@ -56,6 +56,7 @@ environment["MGPU_SYNC"] = sync
 environment["MGPU_POOL"] = pool
 environment["MGPU_CHECK"] = check
 if check == "1":
+    # Such tests fault on purpose, or expect the messages and sizes of unchecked runs.
     config.available_features.add("checked")
 # The suites share it, so the later ones test second starts.
 environment["MGPU_CACHE"] = str(build / "test/cache")

@@ -1,5 +1,6 @@
 // MLIR code calls mgpu's own functions, as mgpu.mlir declares them.
 // REQUIRES: kernels
+// UNSUPPORTED: checked
 // RUN: cat %source/include/mgpu/mgpu.mlir %s | env MGPU_POOL=on MGPU_CPU_DEVICES=2 mgpu-run 2>&1 | FileCheck %s
 
 func.func @report(%words: !llvm.ptr) {

@@ -1,5 +1,6 @@
 // Ordinary compiled code is captured and replayed, or has its waits deferred.
 // REQUIRES: kernels
+// UNSUPPORTED: checked
 // RUN: cat %source/include/mgpu/mgpu.mlir %s > %t.mlir
 // RUN: mgpu-run %t.mlir --entry replay 2>&1 | FileCheck %s
 // RUN: not mgpu-run %t.mlir --entry threads 2>&1 | FileCheck %s --check-prefix=TASK

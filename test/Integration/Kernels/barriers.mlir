@@ -46,6 +46,8 @@ gpu.module @kernels {
     %t = nvvm.read.ptx.sreg.tid.x : i32
     %c48 = arith.constant 48 : i32
     %stays = arith.cmpi ult, %t, %c48 : i32
+    %own = gpu.thread_id x
+    memref.store %t, %cells[%own] : !cells
     scf.if %stays {
       %theirs = func.call @from_next_warp(%cells, %t) : (!cells, i32) -> i32
       func.call @report(%theirs) : (i32) -> ()

@@ -1,5 +1,6 @@
 // Kernels that would hang or crash the process end it with a message.
 // REQUIRES: cpu
+// UNSUPPORTED: checked
 // DEFINE: %{try} = %lower | not %run | FileCheck %s --check-prefix=CHECK --check-prefix
 // RUN: sed 's/::@chosen/::@too_few/' %s | %{try}=FEW
 // RUN: sed 's/::@chosen/::@different_barriers/' %s | %{try}=DIFFERENT

@@ -1,5 +1,6 @@
 // Outlining gives these kernels one name. A trace tells them apart.
 // REQUIRES: kernels
+// UNSUPPORTED: checked
 // RUN: env MGPU_TRACE=summary mgpu-run %s 2>&1 | FileCheck %s
 // CHECK-DAG: {{^ +}}1 {{[0-9.]+ [0-9.]+}} main_kernel{{$}}
 // CHECK-DAG: {{^ +}}20 {{[0-9.]+ [0-9.]+}} main_kernel #2{{$}}

@@ -132,11 +132,12 @@ TEST(BatchMemory, KeptBlocksCostNoAllocation) {
 TEST_F(Batch, AnUploadReadsItsSourceOnlyAfterTheDroppedWaits) {
   if (!onCpu())
     GTEST_SKIP() << "needs kernels that reach pageable memory";
-  uint32_t pageable = 0;
+  // To mgpu, that view of a block is pageable.
+  uint32_t *block = deviceWords(1);
   mgpuBatchBegin();
   run(delay, lateMicroseconds);
-  run(fill, &pageable, 7u, 1u);
-  mgpuMemcpy(word, &pageable, 4, nullptr);
+  run(fill, block, 7u, 1u);
+  mgpuMemcpy(word, behindTheScenes(block), 4, nullptr);
   mgpuBatchEnd();
   EXPECT_EQ(seenOn(nullptr), 7u);
 }

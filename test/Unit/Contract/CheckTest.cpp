@@ -53,6 +53,7 @@ TEST_F(Check, ALaunchIsFinishedOnReturn) {
     mgpuMemset32(deviceWords(1 << 24), 0, 1 << 24, stream);
     launch(stream, kernel("fill"), word, ++value, 1u);
     EXPECT_EQ(*word, value);
+    mgpuStreamSynchronize(stream);
   }
 }
 

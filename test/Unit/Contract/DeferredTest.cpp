@@ -130,8 +130,8 @@ TEST_F(Deferred, AWaitIsRealBehindAKernelThatPrintsPollsOrFollowsAPointer) {
 }
 
 TEST_F(Deferred, AWaitIsRealBehindMemoryOrAStreamThatIsNotOurs) {
-  uint32_t pageable = 0;
-  void *foreign = onCpu() ? &pageable : memory::foreignBlock(4);
+  void *foreign =
+      onCpu() ? behindTheScenes(deviceWords(1)) : memory::foreignBlock(4);
   EXPECT_FALSE(isPassed([&] { launch(stream, fill, foreign, 1u, 1u); }));
   EXPECT_FALSE(isPassed([&] { mgpuMemcpy(foreign, word, 4, stream); }));
   writeLateDirectly(nullptr);
@@ -263,7 +263,7 @@ TEST_F(Deferred, HeldBackLaunchesRunWithoutAFurtherCall) {
   addOften(150);
   auto isDone = [&] {
     if (onCpu())
-      return std::atomic_ref(*word) == latest;
+      return std::atomic_ref(*behindTheScenes(word)) == latest;
     EXPECT_CUDA(DRIVER(cuCtxSynchronize)());
     return seenNow() == latest;
   };

@@ -15,10 +15,10 @@ using testing::KilledBySignal;
 static std::atomic<size_t> refusedBytes = SIZE_MAX;
 
 // NOLINTNEXTLINE(misc-new-delete-overloads): the usual delete suits it.
-void *operator new[](size_t bytes) {
-  if (bytes >= refusedBytes)
-    throw std::bad_alloc();
-  return operator new(bytes);
+[[gnu::noinline]] void *operator new(size_t bytes) {
+  if (void *memory = bytes < refusedBytes ? std::malloc(bytes) : nullptr)
+    return memory;
+  throw std::bad_alloc();
 }
 #endif
 
