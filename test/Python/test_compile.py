@@ -106,6 +106,15 @@ def test_host_code_cannot_end_the_interpreter():
       %result = memref.load %m[%c0] : memref<?xi64>
       return %result : i64
     }
+    func.func @peek() -> i8 {
+      %c0 = arith.constant 0 : index
+      %block = gpu.alloc () : memref<1xi8>
+      %table = memref.alloca() : memref<memref<1xi8>>
+      memref.store %block, %table[] : memref<memref<1xi8>>
+      %hidden = memref.load %table[] : memref<memref<1xi8>>
+      %value = memref.load %hidden[%c0] : memref<1xi8>
+      return %value : i8
+    }
     func.func @overlapping(%m: memref<2x2xf32, strided<[1, 1]>>) {
       return
     }
@@ -122,6 +131,7 @@ def test_host_code_cannot_end_the_interpreter():
         (lambda: module.divide(1, 0), "division by zero"),
         (lambda: module.load(np.zeros(1, np.int64), 2**55), "illegal memory access"),
         (lambda: module.allocate(2**62), "out of .*memory"),
+        (module.peek, "touched device memory at offset 0 .*gpu.memcpy"),
         (lambda: module.task(False), "in a task"),
         (lambda: module.tasks(np.ones(1, np.int64), 2**55), "illegal memory access"),
         (lambda: module.overlapping(np.ones((2, 2), np.float32)), "argument 1.*overlap"),

@@ -1,3 +1,4 @@
+import re
 import threading
 
 import mgpu
@@ -91,3 +92,18 @@ def test_a_forked_child_gets_an_error(python):
             sys.exit()
         assert os.wait()[1] == 0""")
     assert "'spawn' start method) [[2.]]" in printed
+
+
+def test_checks_name_the_line_and_leave_the_device_usable(python):
+    said = python(f"""
+        store = mgpu.compile({FAULTS!r}, check=True).kernels["store"]
+        x = np.zeros(4, np.int32)
+        try:
+            store(x[:2], 2, True, grid=1, block=1)
+        except mgpu.Error as error:
+            print(error)
+        store(x, 1, True, grid=2, block=2)
+        print(x)
+    """)
+    assert re.search(r"out of bounds: a write of 4 bytes at .*:6 by thread", said)
+    assert "[0 1 0 0]" in said
