@@ -150,7 +150,9 @@ def test_host_code_cannot_end_the_interpreter():
         ("%m = memref.alloc() : !M  memref.dealloc %m : !M", "has freed"),
         ("%m = gpu.alloc () : !M  gpu.dealloc %m : !M", "has freed"),
         (
-            "%m = gpu.alloc host_shared () : !M  memref.dealloc %m : !M",
+            "%m = gpu.alloc host_shared () : !M  %t = memref.alloca() : memref<!M> "
+            "memref.store %m, %t[] : memref<!M>  %n = memref.load %t[] : memref<!M> "
+            "memref.dealloc %n : !M",
             "use gpu.dealloc",
         ),
         ("%m = memref.alloca() : !M  memref.dealloc %m : !M", "not allocated"),
