@@ -5,6 +5,11 @@ add_subdirectory(Kernels)
 add_library(mgpu-internals OBJECT
   Backend/Bundle.cpp
   Backend/Cpu/Arena.cpp
+  Backend/Cpu/Async/Async.cpp
+  Backend/Cpu/Async/Barriers.cpp
+  Backend/Cpu/Async/Copy.cpp
+  Backend/Cpu/Async/TensorMap.cpp
+  Backend/Cpu/Async/Warpgroups.cpp
   Backend/Cpu/BlockRunner.cpp
   Backend/Cpu/Check/Accesses.cpp
   Backend/Cpu/Check/Footprints.cpp
@@ -13,11 +18,14 @@ add_library(mgpu-internals OBJECT
   Backend/Cpu/Check/Sanitizer.cpp
   Backend/Cpu/Check/StreamOrder.cpp
   Backend/Cpu/Check/ThreadOrder.cpp
+  Backend/Cpu/ClusterRunner.cpp
   Backend/Cpu/Dense.cpp
+  Backend/Cpu/Elements.cpp
   Backend/Cpu/Graphs.cpp
   Backend/Cpu/Host.cpp
   Backend/Cpu/Kernel.cpp
   Backend/Cpu/Library.cpp
+  Backend/Cpu/Matrix/Products.cpp
   Backend/Cpu/Memory.cpp
   Backend/Cpu/Module.cpp
   Backend/Cpu/Platform.cpp
@@ -25,6 +33,7 @@ add_library(mgpu-internals OBJECT
   Backend/Cpu/Queues.cpp
   Backend/Cpu/Sharing.cpp
   Backend/Cpu/Sparse.cpp
+  Backend/Cpu/StructuredSparse.cpp
   Backend/Cpu/Warp.cpp
   Backend/Cpu/Worker.cpp
   Backend/Cuda/ImageSummary.cpp
@@ -35,6 +44,7 @@ add_library(mgpu-internals OBJECT
   Backend/Dense.cpp
   Backend/Image.cpp
   Backend/Matrix.cpp
+  Backend/TensorMap.cpp
   ExecutionEngine/Batch.cpp
   ExecutionEngine/Blocks.cpp
   ExecutionEngine/Dense.cpp

@@ -37,9 +37,18 @@ class TensorMapEncoder {
 public:
   virtual ~TensorMapEncoder() = default;
 
-  virtual int64_t elementBytes(int32_t dataType) = 0;
+  static int64_t bytesOfElement(int32_t dataType);
   /// Equal tensors give equal bytes. The rank is from 1 to maxRank.
-  virtual EncodedTensorMap encode(const TiledTensor &tensor) = 0;
+  EncodedTensorMap encode(const TiledTensor &tensor);
+
+protected:
+  static constexpr const char *whatMapsNeed =
+      "the box's innermost size must be a multiple of 16 bytes and fit the "
+      "swizzle, an interleave needs rank 3 or more, and a NaN fill needs a "
+      "floating-point type";
+
+  /// Each number is in its range.
+  virtual EncodedTensorMap encodeValid(const TiledTensor &tensor) = 0;
 };
 
 } // namespace mgpu::backend

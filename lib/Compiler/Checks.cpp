@@ -23,13 +23,9 @@ namespace {
 constexpr struct Feature {
   const char *prefix, *name;
   int architecture;
-  bool isOnCpuDevice = false;
 } features[] = {
     {"gpu.cluster_", "clusters", 90},
-    {"gpu.subgroup_mma_load", "tensor cores", 70},
-    {"gpu.subgroup_mma_store", "tensor cores", 70},
-    {"gpu.subgroup_mma_compute", "tensor cores", 70},
-    {"gpu.subgroup_mma", "tensor cores", 70, /*isOnCpuDevice=*/true},
+    {"gpu.subgroup_mma", "tensor cores", 70},
     {"nvgpu.ldmatrix", "tensor cores", 75},
     {"nvgpu.mma.sync", "tensor cores", 75},
     {"nvgpu.mma.sp", "sparse tensor cores", 80},
@@ -153,20 +149,6 @@ std::string problemOnHost(Operation *op, offload::Origins &origins) {
   return "";
 }
 
-/// Only a launch of its kernel fails, which a program may avoid.
-void warnIfNotOnCpuDevice(Operation *kernel) {
-  holds(kernel, [](Operation *op) {
-    const Feature *feature = featureOf(op);
-    if (!feature || feature->isOnCpuDevice || isOpTriviallyDead(op) ||
-        isa<nvgpu::MBarrierCreateOp>(op))
-      return false;
-    emitWarning(op->getLoc())
-        << "'" << op->getName() << "' op needs " << feature->name
-        << ", so the CPU device will refuse a launch of its kernel";
-    return true;
-  });
-}
-
 } // namespace
 
 void checkProgram(ModuleOp program, const Target &target) {
@@ -196,12 +178,6 @@ void checkProgram(ModuleOp program, const Target &target) {
   });
   if (!isValid)
     throw std::runtime_error("the program does not lower");
-  if (target.backend == Backend::Cpu)
-    for (Operation *root : code)
-      root->walk([&](Operation *op) {
-        if (isa<gpu::LaunchOp, FunctionOpInterface>(op))
-          warnIfNotOnCpuDevice(op);
-      });
 }
 
 } // namespace mgpu::compiler

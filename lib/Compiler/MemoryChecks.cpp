@@ -18,21 +18,23 @@ static bool accesses(Operation *op, Value memref) {
           hasEffect<MemoryEffects::Write>(op, memref));
 }
 
-/// Whether a launch's kernel reads or writes it.
+/// Whether a launch's kernel reads or writes it, whichever way it branches.
 static bool isUsedByKernel(Operation *launch, Value memref) {
+  auto isAlwaysUsed = [](Value used, Region &body) {
+    return llvm::any_of(used.getUsers(), [&](Operation *user) {
+      return user->getBlock() == &body.front() && accesses(user, used);
+    });
+  };
   auto call = dyn_cast<gpu::LaunchFuncOp>(launch);
   if (!call)
-    return llvm::any_of(memref.getUsers(), [&](Operation *user) {
-      return launch->isProperAncestor(user) && accesses(user, memref);
-    });
+    return isAlwaysUsed(memref, launch->getRegion(0));
   auto kernel = SymbolTable::lookupNearestSymbolFrom<gpu::GPUFuncOp>(
       call, call.getKernel());
   if (!kernel)
     return false;
   for (auto [given, taken] :
        llvm::zip(call.getKernelOperands(), kernel.getArguments()))
-    if (const Uses uses = given == memref ? usesOf(taken) : Uses();
-        uses.isOnDevice && !uses.escapes)
+    if (given == memref && isAlwaysUsed(taken, kernel.getBody()))
       return true;
   return false;
 }

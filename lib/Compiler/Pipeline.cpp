@@ -28,13 +28,14 @@ static bool suitsSparseLibraries(Type type, const Target &target) {
   auto encoding = sparse_tensor::getSparseTensorEncoding(type);
   Type element = cast<TensorType>(type).getElementType();
   bool isWide = element.isF32() || element.isF64();
-  if (target.sparseProducts <= SparseProducts::AnyIndices)
-    return isWide && target.sparseProducts == SparseProducts::AnyIndices;
+  if (target.sparseProducts == SparseProducts::None)
+    return false;
   auto bits = [](unsigned width) { return width == 0 ? 64 : width; };
-  return (target.sparseProducts == SparseProducts::AsCusparse &&
-          llvm::any_of(encoding.getLvlTypes(), sparse_tensor::isNOutOfMLT)) ||
-         (isWide && bits(encoding.getPosWidth()) >= 32 &&
-          bits(encoding.getPosWidth()) == bits(encoding.getCrdWidth()));
+  return llvm::any_of(encoding.getLvlTypes(), sparse_tensor::isNOutOfMLT) ||
+         (isWide &&
+          (target.sparseProducts == SparseProducts::AnyIndices ||
+           (bits(encoding.getPosWidth()) >= 32 &&
+            bits(encoding.getPosWidth()) == bits(encoding.getCrdWidth()))));
 }
 
 static std::string sparsifier(ModuleOp program, const Target &target) {
@@ -124,6 +125,9 @@ static void lowerKernels(Passes &passes, const Target &target) {
     passes.runIfNeeded("mgpu-legalize{early=true}");
   // Not after legalizing, since it would put back some of what that takes out.
   passes.run("gpu-kernel-outlining,gpu.module(canonicalize)");
+  // Only the memref dialect can assert on its indices.
+  if (target.isChecked)
+    passes.run("gpu.module(lower-affine)");
   if (target.hasLines)
     passes.runIfNeeded(!target.isChecked ? "mgpu-check"
                        : target.backend == Backend::Cpu

@@ -7,7 +7,6 @@
 #include <llvm/Support/FileSystem.h>
 
 #include <filesystem>
-#include <set>
 #include <stdexcept>
 
 namespace mgpu::compiler {
@@ -152,16 +151,14 @@ static Target namedTarget(const std::string &chip) {
 
 std::vector<Target> chooseTargets(const std::vector<std::string> &chips) {
   std::vector<Target> targets;
-  std::set<SparseProducts> kinds;
+  SparseProducts common = SparseProducts::AnyIndices;
   for (const std::string &chip : chips)
     if (std::ranges::count(targets, chip, &Target::name) == 0)
-      kinds.insert(targets.emplace_back(namedTarget(chip)).sparseProducts);
+      common = std::min(common,
+                        targets.emplace_back(namedTarget(chip)).sparseProducts);
   for (Target &target : targets) {
     target.isNamed = true;
-    if (kinds.size() > 1)
-      target.sparseProducts = kinds.contains(SparseProducts::None)
-                                  ? SparseProducts::None
-                                  : SparseProducts::OfBoth;
+    target.sparseProducts = common;
   }
   return targets;
 }

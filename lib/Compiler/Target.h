@@ -16,15 +16,14 @@ enum class Backend { Cuda, Hip, Cpu };
 /// As MGPU_BACKEND names it.
 const char *nameOf(Backend backend);
 
-/// The sparse products that a device's libraries compute.
+/// The sparse products that a device's libraries compute. Each has those before
+/// it.
 enum class SparseProducts {
   None,
-  /// Of f32 or f64, with any indices.
-  AnyIndices,
-  /// Of f32 or f64, with indices of one width, 32 or 64 bits; and 2:4 products.
+  /// 2:4 products, and those of f32 or f64 with indices of one width, 32 or 64
+  /// bits.
   AsCusparse,
-  /// Those that both of these take.
-  OfBoth,
+  AnyIndices,
 };
 
 struct Target {

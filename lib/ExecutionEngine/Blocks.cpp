@@ -7,9 +7,10 @@
 using namespace mgpu;
 
 const MgpuBlock *mgpuMemFindBlock(const void *pointer) {
-  return ScopedContext(__func__).run([&](Runtime &runtime) {
-    return runtime.queries.findBlock(addressOf(pointer));
-  });
+  return ScopedContext(__func__, ScopedContext::Lookup)
+      .run([&](Runtime &runtime) {
+        return runtime.queries.findBlock(addressOf(pointer));
+      });
 }
 
 const MgpuMemoryUsage *mgpuMemGetUsage(int32_t device, int32_t kind) {

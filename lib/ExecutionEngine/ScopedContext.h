@@ -23,6 +23,8 @@ public:
     /// Also runs from destructors, in a forked child and after a kernel fault,
     /// where it has nothing to add.
     Teardown,
+    /// Stays out of the trace, since mgpu-run makes one for each `free`.
+    Lookup,
   };
 
   explicit ScopedContext(const char *entryPoint, Purpose purpose = Work)
@@ -36,7 +38,8 @@ public:
       Runtime &runtime = Runtime::get();
       runtime.enterCall();
       absl::Cleanup leave = [&] { runtime.leaveCall(purpose == Load); };
-      trace::Span span(trace::HostSpan::Call, entryPoint);
+      trace::Span span(trace::HostSpan::Call,
+                       purpose == Lookup ? nullptr : entryPoint);
       return call(runtime);
     } catch (...) {
       reportCurrentException();

@@ -146,9 +146,10 @@ void ErrorScope::run(const std::function<void()> &code) {
       note("the program's host code crashed: " + crash);
   }
   // The tasks may still be using the call's arguments.
-  if (hasFailed() && ownTasks && !isOfTask)
+  if (ownTasks && !isOfTask)
     ownTasks->awaitEnds();
-  check();
+  if (hasFailed())
+    check();
 }
 
 void ErrorScope::checkCallbacks() const {

@@ -5,6 +5,7 @@
 #include "Compiler/Header.h"
 #include "Entry.h"
 #include "Support/LlvmErrors.h"
+#include "mgpu/Blocks.h"
 #include "mgpu/Dense.h"
 #include "mgpu/Error.h"
 
@@ -61,6 +62,16 @@ static std::future<void> warmUp(llvm::StringRef object) {
   return std::async(mgpuDenseWarmUp, calls(object, "mgpuDenseConv2D"));
 }
 
+/// The C library would abort, or damage its heap.
+static void freeOnHost(void *memory) {
+  if (!memory || !mgpuMemFindBlock(memory))
+    return std::free(memory);
+  llvm::errs() << "mgpu: error in host code: memref.dealloc or free was given "
+                  "the device block at "
+               << memory << "; what gpu.alloc gave needs gpu.dealloc\n";
+  std::_Exit(1);
+}
+
 static int runProgram(const Options &options) {
   requireNoLoss(options);
   const MgpuDeviceInfo *device = options.chips.empty() ? findDevice() : nullptr;
@@ -89,7 +100,11 @@ static int runProgram(const Options &options) {
   if (entry && options.product == Product::Jit) {
     const std::future<void> libraries =
         context.valid() ? warmUp(compilation.object()) : std::future<void>();
-    Jit jit(compilation.object(), /*functionCount=*/1, options.sharedLibs);
+    std::map<std::string, void *> definitions;
+    if (mgpu::compiler::calls(compilation.object(), "mgpuMemAlloc"))
+      definitions["free"] = reinterpret_cast<void *>(freeOnHost);
+    Jit jit(compilation.object(), /*functionCount=*/1, options.sharedLibs,
+            definitions);
     if (context.valid())
       context.get();
     mgpu::compiler::stopCatchingSignals();

@@ -15,6 +15,9 @@
 namespace mgpu::backend::cpu {
 
 constexpr uint32_t warpSize = 32;
+constexpr uint32_t warpgroupSize = 4 * warpSize;
+/// From the workgroup memory of one block of a cluster to that of the next.
+constexpr size_t clusterStride = size_t{1} << 18;
 constexpr size_t sharedAlignment = 1024;
 constexpr size_t argumentAlignment = 128;
 
@@ -28,10 +31,36 @@ struct Block {
   uint32_t dynamicSharedBytes;
   const void *arguments;
   void *shared;
+  void *dynamicShared;
+  /// Of the cluster's first block. As an integer, an address in workgroup
+  /// memory is its offset from there.
+  void *window;
+  std::array<uint32_t, 3> clusterSize;
+  uint32_t rank;
+  /// The device numbers a cluster's threads through, in whole warps.
+  uint32_t firstThread;
+  uint32_t isClusterExplicit;
   /// As in Arena.h.
   uintptr_t aliasBegin;
   size_t aliasSpan;
   Worker *worker;
+};
+
+inline uint32_t threadsOf(const Block &block) {
+  return block.size[0] * block.size[1] * block.size[2];
+}
+
+/// How a store through a tensor map combines with what is there.
+enum class Reduction : uint32_t {
+  None,
+  Add,
+  Min,
+  Max,
+  Increment,
+  Decrement,
+  And,
+  Or,
+  Xor
 };
 
 /// Which of a kernel's accesses call the device first.
@@ -68,6 +97,8 @@ enum class Stop : uint32_t {
   Done,
   /// In a loop that may be waiting for another thread.
   Spin,
+  /// Its test of a barrier has failed.
+  Poll,
 
   // `group` is the barrier, `count` its threads or 0 for all, and `value` the
   // predicate to reduce.
@@ -99,6 +130,10 @@ enum class Stop : uint32_t {
   ReduceAnd,
   ReduceOr,
   ReduceXor,
+
+  // `value` is the address of the thread's Operands.
+  WarpMatrix,
+  WarpgroupMatrix,
 };
 
 struct Thread {
@@ -122,6 +157,11 @@ struct CompiledKernel {
     bool isPointer = false;
   };
 
+  struct Shared {
+    std::string name;
+    size_t offset, bytes;
+  };
+
   std::string name;
   /// Where it begins, as `file:line`; empty if the bitcode does not say.
   std::string place;
@@ -130,6 +170,12 @@ struct CompiledKernel {
   std::vector<Parameter> parameters;
   int64_t maxThreads = 1024;
   int64_t staticSharedBytes = 0;
+  std::vector<Shared> sharedVariables;
+  size_t dynamicSharedOffset = 0;
+  /// All 0 unless it demands one.
+  std::array<uint32_t, 3> clusterSize{};
+  /// It calls a member of Async.
+  bool isAsync = false;
   /// Has a loop that may be waiting for another thread or block.
   bool polls = false;
   /// Each of its addresses is an offset from an argument or a variable.
@@ -151,10 +197,6 @@ struct Program {
     bool isWritable;
     void *address;
   };
-  struct Shared {
-    std::string name;
-    size_t offset, bytes;
-  };
 
   virtual ~Program() = default;
 
@@ -165,9 +207,6 @@ struct Program {
   /// Why the bitcode did not compile. If set, there is nothing else.
   std::string problem;
   std::vector<CompiledKernel> kernels;
-  /// Each static shared variable of the module has its own place before this.
-  size_t dynamicSharedOffset = 0;
-  std::vector<Shared> sharedVariables;
   std::vector<Global> globals;
   /// The `file:line` of accesses. The first is empty, for those with none.
   std::vector<std::string> places{""};

@@ -4,27 +4,21 @@
 #include "Support/Error.h"
 
 #include <algorithm>
-#include <optional>
+#include <cstring>
 #include <set>
 #include <utility>
 
 namespace mgpu::backend::cpu {
 
-static constexpr std::chrono::milliseconds longestSpin{5};
-
-BlockRunner::BlockRunner(const CompiledKernel &code, const Block &block,
-                         const Fault &fault, std::function<void()> onStall)
-    : code(code), block(block), fault(fault), onStall(std::move(onStall)),
+BlockRunner::BlockRunner(const Block &block, char *frames)
+    : code(block.worker->code), block(block),
+      firstWarp(block.firstThread / warpSize),
       order(block.worker->accesses ? &block.worker->accesses->races.threads
                                    : nullptr),
-      threads(size_t{block.size[0]} * block.size[1] * block.size[2]),
-      frames(threads.size() * code.frameBytes),
+      threads(threadsOf(block)),
       warps(roundUp(threads.size(), warpSize) / warpSize) {
   for (size_t i = 0; i < threads.size(); ++i)
-    threads[i].frame = frames.data() + i * code.frameBytes;
-  block.worker->frames = {addressOf(frames.data()),
-                          addressOf(frames.data()) +
-                              threads.size() * code.frameBytes};
+    threads[i].frame = frames + i * code.frameBytes;
 }
 
 void BlockRunner::noteStop(Warp &warp, uint32_t lane, Stop stop) {
@@ -37,7 +31,8 @@ void BlockRunner::noteStop(Warp &warp, uint32_t lane, Stop stop) {
     warp.live &= ~bit;
   } else {
     warp.runnable |= bit;
-    sawSpin = true;
+    sawSpin |= stop == Stop::Spin;
+    advances -= stop == Stop::Poll;
   }
 }
 
@@ -60,12 +55,45 @@ void BlockRunner::start() {
 void BlockRunner::resume(uint32_t index) {
   Warp warp = warps[index];
   Thread *lanes = lanesOf(index);
+  advances += std::popcount(warp.runnable);
   forEachBit(std::exchange(warp.runnable, 0), [&](uint32_t lane) {
     void *frame = lanes[lane].frame;
     (*static_cast<void (**)(void *)>(frame))(frame);
     noteStop(warp, lane, lanes[lane].stop);
   });
   warps[index] = warp;
+}
+
+/// False unless all the threads that it needs are there.
+bool BlockRunner::runMatrixInstruction(uint32_t index, uint32_t group) {
+  Thread *lanes = lanesOf(index);
+  if (group != ~0U)
+    return false;
+  const bool isOfWarp = lanes->stop == Stop::WarpMatrix;
+  const uint32_t first = isOfWarp ? index : index / 4 * 4,
+                 end = first + (isOfWarp ? 1 : 4);
+  for (uint32_t warp = first; warp < end; ++warp)
+    if (warp >= warps.size() || warps[warp].atExchange != ~0U ||
+        lanesOf(warp)->stop != lanes->stop)
+      return false;
+  const Form &form = *operandsOf(*lanes).form;
+  // They may differ only in where they are.
+  for (const Thread &thread :
+       std::span(lanesOf(first), (end - first) * warpSize))
+    if (thread.stop != lanes->stop ||
+        std::memcmp(operandsOf(thread).form, &form, offsetof(Form, site)) != 0)
+      return false;
+  if (isOfWarp)
+    runInWarp(lanes);
+  else
+    block.worker->async->runInWarpgroup((firstWarp + first) * warpSize,
+                                        lanesOf(first));
+  for (uint32_t warp = first; warp < end; ++warp) {
+    warps[warp].runnable = std::exchange(warps[warp].atExchange, 0);
+    if (order)
+      order->meet(firstWarp + warp, ~0U);
+  }
+  return true;
 }
 
 /// Completes each warp operation that all its lanes have reached. Lanes that
@@ -86,12 +114,14 @@ void BlockRunner::exchange(uint32_t index) {
     left &= ~group;
     if (first.stop == Stop::ActiveMask) {
       converged = converged ? converged : group;
+    } else if (first.stop >= Stop::WarpMatrix) {
+      completed |= runMatrixInstruction(index, group) ? group : 0;
     } else if ((first.group & warp.live & ~group) == 0) {
       exchangeInWarp(lanes, group);
       if (order && first.stop == Stop::WarpSync)
-        order->synchronizeLanes(index, group);
+        order->synchronizeLanes(firstWarp + index, group);
       else if (order)
-        order->meet(index, group);
+        order->meet(firstWarp + index, group);
       completed |= group;
     }
   }
@@ -128,8 +158,9 @@ void BlockRunner::arrive(uint32_t index) {
   else
     barrier.waitingWarps |= 1U << index;
   ++barrier.arrivedWarps;
-  if (order && first.count != 0)
-    barrier.released = order->release(index, warp.live, barrier.released);
+  if (order && (first.count != 0 || block.isClusterExplicit))
+    barrier.released =
+        order->release(firstWarp + index, warp.live, barrier.released);
   barrier.trueVotes += trueVotes;
   barrier.falseVotes += std::popcount(warp.live) - trueVotes;
   barrier.isForAll = first.count == 0;
@@ -138,13 +169,13 @@ void BlockRunner::arrive(uint32_t index) {
 }
 
 void BlockRunner::release(Barrier &barrier) {
-  if (order && barrier.isForAll)
+  if (order && barrier.isForAll && !block.isClusterExplicit)
     order->synchronizeBlock();
   forEachBit(barrier.waitingWarps, [&](uint32_t index) {
     Thread *lanes = lanesOf(index);
     uint32_t live = warps[index].runnable = warps[index].live;
     if (barrier.released)
-      order->acquire(index, live, barrier.released);
+      order->acquire(firstWarp + index, live, barrier.released);
     Stop stop = lanes[std::countr_zero(live)].stop;
     if (stop == Stop::Barrier)
       return;
@@ -156,44 +187,31 @@ void BlockRunner::release(Barrier &barrier) {
   barrier = {};
 }
 
-void BlockRunner::run() {
-  start();
-  std::optional<std::chrono::steady_clock::time_point> stalledAt;
-  for (uint32_t round = 1;; ++round) {
-    uint32_t liveWarps = 0;
-    for (uint32_t index = 0; index < warps.size(); ++index) {
-      Warp &warp = warps[index];
-      resume(index);
-      if (warp.atExchange != 0)
-        exchange(index);
-      else if (warp.live != 0 && warp.atBarrier == warp.live)
-        arrive(index);
-      liveWarps += warp.live != 0;
-    }
-    if (liveWarps == 0)
-      return;
-    // As on a GPU, a barrier for all does not wait for threads that have
-    // exited.
-    for (Barrier &barrier : barriers)
-      if (barrier.isForAll && barrier.arrivedWarps >= liveWarps)
-        release(barrier);
-    if (std::ranges::none_of(warps, &Warp::runnable))
-      failStuck();
-    // What the block spins for is up to another, which may need this core.
-    if (round % 64 == 0 && std::exchange(sawSpin, false)) {
-      fault.throwIfHappened();
-      auto now = std::chrono::steady_clock::now();
-      stalledAt = stalledAt.value_or(now + longestSpin);
-      if (now > *stalledAt) {
-        onStall();
-        stalledAt = now.max();
-      }
-      std::this_thread::yield();
-    }
+void BlockRunner::step(Round &round) {
+  uint32_t liveWarps = 0;
+  advances = 0;
+  for (uint32_t index = 0; index < warps.size(); ++index) {
+    Warp &warp = warps[index];
+    resume(index);
+    if (warp.atExchange != 0)
+      exchange(index);
+    else if (warp.live != 0 && warp.atBarrier == warp.live)
+      arrive(index);
+    liveWarps += warp.live != 0;
   }
+  if (liveWarps == 0)
+    return;
+  // As on a GPU, a barrier for all does not wait for threads that have exited.
+  for (Barrier &barrier : barriers)
+    if (barrier.isForAll && barrier.arrivedWarps >= liveWarps)
+      release(barrier);
+  round.isAnyLive = true;
+  round.isAnyRunnable |= std::ranges::any_of(warps, &Warp::runnable);
+  round.hasAdvanced |= advances != 0;
+  round.hasSpun |= std::exchange(sawSpin, false);
 }
 
-void BlockRunner::failStuck() const {
+std::string BlockRunner::describeWaits() const {
   std::vector<std::string> waits;
   std::set<std::string> places;
   for (size_t index = 0; index < threads.size() && waits.size() < 4; ++index) {
@@ -201,15 +219,20 @@ void BlockRunner::failStuck() const {
     if (thread.stop == Stop::Done)
       continue;
     std::string place =
-        thread.stop >= Stop::ActiveMask
+        thread.stop == Stop::Poll
+            ? block.worker->async->describeWait(block.firstThread + index)
+        : thread.stop == Stop::WarpgroupMatrix
+            ? "a wgmma instruction for all 128 threads of its warpgroup"
+        : thread.stop >= Stop::ActiveMask
             ? "a warp operation for the lanes " + formatAddress(thread.group)
             : concat("barrier ", thread.group, " for ",
                      thread.count ? concat(thread.count) : "all", " threads");
     if (places.insert(place).second)
       waits.push_back(concat("thread ", index, " waits at ", place));
   }
-  fail(Failure::KernelFault, "a barrier can never complete in block (",
-       join(block.index), ") of ", threads.size(), " threads: ", join(waits));
+  return waits.empty() ? ""
+                       : concat("block (", join(block.index), ") of ",
+                                threads.size(), " threads: ", join(waits));
 }
 
 } // namespace mgpu::backend::cpu

@@ -10,14 +10,25 @@ namespace mgpu::backend::cpu {
 
 class BlockRunner {
 public:
-  /// Only the index of `block` may change between runs. `onStall` is called
-  /// once for a block that has long been polling, maybe for one that has not
-  /// started.
-  BlockRunner(const CompiledKernel &code, const Block &block,
-              const Fault &fault, std::function<void()> onStall);
+  /// Only the index of `block` may change between runs. `frames` has room for
+  /// its threads'.
+  BlockRunner(const Block &block, char *frames);
 
-  /// Fails if the threads wait for something that can never happen.
-  void run();
+  /// Takes each thread to its first stop.
+  void start();
+  /// What one turn of each thread that can run has led to.
+  struct Round {
+    bool isAnyLive = false, isAnyRunnable = false;
+    /// A thread has done more than fail a test of a barrier.
+    bool hasAdvanced = false;
+    /// A thread may be waiting for another cluster.
+    bool hasSpun = false;
+  };
+  void step(Round &round);
+
+  uint32_t liveLanes(uint32_t warp) const { return warps[warp].live; }
+  /// For threads that wait for something that can never happen.
+  std::string describeWaits() const;
 
 private:
   /// Masks of lanes.
@@ -40,26 +51,26 @@ private:
     Clock released;
   };
 
-  void start();
   void resume(uint32_t warp);
   void noteStop(Warp &warp, uint32_t lane, Stop stop);
   void exchange(uint32_t warp);
   void arrive(uint32_t warp);
   void release(Barrier &barrier);
-  [[noreturn]] void failStuck() const;
+  bool runMatrixInstruction(uint32_t warp, uint32_t group);
   Thread *lanesOf(uint32_t warp) { return &threads[warp * warpSize]; }
 
   const CompiledKernel &code;
   const Block &block;
-  const Fault &fault;
-  const std::function<void()> onStall;
+  /// Of its first warp in the cluster.
+  const uint32_t firstWarp;
   /// Null without MGPU_CHECK.
   ThreadOrder *const order;
   std::vector<Thread> threads;
-  Scratch frames;
   std::vector<Warp> warps;
   std::array<Barrier, 16> barriers{};
   bool sawSpin = false;
+  /// The turns that threads have taken, less those that ended in a failed test.
+  uint64_t advances = 0;
 };
 
 } // namespace mgpu::backend::cpu

@@ -12,6 +12,8 @@
 
 namespace mgpu::backend::cpu {
 
+constexpr uint32_t largestCluster = 8;
+
 /// What the devices share.
 struct Host {
   /// Maps new memory, or the file if one is given, and makes it known.
@@ -111,6 +113,7 @@ std::unique_ptr<Memory> makeMemory(Context &context);
 std::unique_ptr<Graphs> makeGraphs(Context &context);
 std::unique_ptr<Sharing> makeSharing(Context &context);
 std::unique_ptr<Sparse> makeSparse(Context &context);
+std::unique_ptr<StructuredSparse> makeStructuredSparse(Context &context);
 std::unique_ptr<DensePlan> planDense(Context &context,
                                      const kernels::Product &product);
 std::unique_ptr<Module> loadModule(Context &context, const Image &image,

@@ -1,4 +1,4 @@
-#include "Backend/Cpu/BlockRunner.h"
+#include "Backend/Cpu/ClusterRunner.h"
 #include "Support/Guard.h"
 
 namespace mgpu::backend::cpu {
@@ -63,6 +63,16 @@ public:
                 .aliasSpan = arena.span};
     std::ranges::copy(launch.grid, shape.gridSize.begin());
     std::ranges::copy(launch.block, shape.size.begin());
+    const std::array<uint32_t, 3> cluster = clusterOf(launch);
+    shape.isClusterExplicit = cluster[0] != 0;
+    shape.clusterSize =
+        shape.isClusterExplicit ? cluster : std::array{1U, 1U, 1U};
+    const uint32_t blocksInCluster =
+        shape.clusterSize[0] * shape.clusterSize[1] * shape.clusterSize[2];
+    if (blocksInCluster > 1 &&
+        code.dynamicSharedOffset + launch.sharedBytes > clusterStride)
+      refuse("with its variables aligned, a block of a cluster needs over ",
+             clusterStride, " bytes of workgroup memory");
     const Program &program = launch.hasStrayPointer && !context.host.sanitizer
                                  ? module.checkingReach()
                                  : *module.program;
@@ -79,22 +89,24 @@ public:
       Block block = shape;
       block.arguments = arguments.data();
       block.worker = &worker;
-      runBlocks(block, blocks);
+      worker.sharedBytes =
+          worker.code.dynamicSharedOffset + block.dynamicSharedBytes;
+      runClusters(block, blocks);
     };
-    context.submit(stream,
-                   {.chunkCount = uint64_t(volume(launch.grid)),
-                    .order = launch.cooperative ? Task::Together
-                             : code.polls       ? Task::Ascending
-                                                : Task::Any,
-                    .run = std::move(run)},
-                   [&] {
-                     Footprint footprint("a memref operation");
-                     if (!program.isBuiltIn)
-                       footprint.work = {"kernel '" + code.name + "'",
-                                         module.accessPlaces, shape.gridSize,
-                                         shape.size};
-                     return footprint;
-                   });
+    context.submit(
+        stream,
+        {.chunkCount = uint64_t(volume(launch.grid)) / blocksInCluster,
+         .order = launch.cooperative ? Task::Together
+                  : code.polls       ? Task::Ascending
+                                     : Task::Any,
+         .run = std::move(run)},
+        [&] {
+          Footprint footprint("a memref operation");
+          if (!program.isBuiltIn)
+            footprint.work = {"kernel '" + code.name + "'", module.accessPlaces,
+                              shape.gridSize, shape.size, shape.clusterSize};
+          return footprint;
+        });
   }
 
 private:
@@ -130,49 +142,42 @@ private:
     return freed;
   }
 
-  void runBlocks(Block &block, Chunks &blocks) const {
-    Worker &worker = *block.worker;
-    const CompiledKernel &code = worker.code;
-    Scratch shared(worker.program.dynamicSharedOffset +
-                   block.dynamicSharedBytes);
-    block.shared = shared.data();
-    if (context.host.sanitizer) {
-      leaveSmallLaunchToFirst(**runningWork, blocks);
-      if (blocks.unclaimed() == 0)
-        return;
-      worker.accesses = std::make_unique<Accesses>(worker, block, *runningWork);
-    }
-    std::optional<BlockRunner> runner;
-    if (code.startThread)
-      runner.emplace(code, block, context.fault, [this, &blocks] {
-        context.host.pool.addThread(blocks.queue);
-      });
-    auto runRange = [&](uint64_t begin, uint64_t end) {
-      auto [width, height, depth] = block.gridSize;
-      auto &[x, y, z] = block.index;
-      x = begin % width;
-      y = begin / width % height;
-      z = begin / width / height;
-      for (; begin != end; ++begin) {
-        if (worker.accesses)
-          worker.accesses->beginBlock(begin);
-        if (runner)
-          runner->run();
-        else
-          code.runBlock(&block);
-        x = x + 1 == width ? 0 : x + 1;
-        y = x != 0 ? y : y + 1 == height ? 0 : y + 1;
-        z += x == 0 && y == 0;
-      }
-    };
+  /// The size that the launch gives, or else the kernel.
+  std::array<uint32_t, 3> clusterOf(const Launch &launch) const {
+    std::array<uint32_t, 3> size = code.clusterSize;
+    if (launch.hasClusters())
+      std::ranges::copy(launch.cluster, size.begin());
+    if (code.clusterSize[0] == 0)
+      return size;
+    if (size != code.clusterSize)
+      refuse("the kernel demands clusters of ", join(code.clusterSize, " x "));
+    if (size[0] * size[1] * size[2] > largestCluster)
+      refuse("the kernel's clusters are over the limit of ", largestCluster,
+             " blocks");
+    for (int i = 0; i < 3; ++i)
+      if (launch.grid[i] % size[i] != 0)
+        refuse("grid size ", "xyz"[i], " is not a multiple of the cluster's");
+    return size;
+  }
+
+  void runClusters(const Block &shape, Chunks &clusters) const {
+    const Worker &worker = *shape.worker;
+    if (context.host.sanitizer)
+      leaveSmallLaunchToFirst(**runningWork, clusters);
+    if (clusters.unclaimed() == 0)
+      return;
+    ClusterRunner runner(shape, context.fault, [this, &clusters] {
+      context.host.pool.addThread(clusters.queue);
+    });
     try {
       runGuarded([&] {
-        for (uint64_t begin = 0, end = 0; blocks.claim(begin, end);)
-          runRange(begin, end);
+        for (uint64_t begin = 0, end = 0; clusters.claim(begin, end);)
+          runner.run(begin, end);
       });
     } catch (const BadAddress &crash) {
-      fail(crash.failure, "an illegal memory access in block (",
-           join(block.index), ")",
+      fail(crash.failure, "an illegal memory access in ",
+           shape.isClusterExplicit ? "the cluster of " : "", "block (",
+           join(runner.current().index), ")",
            crash.address ? " at " + worker.describeStray(crash.address)
                          : ", far from any memory",
            ", in '", code.name, "'");

@@ -20,13 +20,6 @@ template <typename Action>
   escapeGuard(message);
 }
 
-std::string describeThread(const Block &block, uint32_t thread) {
-  return concat("block (", join(block.index), "), thread (",
-                thread % block.size[0], ", ",
-                thread / block.size[0] % block.size[1], ", ",
-                thread / block.size[0] / block.size[1], ')');
-}
-
 void failAssertion(const Block &block, uint32_t thread, Address message,
                    Address file, uint32_t line) {
   escapingOnError([&] {
@@ -80,19 +73,28 @@ void freeInKernel(const Block &block, uint32_t thread, Address address) {
   });
 }
 
-/// Calls that member of the worker's Accesses.
+/// Calls that member of the worker's Accesses or Async.
 template <auto member>
 struct Hook;
 
-template <typename Result, typename... Arguments,
-          Result (Accesses::*member)(Arguments...)>
+template <typename Owner, typename Result, typename... Arguments,
+          Result (Owner::*member)(Arguments...)>
 struct Hook<member> {
   [[gnu::noinline]] static Result call(const Block &block,
                                        Arguments... arguments) {
-    return escapingOnError(
-        [&] { return (*block.worker->accesses.*member)(arguments...); });
+    Owner *owner = std::get<Owner *>(
+        std::pair(block.worker->accesses.get(), block.worker->async.get()));
+    return escapingOnError([&] { return (owner->*member)(arguments...); });
   }
 };
+
+uint32_t narrowFloat(double value, uint32_t type, Fit fit, uint32_t saturates) {
+  return encode(Element(type), value, fit, saturates);
+}
+
+double widenFloat(uint32_t bits, uint32_t type) {
+  return decode(Element(type), bits);
+}
 
 template <size_t Bytes>
 const char *readWords(const Block &block, uint32_t thread, Address root,
@@ -132,6 +134,21 @@ DeviceLibrary deviceLibrary() {
       named("mgpu.write8", writeWords<8>),
       named("mgpu.read16", readWords<16>),
       named("mgpu.write16", writeWords<16>),
+      named("mgpu.narrow", narrowFloat),
+      named("mgpu.widen", widenFloat),
+      named("mgpu.async.copy", Hook<&Async::copy>::call),
+      named("mgpu.async.copyBulk", Hook<&Async::copyBulk>::call),
+      named("mgpu.async.copyTensor", Hook<&Async::copyTensor>::call),
+      named("mgpu.async.commit", Hook<&Async::commit>::call),
+      named("mgpu.async.wait", Hook<&Async::wait>::call),
+      named("mgpu.async.initBarrier", Hook<&Async::initBarrier>::call),
+      named("mgpu.async.arrive", Hook<&Async::arrive>::call),
+      named("mgpu.async.arriveAfterCopies",
+            Hook<&Async::arriveAfterCopies>::call),
+      named("mgpu.async.test", Hook<&Async::test>::call),
+      named("mgpu.async.arriveAtCluster", Hook<&Async::arriveAtCluster>::call),
+      named("mgpu.async.testCluster", Hook<&Async::testCluster>::call),
+      named("mgpu.async.requireProduct", Hook<&Async::requireProduct>::call),
       named("mgpu.observe", Hook<&Accesses::observe>::call),
       named("mgpu.fence", Hook<&Accesses::fence>::call),
       named("mgpu.failUnwritten", Hook<&Accesses::failUnwritten>::call),

@@ -60,7 +60,7 @@ const Compiler &loadCompiler(bool isSecondCopy) {
 }
 
 void requireBitcode(const Image &image, const std::string &whyNoGpu) {
-  ImageFormat format = formatOf(image.bytes);
+  ImageFormat format = backend::formatOf(image.bytes);
   if (format == ImageFormat::Bitcode)
     return;
   const char *mend = "compile for it with cubin-format=llvm, or use mgpu-run";

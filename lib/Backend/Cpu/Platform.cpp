@@ -1,3 +1,4 @@
+#include "Backend/Cpu/Async/TensorMap.h"
 #include "Backend/Cpu/Device.h"
 
 namespace mgpu::backend::cpu {
@@ -16,6 +17,8 @@ public:
   Checker *checker() override { return context.host.sanitizer.get(); }
   Sharing *sharing() override { return sharingPart.get(); }
   Sparse &sparse() override { return *sparsePart; }
+  StructuredSparse *structuredSparse() override { return structuredPart.get(); }
+  TensorMapEncoder *tensorMaps() override { return encoder.get(); }
   std::unique_ptr<DensePlan> plan(const kernels::Product &product,
                                   size_t) override {
     return planDense(context, product);
@@ -32,6 +35,9 @@ private:
   std::unique_ptr<Graphs> graphsPart = makeGraphs(context);
   std::unique_ptr<Sharing> sharingPart = makeSharing(context);
   std::unique_ptr<Sparse> sparsePart = makeSparse(context);
+  std::unique_ptr<StructuredSparse> structuredPart =
+      makeStructuredSparse(context);
+  std::unique_ptr<TensorMapEncoder> encoder = makeTensorMapEncoder();
 };
 
 class CpuPlatform final : public Platform {
@@ -57,6 +63,7 @@ public:
         .maxGrid = {INT32_MAX, 65535, 65535},
         .maxBlock = {1024, 1024, 64},
         .maxSharedBytes = 227 * int64_t{1024},
+        .maxClusterBlocks = largestCluster,
         .codeFormat = CodeFormat::Bitcode,
         .loadsBesideKernels = true,
         .usesHostMemory = true};

@@ -12,6 +12,14 @@ static Range findUntracked(Host &host, Address address) {
   return host.sanitizer->meets(allocation) ? Range{} : allocation;
 }
 
+std::string describeThread(const Block &block, uint32_t thread) {
+  thread -= block.firstThread;
+  return concat("block (", join(block.index), "), thread (",
+                thread % block.size[0], ", ",
+                thread / block.size[0] % block.size[1], ", ",
+                thread / block.size[0] / block.size[1], ')');
+}
+
 bool Worker::canReach(Range range) {
   auto holdsIt = [&](Range known) { return known.contains(range); };
   if (range.end < range.begin ||

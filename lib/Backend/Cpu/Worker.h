@@ -3,6 +3,7 @@
 #ifndef MGPU_BACKEND_CPU_WORKER_H
 #define MGPU_BACKEND_CPU_WORKER_H
 
+#include "Backend/Cpu/Async/Async.h"
 #include "Backend/Cpu/Check/Accesses.h"
 #include "Backend/Cpu/Device.h"
 
@@ -25,6 +26,10 @@ struct Worker {
   Address stackTop;
   /// Those of threads that are coroutines.
   Range frames;
+  /// Of each block.
+  size_t sharedBytes = 0;
+  /// Null unless the kernel needs it.
+  std::unique_ptr<Async> async;
   /// Null without MGPU_CHECK.
   std::unique_ptr<Accesses> accesses;
   std::array<Range, 4> reached{};

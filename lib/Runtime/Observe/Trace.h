@@ -44,7 +44,9 @@ void add(const MemorySample &sample);
 /// Covers its own lifetime on the host.
 class Span {
 public:
-  Span(HostSpan::Kind kind, const char *name) : tracer(activeTracer) {
+  /// With no name, it records nothing.
+  Span(HostSpan::Kind kind, const char *name)
+      : tracer(name ? activeTracer : nullptr) {
     if (tracer)
       begin(kind, name);
   }

@@ -104,7 +104,7 @@ void *TensorMaps::onDevice(TiledTensor tensor, const MgpuMemRef *descriptor,
   requireNonNull(box, "the box");
   Device &device = ownerOf(addressOf(descriptor->aligned));
   MemRef memref(tensor.rank, descriptor,
-                encoderOf(device).elementBytes(tensor.dataType));
+                encoderOf(device).bytesOfElement(tensor.dataType));
   if (memref.strides.back() != 1 && memref.sizes.back() != 1)
     refuse("a tensor map needs a memref whose innermost stride is 1, not ",
            memref.strides.back());

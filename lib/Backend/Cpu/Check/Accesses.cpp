@@ -11,30 +11,34 @@ namespace mgpu::backend::cpu {
 /// either.
 static constexpr char localMark = 0x55;
 
-Accesses::Accesses(Worker &worker, const Block &block,
+Accesses::Accesses(Worker &worker, std::span<const Block> blocks,
                    std::shared_ptr<QueuedWork> work)
     : races(*worker.host.sanitizer, std::move(work),
-            block.size[0] * block.size[1] * block.size[2],
+            roundUp(blocks.back().firstThread + threadsOf(blocks.back()),
+                    warpSize),
             /*ignoresOwn=*/worker.program.isBuiltIn),
       worker(worker), sanitizer(*worker.host.sanitizer),
       isBuiltIn(worker.program.isBuiltIn),
-      unwrittenReads(size_t{block.size[0]} * block.size[1] * block.size[2]) {
+      unwrittenReads(blocks.back().firstThread + threadsOf(blocks.back())) {
   const Program &program = worker.program;
-  const Address shared = addressOf(block.shared);
-  allShared.range = {shared, shared + program.dynamicSharedOffset +
-                                 block.dynamicSharedBytes};
-  allShared.addShadow(/*isUnwritten=*/true);
-  auto addShared = [&](const Program::Shared &variable) {
-    Region &region = ownRegions.emplace_back(allShared);
-    region.range = {shared + variable.offset,
-                    shared + variable.offset + variable.bytes};
-    region.name = variable.name;
-    region.place = worker.code.place;
-    region.cells = &allShared.cellOf(region.range.begin);
-    region.unwritten += variable.offset;
-  };
-  std::ranges::for_each(program.sharedVariables, addShared);
-  addShared({"dynamic", program.dynamicSharedOffset, block.dynamicSharedBytes});
+  for (const Block &block : blocks) {
+    const Address shared = addressOf(block.shared);
+    Region &whole = allShared.emplace_back(
+        Region{Region::Shared, {shared, shared + worker.sharedBytes}});
+    whole.addShadow(/*isUnwritten=*/true);
+    auto addShared = [&](const CompiledKernel::Shared &variable) {
+      Region &region = ownRegions.emplace_back(whole);
+      region.range = {shared + variable.offset,
+                      shared + variable.offset + variable.bytes};
+      region.name = variable.name;
+      region.place = worker.code.place;
+      region.cells = &whole.cellOf(region.range.begin);
+      region.unwritten += variable.offset;
+    };
+    std::ranges::for_each(worker.code.sharedVariables, addShared);
+    addShared(
+        {"dynamic", worker.code.dynamicSharedOffset, block.dynamicSharedBytes});
+  }
   for (const Program::Global &global : program.globals)
     if (!global.isWritable)
       ownRegions.push_back({Region::Variable, rangeOf(global), global.name});
@@ -42,7 +46,8 @@ Accesses::Accesses(Worker &worker, const Block &block,
 
 void Accesses::beginBlock(uint64_t index) {
   races.beginBlock(index);
-  std::memset(allShared.unwritten, localMark, allShared.range.size());
+  for (const Region &whole : allShared)
+    std::memset(whole.unwritten, localMark, whole.range.size());
   sharedReleases.clear();
   forgetRemoved();
   stale.clear();
@@ -104,7 +109,7 @@ inline Record Accesses::recordOf(const Access &access) const {
   record.scope = access.site.scope;
   record.place = access.site.place;
   record.thread = access.thread;
-  record.stamp = races.threads.now;
+  record.stamp = asyncStamp ? asyncStamp : races.threads.now;
   return record;
 }
 
@@ -197,7 +202,7 @@ Accesses::locate(Address root, const Access &access) {
   if (std::optional<Races::Race> race = races.add(
           region, recordOf(access), access.address, access.bytes, value))
       [[unlikely]]
-    races.report(region, *race, describe(access));
+    races.report(region, *race, recordOf(access), access.bytes);
 }
 
 const char *Accesses::read(uint32_t thread, Address root, Address address,
@@ -233,15 +238,54 @@ void Accesses::write(uint32_t thread, Address root, Address address,
     region->setUnwritten(address, bytes, unwritten);
     // The host may be polling it.
     if (site.scope == Scope::Device && !site.updates && region->isSeenByHost())
-      races.work->precedesLaterWork = true;
+      races.threads.signalHost(thread, site);
   }
   if (site.scope != Scope::None)
     races.threads.publish(thread, releasesAt(address), address, site);
 }
 
+Clock Accesses::addCopy(uint32_t thread, const AsyncCopy &copy) {
+  Clock done;
+  std::tie(asyncStamp, done) = races.threads.beginAsync("asynchronous copy");
+  Site ofWrite = copy.site;
+  ++ofWrite.number;
+  ofWrite.updates = copy.reduction != Reduction::None;
+  ofWrite.scope = ofWrite.updates ? Scope::Device : Scope::None;
+  for (const auto &[to, from, bytes] : copy.pieces) {
+    const char *marks = from ? read(thread, translate(copy.fromRoot),
+                                    translate(from), bytes, copy.site)
+                             : nullptr;
+    write(thread, translate(copy.toRoot), translate(to), bytes, ofWrite,
+          /*value=*/nullptr, marks);
+    if (marks && (ofWrite.updates || (last && last->kind < Region::Shared &&
+                                      std::memchr(marks, localMark, bytes))))
+      failUnwritten(thread, copy.site);
+  }
+  asyncStamp = 0;
+  return done;
+}
+
+Clock Accesses::addProduct(uint32_t thread, Site site, Address shared,
+                           std::span<const SharedMatrix> operands) {
+  Clock done;
+  std::tie(asyncStamp, done) = races.threads.beginAsync("wgmma");
+  for (const SharedMatrix &matrix : operands) {
+    Address root = 0;
+    matrix.forEachChunk([&](size_t offset, uint32_t, uint32_t) {
+      root = root ? root : shared + offset;
+      if (read(thread, root, shared + offset, SharedMatrix::chunkBytes, site))
+        failUnwritten(thread, site);
+    });
+  }
+  asyncStamp = 0;
+  return done;
+}
+
 Releases &Accesses::releasesAt(Address address) {
-  return allShared.range.contains({address, address + 1}) ? sharedReleases
-                                                          : sanitizer.releases;
+  return Range{allShared.front().range.begin, allShared.back().range.end}
+                 .contains({address, address + 1})
+             ? sharedReleases
+             : sanitizer.releases;
 }
 
 void Accesses::observe(uint32_t thread, Address address, Site site) {

@@ -4,14 +4,16 @@
 #ifndef MGPU_BACKEND_CPU_CHECK_ACCESSES_H
 #define MGPU_BACKEND_CPU_CHECK_ACCESSES_H
 
+#include "Backend/Cpu/Async/Copy.h"
 #include "Backend/Cpu/Check/Races.h"
+#include "Backend/Cpu/Matrix/Products.h"
 
 namespace mgpu::backend::cpu {
 
 class Accesses {
 public:
-  /// For a kernel's blocks. Only the index of `block` may change.
-  Accesses(Worker &worker, const Block &block,
+  /// For a cluster's blocks, of which only the indices may change.
+  Accesses(Worker &worker, std::span<const Block> blocks,
            std::shared_ptr<QueuedWork> work);
 
   void beginBlock(uint64_t index);
@@ -48,7 +50,7 @@ public:
                             site.place << Record::placeShift |
                             (IsWrite ? Record::writeBit : 0) |
                             Record::wholeWord;
-    const Stamp settled = known.isShared ? races.threads.barrier : orderedBelow;
+    const Stamp settled = known.isShared ? races.threads.settled : orderedBelow;
     Cell *cells = known.cells + offset / wordBytes;
     for (size_t at = 0; at < Bytes; at += wordBytes, ++cells) {
       const int slot =
@@ -69,6 +71,12 @@ public:
   void fence(uint32_t thread, Site site) { races.threads.fence(thread, site); }
   /// The thread is about to compute with what an earlier read gave.
   void failUnwritten(uint32_t thread, Site use);
+
+  /// For what a thread begins, and only a wait ends. Each gives the clock of
+  /// that.
+  Clock addCopy(uint32_t thread, const AsyncCopy &copy);
+  Clock addProduct(uint32_t thread, Site site, Address shared,
+                   std::span<const SharedMatrix> operands);
 
   void addPrivate(uint32_t thread, Address begin, size_t bytes, char *unwritten,
                   Site site);
@@ -120,8 +128,9 @@ private:
   const bool isBuiltIn;
   const Stamp orderedBelow = races.work->orderedBelow;
 
-  Region allShared{Region::Shared};
-  /// The variables in that, and the module's constants.
+  /// One for each block.
+  std::vector<Region> allShared;
+  /// The variables in those, and the module's constants.
   std::vector<Region> ownRegions;
   std::vector<std::deque<Region>> privates;
   Releases sharedReleases;
@@ -134,6 +143,8 @@ private:
   std::map<Address, std::shared_ptr<const Region>> held;
   std::vector<std::shared_ptr<const Region>> stale;
   const Region *last = nullptr;
+  /// Unless it is 0, accesses are of that instruction.
+  Stamp asyncStamp = 0;
 };
 
 } // namespace mgpu::backend::cpu

@@ -61,7 +61,7 @@ private:
       return nullptr;
     if (auto race = races.add(*region, recordOf(isWrite), begin, bytes,
                               /*value=*/nullptr))
-      races.report(*region, *race, races.describe(recordOf(isWrite)));
+      races.report(*region, *race, recordOf(isWrite));
     return region;
   }
 

@@ -17,10 +17,16 @@ void Races::beginBlock(uint64_t index) {
 }
 
 Races::Owner Races::lookUp(Stamp stamp) {
-  const auto [begin, end, other] = streams.segmentOf(stamp);
-  const Owner owner = other == work                       ? Owner::OwnWork
-                      : !other || precedes(*other, *work) ? Owner::EarlierWork
-                                                          : Owner::OtherWork;
+  auto [begin, end, other] = streams.segmentOf(stamp);
+  Owner owner = other == work                       ? Owner::OwnWork
+                : !other || precedes(*other, *work) ? Owner::EarlierWork
+                                                    : Owner::OtherWork;
+  if (owner == Owner::OtherWork) {
+    const Stamp signalled = std::clamp(
+        std::min<Stamp>(other->signalledBelow, work->floor), begin, end);
+    owner = stamp < signalled ? Owner::EarlierWork : owner;
+    (stamp < signalled ? end : begin) = signalled;
+  }
   auto *grown = std::ranges::find(segments, begin, &KnownSegment::begin);
   (grown != segments.end()
        ? *grown
@@ -40,8 +46,8 @@ inline Races::Owner Races::ownerOf(Stamp stamp) {
 /// The farther apart two accesses are, the fewer barriers come after both.
 inline int Races::distance(Record one, Record other) const {
   if (one.stamp == other.stamp)
-    return one.thread / warpSize != other.thread / warpSize;
-  return (one.stamp < work->floor) == (other.stamp < work->floor) ? 2 : 3;
+    return std::bit_width(uint32_t(one.thread ^ other.thread));
+  return (one.stamp < work->floor) == (other.stamp < work->floor) ? 32 : 33;
 }
 
 /// Gives an access that races with it, or none.
@@ -135,10 +141,10 @@ std::optional<Races::Race> Races::add(const Region &region, Record access,
   return std::nullopt;
 }
 
-static std::string coordinatesOf(uint64_t index,
-                                 const std::array<uint32_t, 3> &size) {
-  return concat('(', index % size[0], ", ", index / size[0] % size[1], ", ",
-                index / size[0] / size[1], ')');
+static std::array<uint32_t, 3>
+coordinatesOf(uint64_t index, const std::array<uint32_t, 3> &size) {
+  return {uint32_t(index % size[0]), uint32_t(index / size[0] % size[1]),
+          uint32_t(index / size[0] / size[1])};
 }
 
 std::string Races::describe(Record access, size_t bytes) {
@@ -155,21 +161,44 @@ std::string Races::describe(Record access, size_t bytes) {
       bytes == 0 ? "" : concat(" of ", bytes, bytes == 1 ? " byte" : " bytes"));
   if (!owner.isKernel())
     return concat(what, " by ", owner.name, at);
+  const StreamOrder::Run run = streams.runOf(access.stamp);
+  const auto [width, height, depth] = owner.blockSize;
+  const uint32_t threadsInBlock =
+      roundUp(size_t{width} * height * depth, warpSize);
+  std::array<uint32_t, 3> clusters{};
+  std::ranges::transform(owner.gridSize, owner.clusterSize, clusters.begin(),
+                         std::divides());
+  std::array<uint32_t, 3> block =
+      coordinatesOf(access.thread / threadsInBlock, owner.clusterSize);
+  for (size_t i = 0; i < block.size(); ++i)
+    block[i] += coordinatesOf(run.index, clusters)[i] * owner.clusterSize[i];
   return concat(
-      what, at, " by thread ", coordinatesOf(access.thread, owner.blockSize),
-      " of block ",
-      coordinatesOf(streams.runOf(access.stamp).index, owner.gridSize), " of ",
-      owner.name);
+      what, run.instruction ? concat(" by the ", run.instruction) : "", at,
+      run.instruction ? " of" : " by", " thread (",
+      join(coordinatesOf(access.thread % threadsInBlock, owner.blockSize)),
+      ") of block (", join(block), ") of ", owner.name);
 }
 
-void Races::report(const Region &region, Race race, const std::string &later) {
-  const Stamp stamp = race.earlier.stamp;
-  fail(Failure::KernelFault, findingPrefix, "a race ",
-       threads.isOwn(stamp) ? "within a block: no barrier orders "
-       : ownerOf(stamp) == Owner::OwnWork
-           ? "between blocks: no fences and atomics order "
-           : "between streams: no token, event or wait orders ",
-       describe(race.earlier), " and ", later, ", at offset ",
+const char *Races::nameRace(Record earlier, Record later) {
+  if (!threads.isOwn(earlier.stamp) && ownerOf(earlier.stamp) != Owner::OwnWork)
+    return "a race between streams: no token, event or wait orders ";
+  const StreamOrder::Run one = streams.runOf(earlier.stamp),
+                         other = streams.runOf(later.stamp);
+  if (one.index != other.index)
+    return "a race between blocks: no fences and atomics order ";
+  if (one.instruction && !later.isWrite)
+    return "a read before its copy's wait: nothing orders ";
+  if (one.instruction || (other.instruction && later.isWrite))
+    return "a buffer overwritten while in use: nothing orders ";
+  return work->clusterSize == std::array{1U, 1U, 1U}
+             ? "a race within a block: no barrier orders "
+             : "a race within a cluster: no barrier orders ";
+}
+
+void Races::report(const Region &region, Race race, Record later,
+                   size_t bytes) {
+  fail(Failure::KernelFault, findingPrefix, nameRace(race.earlier, later),
+       describe(race.earlier), " and ", describe(later, bytes), ", at offset ",
        race.address - region.range.begin, " of ", region.describe());
 }
 

@@ -24,7 +24,7 @@ public:
 
   /// Stamps below it are of accesses that precede all that the block does now.
   Stamp settledIn(const Region &region) const {
-    return region.kind == Region::Shared ? threads.barrier : work->orderedBelow;
+    return region.kind == Region::Shared ? threads.settled : work->orderedBelow;
   }
 
   /// For a plain access to a whole word: the slot for its record in the usual
@@ -55,11 +55,10 @@ public:
     if (!isAlone)
       return unusual;
     // As `distance` would have it.
-    const uint64_t pair = (first ^ second) >> Record::warpShift,
-                   own = (first ^ access) >> Record::warpShift;
-    constexpr int warpBits = Record::stampShift - Record::warpShift;
-    return (pair == 0 ? own != 0
-                      : pair >> warpBits == 0 && own >> warpBits != 0)
+    const uint64_t pair = (first ^ second) >> Record::threadShift,
+                   own = (first ^ access) >> Record::threadShift;
+    constexpr int threadBits = Record::stampShift - Record::threadShift;
+    return pair >> threadBits == 0 && pair < std::min(own, own ^ pair)
                ? 2
                : notNeeded;
   }
@@ -72,8 +71,8 @@ public:
   /// "a write at a.mlir:3 by thread (1, 0, 0) of block (0, 0, 0) of kernel
   /// 'k'".
   std::string describe(Record access, size_t bytes = 0);
-  [[noreturn]] void report(const Region &region, Race race,
-                           const std::string &later);
+  [[noreturn]] void report(const Region &region, Race race, Record later,
+                           size_t bytes = 0);
 
   const std::shared_ptr<QueuedWork> work;
   ThreadOrder threads;
@@ -88,6 +87,7 @@ private:
   };
 
   Owner ownerOf(Stamp stamp);
+  const char *nameRace(Record earlier, Record later);
   Owner lookUp(Stamp stamp);
   Record addToWord(const Region &region, Record access, Address address,
                    size_t count, const char *value);

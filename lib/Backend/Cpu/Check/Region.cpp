@@ -49,7 +49,8 @@ const char *Region::scanUnwritten(Address address, size_t bytes) const {
   bool isAnyLeft = false;
   for (Address at = address; at < address + bytes; ++at) {
     const Address word = roundDown(at, wordBytes);
-    if (word + wordBytes > range.end ||
+    // The host may well have written a byte of -1.
+    if (word + wordBytes > range.end || *elementsAt<int8_t>(at) == -1 ||
         *elementsAt<uint32_t>(word) != unwrittenWord)
       marks[at - address] = 0;
     isAnyLeft |= marks[at - address] != 0;

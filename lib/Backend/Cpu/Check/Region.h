@@ -15,8 +15,7 @@ namespace mgpu::backend::cpu {
 struct Record {
   /// Where the fields lie in its bits.
   static constexpr uint64_t wholeWord = 0xf, writeBit = 0x10;
-  static constexpr int placeShift = 7, threadShift = 18, warpShift = 23,
-                       stampShift = 32;
+  static constexpr int placeShift = 7, threadShift = 18, stampShift = 32;
 
   uint64_t bytes : 4;
   uint64_t isWrite : 1;

@@ -105,7 +105,8 @@ StreamClock StreamOrder::clockOf(const Fault &device) {
 }
 
 Stamp StreamOrder::takeStamps(const std::shared_ptr<QueuedWork> &work,
-                              Stamp block, uint64_t index, uint32_t count) {
+                              Stamp block, uint64_t index, uint32_t count,
+                              const char *instruction) {
   Lock lock(mutex);
   if (count > UINT32_MAX - nextStamp)
     fail(Failure::KernelFault, "MGPU_CHECK cannot follow more than 2^32 blocks "
@@ -114,7 +115,7 @@ Stamp StreamOrder::takeStamps(const std::shared_ptr<QueuedWork> &work,
   if (segments.empty() || segments.back().work != work)
     segments.push_back({first, first, work});
   segments.back().end = nextStamp;
-  runs.push_back({first, block ? block : first, index});
+  runs.push_back({first, block ? block : first, index, instruction});
   return first;
 }
 

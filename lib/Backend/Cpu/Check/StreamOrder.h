@@ -26,7 +26,7 @@ struct Work {
   /// For a kernel, those of its program; for other work, only its own.
   std::shared_ptr<const std::vector<std::string>> places;
   /// All 0 unless it is one of the program's kernels.
-  std::array<uint32_t, 3> gridSize{}, blockSize{};
+  std::array<uint32_t, 3> gridSize{}, blockSize{}, clusterSize{};
   bool isUpload = false;
 
   bool isKernel() const { return blockSize[0] != 0; }
@@ -44,8 +44,9 @@ struct QueuedWork : Work {
   Stamp floor = 0, orderedBelow = 0;
   std::atomic<bool> hasBegun = false;
   std::atomic<bool> isAwaited = false;
-  /// The host may know of it without a wait.
-  std::atomic<bool> precedesLaterWork = false;
+  bool precedesLaterWork = false;
+  /// Through a flag, the host may know of its accesses with lower stamps.
+  std::atomic<Stamp> signalledBelow = 0;
 };
 
 class StreamOrder {
@@ -55,10 +56,13 @@ public:
     Stamp begin = 0, end = 0;
     std::shared_ptr<const QueuedWork> work;
   };
-  /// Stamps of one block, which is known by its first.
+  /// Stamps of one block or cluster, which is known by its first. An
+  /// asynchronous instruction counts as a block of its own.
   struct Run {
     Stamp begin, block;
     uint64_t index;
+    /// Null, or such an instruction's name.
+    const char *instruction;
   };
 
   std::shared_ptr<QueuedWork> add(const TaskQueue &stream, const Work &work);
@@ -72,7 +76,8 @@ public:
 
   /// Gives the first of `count` new stamps. `block` is 0 for a block's first.
   Stamp takeStamps(const std::shared_ptr<QueuedWork> &work, Stamp block,
-                   uint64_t index, uint32_t count);
+                   uint64_t index, uint32_t count,
+                   const char *instruction = nullptr);
   /// Without work if the host has waited for it.
   Segment segmentOf(Stamp stamp);
   Run runOf(Stamp stamp);

@@ -39,21 +39,47 @@ struct Knowledge {
   mutable std::array<Clock, 2> parts;
 };
 
-static Clock make(Knowledge *made, Clock one, Clock other) {
+static Clock make(const Knowledge &own, Clock one = nullptr,
+                  Clock other = nullptr) {
+  auto made = std::make_shared<Knowledge>(own);
   made->parts = {std::move(one), std::move(other)};
   for (const Clock &part : made->parts)
     made->highest = std::max(made->highest, part ? part->highest : 0);
-  return Clock(made);
+  return made;
 }
 
-static Clock join(const Clock &one, const Clock &other) {
+Clock unite(const Clock &one, const Clock &other) {
   if (!one || !other || one == other)
     return one ? one : other;
   if (one->parts[0] == other || one->parts[1] == other)
     return one;
   if (other->parts[0] == one || other->parts[1] == one)
     return other;
-  return make(new Knowledge, one, other);
+  return make({}, one, other);
+}
+
+/// Rebuilds a clock from the last part for each set of lanes, and counts those.
+static size_t compact(Clock &clock) {
+  std::map<std::tuple<Stamp, uint32_t, uint32_t>, Stamp> lasts;
+  std::unordered_set<const Knowledge *> seen;
+  for (std::vector<const Knowledge *> left = {clock.get()}; !left.empty();) {
+    const Knowledge *part = left.back();
+    left.pop_back();
+    if (!part || !seen.insert(part).second)
+      continue;
+    left.insert(left.end(), {part->parts[0].get(), part->parts[1].get()});
+    if (part->block != 0) {
+      Stamp &below = lasts[{part->block, part->warp, part->lanes}];
+      below = std::max(below, part->below);
+    }
+  }
+  Clock rebuilt;
+  for (const auto &[whose, below] : lasts) {
+    const auto [block, warp, lanes] = whose;
+    rebuilt = make({block, below, warp, lanes}, std::move(rebuilt));
+  }
+  clock = std::move(rebuilt);
+  return lasts.size();
 }
 
 void Releases::add(Address address, Stamp block, const Clock &inBlock,
@@ -61,10 +87,21 @@ void Releases::add(Address address, Stamp block, const Clock &inBlock,
   Lock lock(mutex);
   isEmpty = false;
   Released &released = all[address];
-  released.onDevice = join(released.onDevice, onDevice);
+  if (released.block != block)
+    released.inBlock = nullptr;
+  const bool areSame =
+      inBlock == onDevice && released.inBlock == released.onDevice;
+  released.onDevice = unite(released.onDevice, onDevice);
   released.inBlock =
-      released.block == block ? join(released.inBlock, inBlock) : inBlock;
+      areSame ? released.onDevice : unite(released.inBlock, inBlock);
   released.block = block;
+  if (--released.addsLeft != 0)
+    return;
+  released.addsLeft = 256 + 4 * compact(released.onDevice);
+  if (areSame)
+    released.inBlock = released.onDevice;
+  else
+    released.addsLeft += 4 * compact(released.inBlock);
 }
 
 std::pair<Clock, Clock> Releases::find(Address address, Stamp block) {
@@ -93,26 +130,27 @@ ThreadOrder::ThreadOrder(StreamOrder &streams, std::shared_ptr<QueuedWork> work,
 
 void ThreadOrder::beginBlock(uint64_t number) {
   blockIndex = number;
-  first = now = barrier = chunkBegin =
+  first = now = barrier = settled = chunkBegin =
       streams.takeStamps(work, /*block=*/0, blockIndex, /*count=*/1);
   chunkEnd = first + 1;
   earlierChunks.clear();
   threads.clear();
-  usesAtomics = false;
+  knowsOthers = hasAsync = false;
 }
 
 bool ThreadOrder::wasOwn(Stamp stamp) const {
-  return std::ranges::any_of(earlierChunks, [&](auto chunk) {
-    return chunk.first <= stamp && stamp < chunk.second;
-  });
+  auto after =
+      std::ranges::upper_bound(earlierChunks, std::pair(stamp, UINT32_MAX));
+  return after != earlierChunks.begin() && stamp < after[-1].second;
 }
 
 /// Gives a stamp above all that the block has used.
 Stamp ThreadOrder::tick() {
-  if (++now != chunkEnd)
-    return now;
+  return ++now != chunkEnd ? now : beginChunk(2 * (chunkEnd - chunkBegin));
+}
+
+Stamp ThreadOrder::beginChunk(uint32_t count) {
   earlierChunks.emplace_back(chunkBegin, chunkEnd);
-  const uint32_t count = 2 * (chunkEnd - chunkBegin);
   chunkBegin = streams.takeStamps(work, first, blockIndex, count);
   chunkEnd = chunkBegin + count;
   return now = chunkBegin;
@@ -124,10 +162,17 @@ ThreadOrder::ThreadState &ThreadOrder::stateOf(uint32_t thread) {
 }
 
 bool ThreadOrder::isKnown(Stamp stamp, uint32_t earlier, uint32_t thread) {
-  constexpr size_t longestSearch = 64;
   if (threads.empty() || !threads[thread].known)
     return false;
-  const Clock &clock = threads[thread].known;
+  const auto question = std::tie(threads[thread].known, stamp, earlier);
+  if (question != lastKnown && !search(threads[thread].known, stamp, earlier))
+    return false;
+  lastKnown = question;
+  return true;
+}
+
+bool ThreadOrder::search(const Clock &clock, Stamp stamp, uint32_t earlier) {
+  constexpr size_t longestSearch = 64;
   const Stamp block = isOwn(stamp) ? first : streams.runOf(stamp).block;
   if (clock->covers(block, stamp, earlier))
     return true;
@@ -174,16 +219,17 @@ bool ThreadOrder::isKnown(Stamp stamp, uint32_t earlier, uint32_t thread) {
 
 void ThreadOrder::synchronizeBlock() {
   barrier = tick();
+  settled = hasAsync ? settled : barrier;
   // Then all that the threads know is of this block.
-  if (!usesAtomics)
+  if (!knowsOthers)
     return threads.clear();
   // A fence on one side of the barrier serves an atomic on the other.
   ThreadState all;
   for (ThreadState &thread : threads) {
-    all.known = join(all.known, thread.known);
+    all.known = unite(all.known, thread.known);
     for (size_t scope : {0, 1}) {
-      all.fenced[scope] = join(all.fenced[scope], thread.fenced[scope]);
-      all.inherited[scope] = join(all.inherited[scope], thread.pending(scope));
+      all.fenced[scope] = unite(all.fenced[scope], thread.fenced[scope]);
+      all.inherited[scope] = unite(all.inherited[scope], thread.pending(scope));
     }
   }
   std::ranges::fill(threads, all);
@@ -192,13 +238,13 @@ void ThreadOrder::synchronizeBlock() {
 Clock ThreadOrder::release(uint32_t warp, uint32_t lanes, const Clock &others) {
   Clock known;
   forEachBit(lanes, [&](uint32_t lane) {
-    known = join(known, stateOf(warp * warpSize + lane).known);
+    known = unite(known, stateOf(warp * warpSize + lane).known);
   });
   // The new one has all of such a one's own accesses.
   if (known && known->block == first && known->warp == warp &&
       (known->lanes & ~lanes) == 0)
-    known = join(known->parts[0], known->parts[1]);
-  return make(new Knowledge{first, tick(), warp, lanes}, known, others);
+    known = unite(known->parts[0], known->parts[1]);
+  return make({first, tick(), warp, lanes}, known, others);
 }
 
 void ThreadOrder::acquire(uint32_t warp, uint32_t lanes, const Clock &clock) {
@@ -206,9 +252,20 @@ void ThreadOrder::acquire(uint32_t warp, uint32_t lanes, const Clock &clock) {
   forEachBit(lanes, [&](uint32_t lane) {
     Clock &known = stateOf(warp * warpSize + lane).known;
     if (known != before)
-      after = join(before = known, clock);
+      after = unite(before = known, clock);
     known = after;
   });
+}
+
+void ThreadOrder::acquire(uint32_t thread, const Clock &clock) {
+  acquire(thread / warpSize, 1U << thread % warpSize, clock);
+}
+
+std::pair<Stamp, Clock> ThreadOrder::beginAsync(const char *instruction) {
+  knowsOthers = hasAsync = true;
+  const Stamp stamp = streams.takeStamps(work, /*block=*/0, blockIndex,
+                                         /*count=*/1, instruction);
+  return {stamp, make({stamp, stamp + 1, Knowledge::allWarps})};
 }
 
 void ThreadOrder::synchronizeLanes(uint32_t warp, uint32_t lanes) {
@@ -228,28 +285,34 @@ void ThreadOrder::meet(uint32_t warp, uint32_t lanes) {
 Clock ThreadOrder::ThreadState::pending(size_t scope) const {
   Clock all = inherited[scope];
   for (const auto &[address, clocks] : observed)
-    all = join(all, clocks[scope]);
+    all = unite(all, clocks[scope]);
   return all;
 }
 
-/// With what the block's last barrier has told the thread.
 Clock ThreadOrder::snapshot(uint32_t thread) {
   return release(thread / warpSize, 1U << thread % warpSize,
-                 Clock(new Knowledge{first, barrier, Knowledge::allWarps}));
+                 make({first, barrier, Knowledge::allWarps}));
 }
 
 void ThreadOrder::fence(uint32_t thread, Site site) {
-  usesAtomics = true;
+  knowsOthers = true;
   ThreadState &state = stateOf(thread);
   const size_t scopes = site.scope == Scope::Device ? 2 : 1;
+  const bool isForDevice = site.scope == Scope::Device;
+  // All that comes back now, and to keep both would keep every old part alive.
+  if (site.acquires && isForDevice && state.known == state.knownAtFence &&
+      state.observed.contains(state.updated))
+    state.known = nullptr;
   for (size_t scope = 0; site.acquires && scope < scopes; ++scope)
-    state.known = join(state.known, state.pending(scope));
-  if (site.acquires && site.scope == Scope::Device) {
+    state.known = unite(state.known, state.pending(scope));
+  if (site.acquires && isForDevice) {
     state.observed.clear();
     state.inherited = {};
   }
   if (site.releases)
     std::fill_n(state.fenced.begin(), scopes, snapshot(thread));
+  state.knownAtFence = site.releases && isForDevice ? state.known : nullptr;
+  state.updated = 0;
 }
 
 void ThreadOrder::publish(uint32_t thread, Releases &releases, Address address,
@@ -259,9 +322,16 @@ void ThreadOrder::publish(uint32_t thread, Releases &releases, Address address,
     released = threads[thread].fenced;
   if (site.releases)
     released.fill(snapshot(thread));
+  if (released[1] && site.updates && site.scope == Scope::Device)
+    stateOf(thread).updated = address;
   if (released[0])
     releases.add(address, first, released[0],
                  site.scope == Scope::Device ? released[1] : nullptr);
+}
+
+void ThreadOrder::signalHost(uint32_t thread, Site site) {
+  if (site.releases || (!threads.empty() && threads[thread].fenced[1]))
+    work->signalledBelow = beginChunk(/*count=*/1);
 }
 
 void ThreadOrder::observe(uint32_t thread, Releases &releases, Address address,
@@ -271,13 +341,13 @@ void ThreadOrder::observe(uint32_t thread, Releases &releases, Address address,
     onDevice = nullptr;
   if (!inBlock && !onDevice)
     return;
-  usesAtomics = true;
+  knowsOthers = true;
   ThreadState &state = stateOf(thread);
   const std::array seen = {inBlock, onDevice};
   if (!site.acquires)
     state.observed[address] = seen;
   else if (std::exchange(state.lastAcquired, seen) != seen)
-    state.known = join(join(state.known, inBlock), onDevice);
+    state.known = unite(unite(state.known, inBlock), onDevice);
 }
 
 } // namespace mgpu::backend::cpu

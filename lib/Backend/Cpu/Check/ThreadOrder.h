@@ -1,5 +1,6 @@
 // The order that barriers, fences and atomics give to the accesses of a block's
 // threads, as PTX's memory model has it. One serves the blocks of one worker.
+// The blocks of a cluster count as one.
 
 #ifndef MGPU_BACKEND_CPU_CHECK_THREADORDER_H
 #define MGPU_BACKEND_CPU_CHECK_THREADORDER_H
@@ -15,6 +16,7 @@ namespace mgpu::backend::cpu {
 /// An immutable set of accesses, made of others. Null is the empty set.
 struct Knowledge;
 using Clock = std::shared_ptr<const Knowledge>;
+Clock unite(const Clock &one, const Clock &other);
 
 /// What has been released through each address. Thread safe.
 class Releases {
@@ -29,6 +31,8 @@ private:
   struct Released {
     Clock onDevice, inBlock;
     Stamp block;
+    /// Until those are compacted.
+    size_t addsLeft = 256;
   };
 
   std::atomic<bool> isEmpty = true;
@@ -64,16 +68,26 @@ public:
   Clock release(uint32_t warp, uint32_t lanes, const Clock &others);
   void acquire(uint32_t warp, uint32_t lanes, const Clock &clock);
 
+  /// The same for one thread, with what the block's last barrier has told it.
+  Clock snapshot(uint32_t thread);
+  void acquire(uint32_t thread, const Clock &clock);
+  /// Gives the stamp of an asynchronous instruction, and the clock of its end.
+  std::pair<Stamp, Clock> beginAsync(const char *instruction);
+
   void fence(uint32_t thread, Site site);
   /// These are for atomic and volatile accesses: before a write, and after a
   /// read.
   void publish(uint32_t thread, Releases &releases, Address address, Site site);
   void observe(uint32_t thread, Releases &releases, Address address, Site site);
+  /// Before a store to a flag that the host may be polling.
+  void signalHost(uint32_t thread, Site site);
 
   /// The block's first stamp, and its latest.
   Stamp first = 0, now = 0;
   /// All of its lower stamps are before its last full barrier.
   Stamp barrier = 0;
+  /// So are those of its asynchronous instructions, below this.
+  Stamp settled = 0;
 
 private:
   /// Each array has one for the block's scope, and one for the device's.
@@ -89,12 +103,17 @@ private:
     std::array<Clock, 2> inherited;
     /// A thread that polls acquires the same again and again.
     std::array<Clock, 2> lastAcquired;
+    /// What it knew at its last fence for the device, and where it has since
+    /// released that with an update, or 0.
+    Clock knownAtFence;
+    Address updated = 0;
   };
 
+  bool search(const Clock &clock, Stamp stamp, uint32_t earlier);
   bool wasOwn(Stamp stamp) const;
   Stamp tick();
+  Stamp beginChunk(uint32_t count);
   ThreadState &stateOf(uint32_t thread);
-  Clock snapshot(uint32_t thread);
 
   StreamOrder &streams;
   const std::shared_ptr<QueuedWork> work;
@@ -106,8 +125,10 @@ private:
   /// Empty while no thread knows more than that.
   std::vector<ThreadState> threads;
   std::vector<Stamp> metAt;
-  bool usesAtomics = false;
+  bool knowsOthers = false, hasAsync = false;
 
+  /// Neighbouring words mostly ask the same.
+  std::tuple<Clock, Stamp, uint32_t> lastKnown;
   /// The last clock that took long to search, with its parts by their block.
   Clock indexed;
   std::unordered_map<Stamp, std::vector<const Knowledge *>> index;

@@ -66,6 +66,11 @@ bool isOfLibdevice(const Function &function) {
          function.getName().starts_with("__internal_");
 }
 
+bool isOperandsBuffer(const Value *root) {
+  const auto *variable = dyn_cast<AllocaInst>(root);
+  return variable && variable->hasMetadata(operandsMark);
+}
+
 bool isLifetimeMarkOrHint(const CallBase &call) {
   const auto *intrinsic = dyn_cast<IntrinsicInst>(&call);
   return intrinsic && (intrinsic->isAssumeLikeIntrinsic() ||
@@ -155,7 +160,8 @@ public:
     for (const Access &access : accesses) {
       if (checks == Checks::All)
         checkFully(access);
-      else if (checks && access.bytes)
+      else if (checks && access.bytes &&
+               !isInSharedSpace((*access.pointer)->getType()))
         checkReach(access);
     }
     for (const Access &access : accesses)
@@ -176,14 +182,11 @@ private:
   /// What needs neither a twin nor a check.
   bool isTrusted(const Value *root) const {
     const auto *argument = dyn_cast<Argument>(root);
-    return (argument && (argument->hasByValAttr() ||
+    return isOperandsBuffer(root) ||
+           (argument && (argument->hasByValAttr() ||
                          argument->getArgNo() ==
                              function.arg_size() - threadParameterCount)) ||
            (checks != Checks::All && isa<AllocaInst, GlobalValue>(root));
-  }
-
-  static Value *wordOf(IRBuilder<> &builder, Site site) {
-    return builder.getInt32(std::bit_cast<uint32_t>(site));
   }
 
   void checkReach(const Access &access) {
@@ -202,7 +205,7 @@ private:
     Builder builder(before);
     builder.callDevice("reach", builder.getVoidTy(),
                        {*access.pointer, access.bytes,
-                        wordOf(builder, sites.of(access.user()))});
+                        builder.wordOf(sites.of(access.user()))});
   }
 
   /// Before anything else uses the loads. Their marks are given an address
@@ -265,7 +268,7 @@ private:
                          is_contained({4U, 8U, 16U}, known->getZExtValue());
     const std::string size =
         isUsual ? std::to_string(known->getZExtValue()) : "";
-    Value *root = access.twin.root, *word = wordOf(builder, site);
+    Value *root = access.twin.root, *word = builder.wordOf(site);
     if (access.isWrite)
       checkWrite(builder, access, word, size);
     else if (isUsual)
@@ -283,7 +286,7 @@ private:
     if (site.scope != Scope::None && !isa<StoreInst>(user))
       Builder(user.getNextNode())
           .callDevice("observe", builder.getVoidTy(),
-                      {pointer, wordOf(builder, site)});
+                      {pointer, builder.wordOf(site)});
   }
 
   void checkWrite(Builder &builder, const Access &access, Value *site,
@@ -341,16 +344,20 @@ private:
             variable.getAllocatedType())));
     builder.callDevice(
         "addPrivate", builder.getVoidTy(),
-        {&variable, bytes, unwritten, wordOf(builder, sites.of(variable))});
+        {&variable, bytes, unwritten, builder.wordOf(sites.of(variable))});
   }
 
   void finishChecks(ArrayRef<Instruction *> original) {
     for (Instruction *instruction : original) {
-      if (auto *variable = dyn_cast<AllocaInst>(instruction))
-        addPrivate(*variable);
+      if (isa<AllocaInst>(instruction) && !isOperandsBuffer(instruction))
+        addPrivate(*cast<AllocaInst>(instruction));
+      if (auto *store = dyn_cast<StoreInst>(instruction);
+          store && marks.contains(store->getValueOperand()) &&
+          isOperandsBuffer(getUnderlyingObject(store->getPointerOperand())))
+        computing.emplace_back(store, marks[store->getValueOperand()]);
       if (Builder builder(instruction); isa<FenceInst>(instruction))
         builder.callDevice("fence", builder.getVoidTy(),
-                           wordOf(builder, sites.of(*instruction)));
+                           builder.wordOf(sites.of(*instruction)));
       // Variables must not share their bytes.
       if (instruction->isLifetimeStartOrEnd())
         instruction->eraseFromParent();
@@ -360,7 +367,7 @@ private:
       Builder builder(SplitBlockAndInsertIfThen(isAnyMarked(before, marked),
                                                 user, /*Unreachable=*/false));
       builder.callDevice("failUnwritten", builder.getVoidTy(),
-                         wordOf(builder, sites.of(*user)));
+                         builder.wordOf(sites.of(*user)));
     }
   }
 

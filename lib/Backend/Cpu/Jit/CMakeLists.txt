@@ -1,15 +1,23 @@
 add_library(mgpu-cpu MODULE
   Accesses.cpp
+  AsyncIntrinsics.cpp
   Entries.cpp
   Functions.cpp
+  IntegerIntrinsics.cpp
   Libdevice.cpp
   Lines.cpp
   MathIntrinsics.cpp
+  MatrixIntrinsics.cpp
+  Narrowing.cpp
   Object.cpp
+  PendingProducts.cpp
   Plugin.cpp
   Pointers.cpp
+  Ptx.cpp
+  PtxArithmetic.cpp
   Retarget.cpp
   Rounding.cpp
+  Shared.cpp
   ThreadIntrinsics.cpp
   Unwritten.cpp)
 target_link_libraries(mgpu-cpu PRIVATE mgpu-cache)

@@ -1,13 +1,15 @@
 #include "Backend/Cpu/Jit/Functions.h"
 
-#include "Backend/Cpu/Jit/Calls.h"
 #include "Backend/Cpu/Jit/Lines.h"
+#include "Backend/Cpu/Jit/PendingProducts.h"
+#include "Backend/Cpu/Jit/Ptx.h"
 
 #include <llvm/ADT/SCCIterator.h>
 #include <llvm/Analysis/CFG.h>
+#include <llvm/IR/Dominators.h>
 #include <llvm/IR/InlineAsm.h>
 #include <llvm/IR/InstIterator.h>
-#include <llvm/Transforms/Utils/BasicBlockUtils.h>
+#include <llvm/Transforms/Utils/PromoteMemToReg.h>
 
 using namespace llvm;
 
@@ -72,75 +74,85 @@ void addThreadParameters(Module &module) {
   }
 }
 
-static Value *lowerExternal(Builder &builder, CallInst &call, StringRef name) {
-  SmallVector<Value *> operands(call.args());
+Value *lowerIntrinsic(Builder &builder, const Operation &op) {
+  for (auto *lower :
+       {lowerThreadIntrinsic, lowerAsyncIntrinsic, lowerMatrixIntrinsic,
+        lowerIntegerIntrinsic, lowerNarrowing})
+    if (Value *result = lower(builder, op))
+      return result;
+  return lowerMathIntrinsic(builder, op);
+}
+
+static Value *lowerExternal(Builder &builder, Operation op) {
+  StringRef &name = op.name;
+  const ArrayRef<Value *> operands = op.operands;
   // Asked of the GPU's compiler; 0 selects libdevice's portable code.
   if (name == "__nvvm_reflect" || name == "llvm.nvvm.reflect")
     return builder.getInt32(0);
-  if (name.consume_front("llvm.nvvm.")) {
-    Value *result = lowerThreadIntrinsic(builder, call, name);
-    return result ? result : lowerMathIntrinsic(builder, call, name);
-  }
+  if (name.consume_front("llvm.nvvm."))
+    return lowerIntrinsic(builder, op);
   if (name.consume_front("__nv_"))
-    return lowerLibdeviceCall(builder, call, name);
+    return lowerLibdeviceCall(builder, op);
   if (name == "vprintf" && operands.size() == 2)
-    return builder.callExternal("mgpu.print", call.getType(), operands);
+    return builder.callExternal("mgpu.print", op.type, operands);
   if (name == "__assertfail" && operands.size() >= 3)
-    return builder.callDevice("failAssertion", call.getType(),
-                              ArrayRef(operands).take_front(3));
+    return builder.callDevice("failAssertion", op.type, operands.take_front(3));
   if ((name == "malloc" || name == "free") && operands.size() == 1)
-    return builder.callDevice(name, call.getType(), operands);
+    return builder.callDevice(name, op.type, operands);
   return nullptr;
 }
 
-static std::string describeExternal(StringRef name) {
-  if (!name.consume_front("llvm.nvvm."))
-    return "a call of '" + name.str() + "', which the module does not define";
-  const char *family = name.contains("mma") || name.contains("matrix") ||
-                               name.starts_with("tcgen05")
-                           ? " (tensor cores)"
-                       : name.contains("tensor")  ? " (tensor maps)"
-                       : name.contains("cluster") ? " (clusters)"
-                                                  : "";
-  return "the instruction nvvm." + name.str() + family;
+/// Gives what it cannot replace, or nothing.
+static std::string lowerCall(CallInst &call, Sites &sites,
+                             std::vector<AllocaInst *> &ptxRegisters) {
+  Builder builder(&call);
+  StringRef name = call.getCalledOperand()->getName();
+  const Operation op{name, to_vector_of<Value *>(call.args()), call.getType(),
+                     call, sites};
+  Value *result = nullptr;
+  if (const auto *code = dyn_cast<InlineAsm>(call.getCalledOperand())) {
+    // An empty one only keeps the compiler from moving memory accesses.
+    if (code->getAsmString().trim().empty() && call.arg_empty() &&
+        op.type->isVoidTy())
+      return "";
+    try {
+      result = lowerPtx(builder, op, ptxRegisters);
+    } catch (const UnsupportedPtx &refusal) {
+      return "the inline PTX '" + refusal.statement.substr(0, 200) + "'";
+    }
+  } else {
+    const auto *callee = dyn_cast<Function>(call.getCalledOperand());
+    if (!callee || !callee->isDeclaration() ||
+        (callee->isIntrinsic() && !callee->isTargetIntrinsic() &&
+         !name.starts_with("llvm.nvvm.")))
+      return "";
+    result = lowerExternal(builder, op);
+    if (!result)
+      return name.consume_front("llvm.")
+                 ? "the instruction " + name.str()
+                 : "a call of '" + name.str() +
+                       "', which the module does not define";
+  }
+  if (!op.type->isVoidTy())
+    call.replaceAllUsesWith(result);
+  call.eraseFromParent();
+  return "";
 }
 
-std::string lowerCalls(Function &function) {
+std::string lowerCalls(Function &function, Sites &sites) {
   if (function.isVarArg())
     return "the variadic function '" + function.getName().str() + "'";
-  for (CallInst *call : callsIn(function)) {
-    Builder builder(call);
-    auto placed = [&](const std::string &what) {
-      const std::string place = placeOf(*call);
-      return place.empty() ? what : what + " at " + place;
-    };
-    Value *result = nullptr;
-    if (auto *code = dyn_cast<InlineAsm>(call->getCalledOperand())) {
-      StringRef ptx = code->getAsmString();
-      // An empty one only keeps the compiler from moving memory accesses.
-      if (ptx.trim().empty() && call->arg_empty() &&
-          call->getType()->isVoidTy())
-        continue;
-      result = lowerBarrierPtx(builder, *call, ptx);
-      if (!result)
-        result = lowerLibdevicePtx(builder, *call, ptx);
-      if (!result)
-        return placed("the inline PTX '" + ptx.trim().take_front(200).str() +
-                      "'");
-    } else {
-      auto *callee = dyn_cast<Function>(call->getCalledOperand());
-      if (!callee || !callee->isDeclaration() ||
-          (callee->isIntrinsic() && !callee->isTargetIntrinsic() &&
-           !callee->getName().starts_with("llvm.nvvm.")))
-        continue;
-      result = lowerExternal(builder, *call, callee->getName());
-      if (!result)
-        return placed(describeExternal(callee->getName()));
-    }
-    if (!call->getType()->isVoidTy())
-      call->replaceAllUsesWith(result);
-    call->eraseFromParent();
+  std::vector<AllocaInst *> ptxRegisters;
+  for (CallInst *call : callsIn(function))
+    if (std::string refusal = lowerCall(*call, sites, ptxRegisters);
+        !refusal.empty())
+      return placeOf(*call).empty() ? refusal
+                                    : refusal + " at " + placeOf(*call);
+  if (!ptxRegisters.empty()) {
+    DominatorTree dominators(function);
+    PromoteMemToReg(ptxRegisters, dominators);
   }
+  guardPendingProducts(function, sites);
   return "";
 }
 

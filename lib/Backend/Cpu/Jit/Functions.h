@@ -3,7 +3,7 @@
 #ifndef MGPU_BACKEND_CPU_JIT_FUNCTIONS_H
 #define MGPU_BACKEND_CPU_JIT_FUNCTIONS_H
 
-#include "Backend/Cpu/Abi.h"
+#include "Backend/Cpu/Jit/Accesses.h"
 
 #include <llvm/IR/Module.h>
 
@@ -14,8 +14,8 @@ namespace mgpu::backend::cpu::jit {
 void addThreadParameters(llvm::Module &module);
 
 /// Replaces the calls that only a GPU understands. Gives the first thing that
-/// cannot be replaced, such as "the instruction mma.sync", or nothing.
-std::string lowerCalls(llvm::Function &function);
+/// cannot be replaced, such as "the instruction nvvm.tex.1d", or nothing.
+std::string lowerCalls(llvm::Function &function, Sites &sites);
 
 /// Lets other threads run on each trip of a loop that may be waiting for one.
 void markSpinLoops(llvm::Function &function);

@@ -13,14 +13,12 @@ namespace {
 /// An operation such as fma.rz.ftz.f. One that may be approximate is exact.
 class MathLowering {
 public:
-  MathLowering(Builder &builder, CallInst &call)
-      : builder(builder), type(call.getType()), operands(call.args()) {}
+  MathLowering(Builder &builder, const Operation &op)
+      : builder(builder), op(op), type(op.type), operands(op.operands) {}
 
-  Value *lower(StringRef name) {
-    if (Value *result = lowerInteger(name))
-      return result;
+  Value *lower() {
     SmallVector<StringRef> words;
-    name.split(words, '.');
+    op.name.split(words, '.');
     if (operands.empty() || !all_of(drop_begin(words), [&](StringRef word) {
           return readModifier(word);
         }))
@@ -30,7 +28,12 @@ public:
     Value *result = lowerConversion(words[0]);
     if (!result && type->isFPOrFPVectorTy())
       result = lowerArithmetic(words[0]);
-    return result ? flush(result) : nullptr;
+    if (!result)
+      return nullptr;
+    if (op.has("relu"))
+      result = builder.CreateMaximum(result, constant(0));
+    return flush(op.has("sat") && type->isFPOrFPVectorTy() ? saturate(result)
+                                                           : result);
   }
 
 private:
@@ -41,13 +44,20 @@ private:
                .Case("rm", FE_DOWNWARD)
                .Case("rp", FE_UPWARD)
                .Default(mode);
-    return is_contained({"ftz", "rz", "rm", "rp", "rn", "approx", "full", "f",
-                         "d", "f16", "f32", "f64", "bf16", "f16x2", "bf16x2",
-                         "v2f16", "v2bf16"},
+    return is_contained({"ftz",  "rz",    "rm",     "rp",    "rn",     "approx",
+                         "full", "f",     "d",      "f16",   "f32",    "f64",
+                         "bf16", "f16x2", "bf16x2", "v2f16", "v2bf16", "sat",
+                         "relu", "nan",   "NaN"},
                         word);
   }
 
   Value *constant(double value) const { return ConstantFP::get(type, value); }
+
+  Value *saturate(Value *value) {
+    return builder.CreateSelect(builder.CreateFCmpOGT(value, constant(0)),
+                                builder.CreateMinNum(value, constant(1)),
+                                constant(0));
+  }
 
   Value *flush(Value *value) {
     if (!flushes || !value->getType()->isFPOrFPVectorTy())
@@ -99,22 +109,25 @@ private:
       return round(builder.CreateFMA(a, b, operands[2]), Rounded::Fma,
                    operands);
     if (operation == "saturate")
-      return builder.CreateSelect(builder.CreateFCmpOGT(a, constant(0)),
-                                  builder.CreateMinNum(a, constant(1)),
-                                  constant(0));
-    Intrinsic::ID same = StringSwitch<Intrinsic::ID>(operation)
-                             .Case("fabs", Intrinsic::fabs)
-                             .Case("floor", Intrinsic::floor)
-                             .Case("ceil", Intrinsic::ceil)
-                             .Case("trunc", Intrinsic::trunc)
-                             .Case("round", Intrinsic::roundeven)
-                             .Case("fmin", Intrinsic::minimumnum)
-                             .Case("fmax", Intrinsic::maximumnum)
-                             .Case("sin", Intrinsic::sin)
-                             .Case("cos", Intrinsic::cos)
-                             .Case("ex2", Intrinsic::exp2)
-                             .Case("lg2", Intrinsic::log2)
-                             .Default(Intrinsic::not_intrinsic);
+      return saturate(a);
+    if (operation == "neg")
+      return builder.CreateFNeg(a);
+    const bool keepsNan = op.has("nan") || op.has("NaN");
+    Intrinsic::ID same =
+        StringSwitch<Intrinsic::ID>(operation)
+            .Case("fabs", Intrinsic::fabs)
+            .Case("floor", Intrinsic::floor)
+            .Case("ceil", Intrinsic::ceil)
+            .Case("trunc", Intrinsic::trunc)
+            .Case("round", Intrinsic::roundeven)
+            .Case("fmin", keepsNan ? Intrinsic::minimum : Intrinsic::minimumnum)
+            .Case("fmax", keepsNan ? Intrinsic::maximum : Intrinsic::maximumnum)
+            .Case("sin", Intrinsic::sin)
+            .Case("cos", Intrinsic::cos)
+            .Case("tanh", Intrinsic::tanh)
+            .Case("ex2", Intrinsic::exp2)
+            .Case("lg2", Intrinsic::log2)
+            .Default(Intrinsic::not_intrinsic);
     return same ? builder.CreateIntrinsic(same, {type}, operands) : nullptr;
   }
 
@@ -129,11 +142,10 @@ private:
       return toInteger(a, /*isSigned=*/to[0] != 'u');
     if (isInteger(from) && isFloat(to))
       return fromInteger(a, /*isSigned=*/from[0] != 'u');
-    if (operation == "d2f" || operation == "f2bf16")
+    if (operation == "d2f")
       return round(builder.CreateFPTrunc(a, type), Rounded::Convert, a);
-    if (operation == "f2h" && mode == FE_TONEAREST)
-      return builder.CreateBitCast(
-          builder.CreateFPTrunc(a, builder.getHalfTy()), type);
+    if (operation == "move")
+      return a;
     return nullptr;
   }
 
@@ -147,7 +159,7 @@ private:
     Value *clamped = builder.CreateIntrinsic(isSigned ? Intrinsic::fptosi_sat
                                                       : Intrinsic::fptoui_sat,
                                              {type, value->getType()}, {whole});
-    if (type->isIntegerTy(32) && value->getType()->isFloatTy())
+    if (!type->isIntegerTy(64) && value->getType()->isFloatTy())
       return clamped;
     // Where either side has 64 bits, PTX turns NaN into the sign bit.
     APInt signBit = APInt::getSignMask(type->getIntegerBitWidth());
@@ -168,66 +180,8 @@ private:
         {convert(builder.CreateSub(value, low), wide), convert(low, wide)});
   }
 
-  Value *join(Value *low, Value *high) {
-    Type *wide = builder.getInt64Ty();
-    return builder.CreateOr(
-        builder.CreateZExt(low, wide),
-        builder.CreateShl(builder.CreateZExt(high, wide), 32));
-  }
-
-  /// Each nibble of the selector picks one of eight bytes, or its sign.
-  Value *permuteBytes() {
-    Value *bytes = join(operands[0], operands[1]);
-    Value *result = builder.getInt32(0);
-    for (uint64_t i = 0; i < 4; ++i) {
-      Value *nibble = builder.CreateLShr(operands[2], 4 * i);
-      Value *shift = builder.CreateShl(builder.CreateAnd(nibble, 7), 3);
-      Value *byte = builder.CreateTrunc(
-          builder.CreateLShr(bytes,
-                             builder.CreateZExt(shift, bytes->getType())),
-          builder.getInt8Ty());
-      byte = builder.CreateSelect(
-          builder.CreateIsNotNull(builder.CreateAnd(nibble, 8)),
-          builder.CreateAShr(byte, 7), byte);
-      result = builder.CreateOr(
-          result, builder.CreateShl(builder.CreateZExt(byte, type), 8 * i));
-    }
-    return result;
-  }
-
-  Value *lowerInteger(StringRef name) {
-    bool isSigned = !name.contains(".u");
-    if (name.starts_with("mulhi.")) {
-      unsigned bits = type->getIntegerBitWidth();
-      auto widen = [&](Value *value) {
-        return builder.CreateIntCast(value, builder.getIntNTy(2 * bits),
-                                     isSigned);
-      };
-      Value *product =
-          builder.CreateMul(widen(operands[0]), widen(operands[1]));
-      return builder.CreateTrunc(builder.CreateLShr(product, bits), type);
-    }
-    if (name.starts_with("sad.")) {
-      auto pick = [&](Intrinsic::ID ifSigned, Intrinsic::ID otherwise) {
-        return builder.CreateBinaryIntrinsic(isSigned ? ifSigned : otherwise,
-                                             operands[0], operands[1]);
-      };
-      return builder.CreateAdd(
-          operands[2],
-          builder.CreateSub(pick(Intrinsic::smax, Intrinsic::umax),
-                            pick(Intrinsic::smin, Intrinsic::umin)));
-    }
-    if (name == "d2i.lo" || name == "d2i.hi") {
-      Value *bits = builder.CreateBitCast(operands[0], builder.getInt64Ty());
-      return builder.CreateTrunc(
-          builder.CreateLShr(bits, name == "d2i.hi" ? 32 : 0), type);
-    }
-    if (name == "lohi.i2d")
-      return builder.CreateBitCast(join(operands[0], operands[1]), type);
-    return name == "prmt" ? permuteBytes() : nullptr;
-  }
-
   Builder &builder;
+  const Operation &op;
   Type *type;
   SmallVector<Value *> operands;
   int mode = FE_TONEAREST;
@@ -236,8 +190,8 @@ private:
 
 } // namespace
 
-Value *lowerMathIntrinsic(Builder &builder, CallInst &call, StringRef name) {
-  return MathLowering(builder, call).lower(name);
+Value *lowerMathIntrinsic(Builder &builder, const Operation &op) {
+  return MathLowering(builder, op).lower();
 }
 
 } // namespace mgpu::backend::cpu::jit

@@ -70,18 +70,20 @@ void forEachField(Program &program, std::vector<Entry> &entries, Visit visit) {
     list.resize(size);
     return list;
   };
-  fields(program.dynamicSharedOffset, program.prints, program.isBuiltIn);
+  fields(program.prints, program.isBuiltIn);
   for (std::string &place : sized(program.places))
     fields(place);
-  for (Program::Shared &shared : sized(program.sharedVariables))
-    fields(shared.name, shared.offset, shared.bytes);
   for (Program::Global &global : sized(program.globals))
     fields(global.name, global.bytes, global.isWritable);
   for (Entry &entry : sized(entries))
     fields(entry.symbol, entry.isCoroutine);
   for (CompiledKernel &code : sized(program.kernels)) {
     fields(code.name, code.place, code.refusal, code.maxThreads,
-           code.staticSharedBytes, code.polls, code.isDirect);
+           code.staticSharedBytes, code.dynamicSharedOffset, code.polls,
+           code.isDirect, code.isAsync);
+    std::ranges::for_each(code.clusterSize, visit);
+    for (CompiledKernel::Shared &shared : sized(code.sharedVariables))
+      fields(shared.name, shared.offset, shared.bytes);
     for (CompiledKernel::Parameter &parameter : sized(code.parameters))
       fields(parameter.offset, parameter.size, parameter.isPointer);
   }

@@ -5,22 +5,19 @@
 #include "Backend/Cpu/Jit/Entries.h"
 #include "Backend/Cpu/Jit/Functions.h"
 #include "Backend/Cpu/Jit/Lines.h"
+#include "Backend/Cpu/Jit/Shared.h"
 
 #include <llvm-c/Transforms/PassBuilder.h>
 #include <llvm/ADT/SetVector.h>
 #include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/DebugInfo.h>
 #include <llvm/IR/InstIterator.h>
-#include <llvm/IR/ReplaceConstant.h>
 #include <llvm/IR/Verifier.h>
 
 using namespace llvm;
 
 namespace mgpu::backend::cpu::jit {
 namespace {
-
-/// The host treats NVVM's other address spaces as its own, so they stay.
-constexpr unsigned sharedSpace = 3;
 
 /// The functions and variables that `root` uses, however indirectly, and
 /// itself.
@@ -46,19 +43,11 @@ bool isStopOrSpin(const Constant *used) {
   return isStop(used) || used->getName() == spinName;
 }
 
-/// 0 for the dynamic part, which is declared with no size or no definition.
-uint64_t staticBytes(const GlobalVariable &shared) {
-  return shared.isDeclaration() ? 0
-                                : shared.getDataLayout()
-                                      .getTypeAllocSize(shared.getValueType())
-                                      .getFixedValue();
-}
-
 /// A function's arguments count as direct, since its callers are checked too.
 bool isAccessDirect(const Instruction &instruction) {
   auto isDirect = [](const Value *pointer) {
     if (!pointer->getType()->isPtrOrPtrVectorTy() ||
-        pointer->getType()->getPointerAddressSpace() == sharedSpace)
+        isInSharedSpace(pointer->getType()))
       return true;
     SmallVector<const Value *> bases;
     getUnderlyingObjects(pointer, bases);
@@ -70,7 +59,8 @@ bool isAccessDirect(const Instruction &instruction) {
   if (!call)
     return all_of(instruction.operand_values(), isDirect);
   const Function *callee = call->getCalledFunction();
-  return callee &&
+  // A tensor map holds an address.
+  return callee && !callee->getName().contains(".bulk.tensor.") &&
          (!callee->isDeclaration() || callee->isIntrinsic() ||
           callee->getName().starts_with("__nv_")) &&
          all_of(call->args(), isDirect);
@@ -81,6 +71,20 @@ bool hasDirectAddresses(Function &kernel) {
     auto *function = dyn_cast<Function>(used);
     return !function || all_of(instructions(*function), isAccessDirect);
   });
+}
+
+/// All 0 if the kernel lacks that attribute.
+std::array<uint32_t, 3> sizeIn(const Function &kernel, StringRef attribute) {
+  std::array<uint32_t, 3> size{};
+  if (!kernel.hasFnAttribute(attribute))
+    return size;
+  size.fill(1);
+  SmallVector<StringRef> texts;
+  kernel.getFnAttribute(attribute).getValueAsString().split(texts, ',');
+  for (auto [one, text] : zip(size, texts))
+    if (uint16_t number = 0; to_integer(text.trim(), number) && number != 0)
+      one = number;
+  return size;
 }
 
 CompiledKernel describeKernel(Function &kernel) {
@@ -100,16 +104,10 @@ CompiledKernel describeKernel(Function &kernel) {
          !byValue && type->isPointerTy() && !parameter.use_empty()});
     end = code.parameters.back().offset + code.parameters.back().size;
   }
-  for (StringRef bound : {"nvvm.maxntid", "nvvm.reqntid"}) {
-    if (!kernel.hasFnAttribute(bound))
-      continue;
-    int64_t threads = 1;
-    for (StringRef text :
-         split(kernel.getFnAttribute(bound).getValueAsString(), ','))
-      if (uint16_t size = 0; to_integer(text.trim(), size))
-        threads *= size;
-    code.maxThreads = std::min(code.maxThreads, threads);
-  }
+  for (StringRef bound : {"nvvm.maxntid", "nvvm.reqntid"})
+    if (const auto [x, y, z] = sizeIn(kernel, bound); x != 0)
+      code.maxThreads = std::min<int64_t>(code.maxThreads, int64_t{x} * y * z);
+  code.clusterSize = sizeIn(kernel, "nvvm.cluster_dim");
   return code;
 }
 
@@ -126,11 +124,23 @@ public:
       if (llvm::Error error = runPasses("function(scalarize-masked-mem-intrin)",
                                         /*target=*/nullptr))
         return error;
+    // Unwritten bytes are followed only within a function.
+    if (checks == Checks::All) {
+      for (Function &function : module)
+        if (!function.isDeclaration() &&
+            function.getInstructionCount() <= 100 &&
+            !function.getName().starts_with("__") &&
+            !function.hasFnAttribute(Attribute::NoInline) &&
+            function.getCallingConv() != CallingConv::PTX_Kernel)
+          function.addFnAttr(Attribute::AlwaysInline);
+      if (llvm::Error error = runPasses("always-inline", /*target=*/nullptr))
+        return error;
+    }
     addThreadParameters(module);
     lowerFunctions();
     for (CompiledKernel &code : program.kernels)
       examine(code);
-    placeSharedVariables();
+    placeSharedVariables(module, sharedUsers, checks);
     module.setTargetTriple(host.getTargetTriple());
     module.setDataLayout(host.createDataLayout());
 
@@ -193,7 +203,7 @@ private:
     for (Function &function : module) {
       if (function.isDeclaration())
         continue;
-      refusals[&function] = lowerCalls(function);
+      refusals[&function] = lowerCalls(function, sites);
       markSpinLoops(function);
       instrumentAccesses(function, checks, sites, program);
       hoistAllocas(function);
@@ -205,57 +215,14 @@ private:
     for (Constant *used : reachedFrom(*module.getFunction(code.name))) {
       auto *variable = dyn_cast<GlobalVariable>(used);
       if (variable && variable->getAddressSpace() == sharedSpace)
-        code.staticSharedBytes += staticBytes(*variable);
+        sharedUsers[variable].push_back(&code);
       else if (variable && variable->isDeclaration())
         code.refusal = "a use of '" + used->getName().str() +
                        "', which the module does not define";
+      code.isAsync |= used->getName().starts_with("mgpu.async.");
       code.polls |= used->getName() == spinName;
       if (code.refusal.empty())
         code.refusal = refusals.lookup(used);
-    }
-  }
-
-  void placeSharedVariables() {
-    SmallVector<std::pair<GlobalVariable *, uint64_t>> offsets;
-    uint64_t end = 0;
-    for (GlobalVariable &variable : module.globals()) {
-      if (variable.getAddressSpace() != sharedSpace)
-        continue;
-      offsets.emplace_back(
-          &variable,
-          alignTo(end, module.getDataLayout().getPreferredAlign(&variable)));
-      end = offsets.back().second + staticBytes(variable);
-      if (staticBytes(variable) == 0 || checks != Checks::All)
-        continue;
-      program.sharedVariables.push_back({variable.getName().str(),
-                                         offsets.back().second,
-                                         staticBytes(variable)});
-      // So that no word, and no pointer to an end, is of two variables.
-      end = alignTo(end + 1, 4);
-    }
-    program.dynamicSharedOffset = alignTo(end, sharedAlignment);
-
-    for (auto [variable, offset] : offsets) {
-      convertUsersOfConstantsToInstructions(variable);
-      for (Use &use : make_early_inc_range(variable->uses())) {
-        auto *user = dyn_cast<Instruction>(use.getUser());
-        if (!user)
-          continue;
-        // In the entry block, which comes before every use, a phi's too.
-        Value *&address = sharedAddresses[{variable, user->getFunction()}];
-        if (!address) {
-          Builder builder(&*user->getFunction()
-                                ->getEntryBlock()
-                                .getFirstNonPHIOrDbgOrAlloca());
-          Value *base = builder.loadFromBlock(variable->getType(),
-                                              offsetof(Block, shared));
-          address = builder.CreateConstInBoundsGEP1_64(
-              builder.getInt8Ty(), base,
-              staticBytes(*variable) != 0 ? offset
-                                          : program.dynamicSharedOffset);
-        }
-        use.set(address);
-      }
     }
   }
 
@@ -311,7 +278,7 @@ private:
   const Checks checks;
   Program &program;
   DenseMap<const Constant *, std::string> refusals;
-  DenseMap<std::pair<GlobalVariable *, Function *>, Value *> sharedAddresses;
+  SharedUsers sharedUsers;
 };
 
 } // namespace

@@ -45,8 +45,8 @@ constexpr StopIntrinsic stopIntrinsics[] = {
     {"redux.sync.xor", Stop::ReduceXor, "vg"},
 };
 
-Value *lowerStop(Builder &builder, CallInst &call, const StopIntrinsic &form,
-                 bool hasCount) {
+Value *lowerStop(Builder &builder, const Operation &op,
+                 const StopIntrinsic &form) {
   Value *zero = builder.getInt32(0);
   Value *fields[] = {builder.getInt32(static_cast<uint32_t>(form.stop)), zero,
                      zero, zero, builder.getInt64(0)};
@@ -56,9 +56,9 @@ Value *lowerStop(Builder &builder, CallInst &call, const StopIntrinsic &form,
     fields[1] = builder.getInt32(++sites);
   unsigned next = 0;
   for (char role : form.operands) {
-    if (role == 'N' && !hasCount)
+    if (role == 'N' && !op.has("count"))
       continue;
-    Value *operand = call.getArgOperand(next++);
+    Value *operand = op.operands[next++];
     if (operand->getType()->isFloatTy())
       operand = builder.CreateBitCast(operand, zero->getType());
     Value *&field = fields[StringRef("?gncv").find_insensitive(role)];
@@ -72,7 +72,7 @@ Value *lowerStop(Builder &builder, CallInst &call, const StopIntrinsic &form,
                             builder.getIntNTy(type->getScalarSizeInBits())),
         type);
   };
-  Type *type = call.getType();
+  Type *type = op.type;
   if (!type->isStructTy())
     return type->isVoidTy() ? result : narrow(result, type);
   return builder.pair(
@@ -84,22 +84,45 @@ Value *readRegister(Builder &builder, Type *type, StringRef name) {
   auto load = [&](size_t offset, size_t axis = 0) {
     return builder.loadFromBlock(type, offset + axis * sizeof(uint32_t));
   };
-  auto lane = [&] {
-    return builder.CreateAnd(builder.threadIndex(), warpSize - 1);
-  };
   auto fromLane = [&](uint32_t bits) {
-    return builder.CreateShl(builder.getInt32(bits), lane());
+    return builder.CreateShl(builder.getInt32(bits), builder.lane());
   };
 
   auto [base, suffix] = name.rsplit('.');
   if (suffix == "x" || suffix == "y" || suffix == "z") {
     unsigned axis = suffix[0] - 'x';
-    return base == "tid"      ? builder.threadParameter(1 + axis)
-           : base == "ntid"   ? load(offsetof(Block, size), axis)
-           : base == "ctaid"  ? load(offsetof(Block, index), axis)
-           : base == "nctaid" ? load(offsetof(Block, gridSize), axis)
-                              : nullptr;
+    Value *index = load(offsetof(Block, index), axis),
+          *grid = load(offsetof(Block, gridSize), axis),
+          *cluster = load(offsetof(Block, clusterSize), axis);
+    return base == "tid"              ? builder.threadParameter(1 + axis)
+           : base == "ntid"           ? load(offsetof(Block, size), axis)
+           : base == "ctaid"          ? index
+           : base == "nctaid"         ? grid
+           : base == "clusterid"      ? builder.CreateUDiv(index, cluster)
+           : base == "nclusterid"     ? builder.CreateUDiv(grid, cluster)
+           : base == "cluster.ctaid"  ? builder.CreateURem(index, cluster)
+           : base == "cluster.nctaid" ? cluster
+                                      : nullptr;
   }
+  if (name == "cluster.ctarank")
+    return load(offsetof(Block, rank));
+  if (name == "cluster.nctarank")
+    return builder.CreateMul(
+        load(offsetof(Block, clusterSize)),
+        builder.CreateMul(load(offsetof(Block, clusterSize), 1),
+                          load(offsetof(Block, clusterSize), 2)));
+  // The low halves of two pointers.
+  if (name == "total_smem_size")
+    return builder.CreateAdd(
+        builder.CreateSub(load(offsetof(Block, dynamicShared)),
+                          load(offsetof(Block, shared))),
+        load(offsetof(Block, dynamicSharedBytes)));
+  // All blocks run on one multiprocessor.
+  if (name == "smid" || name == "gridid" || name.starts_with("envreg") ||
+      suffix == "w")
+    return ConstantInt::get(type, 0);
+  if (name == "nsmid" || name == "nwarpid")
+    return ConstantInt::get(type, name == "nsmid" ? 1 : 64);
   if (base == "lanemask")
     return suffix == "eq"   ? fromLane(1)
            : suffix == "ge" ? fromLane(~0U)
@@ -109,7 +132,7 @@ Value *readRegister(Builder &builder, Type *type, StringRef name) {
   if (base == "clock" || base == "clock64" || base == "globaltimer")
     return builder.CreateTrunc(
         builder.callExternal(clockName, builder.getInt64Ty(), {}), type);
-  return name == "laneid"     ? lane()
+  return name == "laneid"     ? builder.lane()
          : name == "warpid"   ? builder.CreateUDiv(builder.threadIndex(),
                                                    builder.getInt32(warpSize))
          : name == "warpsize" ? builder.getInt32(warpSize)
@@ -120,31 +143,29 @@ Value *readRegister(Builder &builder, Type *type, StringRef name) {
 
 } // namespace
 
-Value *lowerThreadIntrinsic(Builder &builder, CallInst &call, StringRef name) {
+Value *lowerThreadIntrinsic(Builder &builder, const Operation &op) {
+  StringRef name = op.name;
   if (name.consume_front("read.ptx.sreg."))
-    return readRegister(builder, call.getType(), name);
-  if (name.starts_with("membar."))
+    return readRegister(builder, op.type, name);
+  if (name.starts_with("membar.") || name == "fence.sc.cluster")
     return builder.CreateFence(
         AtomicOrdering::SequentiallyConsistent,
-        name == "membar.cta" ? call.getContext().getOrInsertSyncScopeID("block")
-                             : SyncScope::ID(SyncScope::System));
+        op.has("cta") || op.has("cluster")
+            ? builder.getContext().getOrInsertSyncScopeID("block")
+            : SyncScope::ID(SyncScope::System));
   if (name == "nanosleep")
     return builder.callExternal(spinName, builder.getVoidTy(), {});
+  // Hints, and fences for what is in order here anyway.
+  for (StringRef idle :
+       {"prefetch", "prefetchu", "applypriority", "discard", "setmaxnreg",
+        "griddepcontrol", "pm.event", "fence.proxy", "fence.mbarrier_init",
+        "sync_restrict", "wgmma.fence"})
+    if (op.has(idle) && op.type->isVoidTy() && !op.has("gather4"))
+      return builder.getTrue();
   for (const StopIntrinsic &form : stopIntrinsics)
     if (name.starts_with(form.prefix))
-      return lowerStop(builder, call, form, name.ends_with(".count"));
+      return lowerStop(builder, op, form);
   return nullptr;
-}
-
-Value *lowerBarrierPtx(Builder &builder, CallInst &call, StringRef ptx) {
-  bool isNamed = ptx == "bar.arrive $0, $1;";
-  if ((!isNamed && ptx != "bar.arrive 0, $0;") ||
-      call.arg_size() != (isNamed ? 2 : 1))
-    return nullptr;
-  return lowerStop(builder, call,
-                   {"", Stop::BarrierArrive,
-                    isNamed ? StringLiteral("gn") : StringLiteral("n")},
-                   /*hasCount=*/true);
 }
 
 } // namespace mgpu::backend::cpu::jit

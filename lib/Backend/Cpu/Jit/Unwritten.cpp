@@ -1,5 +1,7 @@
 #include "Backend/Cpu/Jit/Unwritten.h"
 
+#include "Backend/Cpu/Jit/Calls.h"
+
 #include <llvm/ADT/SmallVectorExtras.h>
 
 using namespace llvm;
@@ -51,6 +53,17 @@ static bool isMoved(const Use &use) {
              ShuffleVectorInst, InsertValueInst, ExtractValueInst>(user);
 }
 
+/// A store or a shuffle. The marks do not follow the latter.
+static bool isSentAway(const Use &use) {
+  const auto *call = dyn_cast<CallInst>(use.getUser());
+  if (!call || call->getCalledOperand()->getName() != stopName)
+    return isa<StoreInst>(use.getUser()) && use.getOperandNo() == 0;
+  const auto stop =
+      Stop(cast<ConstantInt>(call->getArgOperand(0))->getZExtValue());
+  return stop >= Stop::ShuffleIndex && stop <= Stop::ShuffleXor &&
+         use.getOperandNo() == call->arg_size() - 1;
+}
+
 std::vector<Use *> followMarks(MapVector<Value *, Value *> &marks) {
   std::vector<Use *> computing;
   const size_t loadCount = marks.size();
@@ -58,7 +71,7 @@ std::vector<Use *> followMarks(MapVector<Value *, Value *> &marks) {
     for (Use &use : marks.begin()[i].first->uses()) {
       auto *user = cast<Instruction>(use.getUser());
       if (!isMoved(use)) {
-        if (!isa<StoreInst>(user) || use.getOperandNo() != 0)
+        if (!isSentAway(use))
           computing.push_back(&use);
       } else if (!marks.contains(user)) {
         marks[user] = nullptr;

@@ -32,7 +32,7 @@ Range Job::uploaded() const {
 }
 
 HostView densify(Layout &layout, Role role, size_t runBytes) {
-  absl::InlinedVector<Dimension *, kernels::maxAxes> moving;
+  std::vector<Dimension *> moving;
   for (Dimension &dimension : std::span(layout.dimensions).subspan(1))
     if (dimension.strides[role] != 0)
       moving.push_back(&dimension);
