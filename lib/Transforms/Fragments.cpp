@@ -1,9 +1,10 @@
-// MLIR reaches a thread's own elements of a gpu.mma_matrix only for SPIR-V.
+// Operations on the fragments of matrices that tensor cores work on.
 
 #include "Transforms/Builder.h"
 #include "Transforms/Rewrites.h"
 
 #include <mlir/Conversion/GPUToNVVM/GPUToNVVMPass.h>
+#include <mlir/Dialect/NVGPU/IR/NVGPUDialect.h>
 #include <mlir/Dialect/Vector/IR/VectorOps.h>
 
 using namespace mlir;
@@ -47,6 +48,40 @@ LogicalResult lowerFragmentAccess(Operation *op) {
         int64_t(field));
   builder.replaceWith(builder.reinterpret(fields, matrix));
   return success();
+}
+
+void splitAccumulatorStore(Operation *op) {
+  auto store = dyn_cast<nvgpu::WarpgroupMmaStoreOp>(op);
+  if (!store)
+    return;
+  constexpr int64_t rows = 64;
+  const VectorType all = store.getMatrixD().getType().getFragmented();
+  const int64_t count = all.getDimSize(0) / rows, columns = all.getDimSize(1);
+  if (count == 1 || columns / 2 == rows)
+    return;
+  Builder builder(op);
+  auto structOf = [&](int64_t size, Type field) {
+    return LLVM::LLVMStructType::getLiteral(op->getContext(),
+                                            SmallVector<Type>(size, field));
+  };
+  const Type fragment = structOf(columns / 2, all.getElementType());
+  Value fragments =
+      builder.reinterpret(store.getMatrixD(), structOf(count, fragment));
+  for (int64_t i = 0; i < count; ++i) {
+    Value one = builder.make<LLVM::InsertValueOp>(
+        builder.make<LLVM::PoisonOp>(structOf(1, fragment)),
+        builder.make<LLVM::ExtractValueOp>(fragments, i), int64_t{0});
+    const std::array<int64_t, 2> offsets{i * rows, 0}, sizes{rows, columns},
+        strides{1, 1};
+    builder.make<nvgpu::WarpgroupMmaStoreOp>(
+        builder.reinterpret(one,
+                            nvgpu::WarpgroupAccumulatorType::get(
+                                op->getContext(),
+                                VectorType::get(sizes, all.getElementType()))),
+        builder.make<memref::SubViewOp>(store.getDstMemref(), offsets, sizes,
+                                        strides));
+  }
+  op->erase();
 }
 
 } // namespace mgpu::transforms

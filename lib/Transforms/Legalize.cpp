@@ -96,6 +96,7 @@ private:
         [&](gpu::AllReduceOp op) { isValid &= succeeded(proveUniform(op)); });
     program.walk(
         [&](Operation *op) { isValid &= succeeded(lowerFragmentAccess(op)); });
+    program.walk(splitAccumulatorStore);
     program.walk(separateRounds);
     program.walk(declareDynamicShared);
     program.walk([&](Operation *op) { expandAtomic(op, isForAmd); });

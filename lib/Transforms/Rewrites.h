@@ -48,7 +48,11 @@ void scalarizeStridedAccess(mlir::Operation *op);
 mlir::LogicalResult lowerKernelMemory(mlir::ModuleOp program, bool isForAmd);
 void declareDynamicShared(mlir::gpu::DynamicSharedMemoryOp op);
 mlir::LogicalResult lowerPrinting(mlir::Operation *op);
+/// MLIR reaches a thread's own elements of a gpu.mma_matrix only for SPIR-V.
 mlir::LogicalResult lowerFragmentAccess(mlir::Operation *op);
+/// MLIR puts each 64 rows after the first in their place only if there are 128
+/// columns.
+void splitAccumulatorStore(mlir::Operation *op);
 mlir::LogicalResult proveUniform(mlir::gpu::AllReduceOp op);
 /// In MLIR's lowering, a second round overwrites what the first may still read.
 void separateRounds(mlir::gpu::AllReduceOp op);

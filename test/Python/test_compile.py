@@ -240,3 +240,20 @@ def test_the_tools_are_installed(tmp_path):
     )
     assert (mgpu.path("include") / "mgpu/mgpu.h").exists()
     assert (Path(mgpu.__file__).parent / "py.typed").exists()
+
+
+def test_a_call_outlasts_the_tasks_that_it_does_not_await():
+    module = mgpu.compile("""
+    func.func private @usleep(i32) -> i32
+    func.func @late(%m: memref<i32>) {
+      %token = async.execute {
+        %time = arith.constant 50000 : i32
+        %status = func.call @usleep(%time) : (i32) -> i32
+        memref.store %time, %m[] : memref<i32>
+        async.yield
+      }
+      return
+    }""")
+    word = np.zeros((), np.int32)
+    module.late(word)
+    assert word == 50000

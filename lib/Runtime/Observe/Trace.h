@@ -46,7 +46,7 @@ class Span {
 public:
   /// With no name, it records nothing.
   Span(HostSpan::Kind kind, const char *name)
-      : tracer(name ? activeTracer : nullptr) {
+      : tracer(name ? activeTracer.load() : nullptr) {
     if (tracer)
       begin(kind, name);
   }

@@ -1,5 +1,5 @@
 // A launch in clusters, which prints from the device.
-// REQUIRES: gpu
+// REQUIRES: kernels
 // RUN: %lower %s | %run | FileCheck %s
 
 // CHECK: block 3 is in cluster 1

@@ -2,9 +2,8 @@
 // the module's other kernels still run.
 // REQUIRES: cpu
 // DEFINE: %{try} = %lower | not %run | FileCheck %s --check-prefix=CHECK --check-prefix
-// RUN: sed 's/::@chosen/::@tensor_core/' %s | %{try}=CORE
-// RUN: sed 's/::@chosen/::@tensor_map/' %s | %{try}=MAP
-// RUN: sed 's/::@chosen/::@cluster/' %s | %{try}=CLUSTER
+// RUN: sed 's/::@chosen/::@columns/' %s | %{try}=MAP
+// RUN: sed 's/::@chosen/::@modifier/' %s | %{try}=MODIFIER
 // RUN: sed 's/::@chosen/::@inline_ptx/' %s | %{try}=PTX
 
 module attributes {gpu.container_module} {
@@ -15,28 +14,19 @@ gpu.module @kernels {
     gpu.return
   }
 
-  // CORE-DAG: 'tensor_core'{{.*}} cannot run the instruction nvvm.wmma.{{.*}} (tensor cores)
-  gpu.func @tensor_core() workgroup(%tile : memref<16x16xf16, 3>) kernel {
-    %c0 = arith.constant 0 : index
-    %one = arith.constant 1.0 : f16
-    %ones = gpu.subgroup_mma_constant_matrix %one : !gpu.mma_matrix<16x16xf16, "COp">
-    gpu.subgroup_mma_store_matrix %ones, %tile[%c0, %c0] {leadDimension = 16 : index}
-      : !gpu.mma_matrix<16x16xf16, "COp">, memref<16x16xf16, 3>
-    gpu.return
-  }
-
-  // MAP-DAG: 'tensor_map'{{.*}} cannot run the instruction nvvm.cp.async.bulk.tensor.{{.*}} (tensor maps)
-  gpu.func @tensor_map() kernel {
+  // MAP-DAG: 'columns'{{.*}} cannot run the instruction nvvm.cp.async.bulk.tensor.s2g.im2col.3d
+  gpu.func @columns() kernel {
     %map = llvm.mlir.zero : !llvm.ptr
+    %tile = llvm.mlir.zero : !llvm.ptr<3>
     %zero = arith.constant 0 : i32
-    nvvm.cp.async.bulk.tensor.prefetch %map, box[%zero] : !llvm.ptr
+    nvvm.cp.async.bulk.tensor.global.shared.cta %map, %tile, box[%zero, %zero, %zero]
+      {mode = #nvvm.tma_store_mode<im2col>} : !llvm.ptr, !llvm.ptr<3>
     gpu.return
   }
 
-  // CLUSTER-DAG: 'cluster'{{.*}} cannot run the instruction nvvm.barrier.cluster.{{.*}} (clusters)
-  gpu.func @cluster() kernel {
-    nvvm.cluster.arrive
-    nvvm.cluster.wait
+  // MODIFIER-DAG: 'modifier'{{.*}} cannot run the inline PTX 'min.relu.s32 $0, $0, 2;'
+  gpu.func @modifier() kernel {
+    %0 = llvm.inline_asm has_side_effects "mov.s32 $0, 1; min.relu.s32 $0, $0, 2;", "=r" : () -> i32
     gpu.return
   }
 

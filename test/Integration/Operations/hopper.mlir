@@ -1,5 +1,5 @@
 // Clusters, mbarriers, tensor maps and warpgroup products.
-// REQUIRES: gpu
+// REQUIRES: kernels
 // RUN: mgpu-run %s | FileCheck %s --match-full-lines
 
 !Barriers = !nvgpu.mbarrier.group<memorySpace = #gpu.address_space<workgroup>>

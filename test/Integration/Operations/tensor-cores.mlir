@@ -1,5 +1,5 @@
 // Matrix products of a warp, through the gpu and nvgpu dialects.
-// REQUIRES: gpu
+// REQUIRES: kernels
 // RUN: mgpu-run %s | FileCheck %s --match-full-lines
 
 !A = !gpu.mma_matrix<16x16xf16, "AOp">

@@ -1,10 +1,8 @@
 // A 2:4 product, written without tokens. Each row of A repeats 1, 2, 3, 4, which
 // pruning turns into 0, 0, 3, 4.
 // REQUIRES: cusparselt || cpu
-// RUN: %if gpu %{ mgpu-run %s | FileCheck %s %}
-// RUN: %if cpu %{ not mgpu-run %s 2>&1 | FileCheck %s --check-prefix=CPU %}
+// RUN: mgpu-run %s | FileCheck %s
 
-// CPU: has no 2:4 products, which need cuSPARSELt and a GPU
 !matrix = memref<32x32xf16>
 
 func.func @main() {

@@ -74,9 +74,8 @@ inline void useEveryEntryPoint(const StepRunner &step = runPlainly) {
   std::ranges::copy(Words{0x01010101, 0x02020202, 7}, expected.begin());
   STEP(mgpuEventRecord(event, first));
   STEP(mgpuStreamWaitEvent(second, event));
-  // Only CUDA has clusters and tensor maps.
-  const bool onCuda = !onCpu() && !onHip();
-  if (onCuda)
+  // HIP has no clusters or tensor maps.
+  if (!onHip())
     STEP(mgpuLaunchClusterKernel(empty, 2, 1, 1, 2, 1, 1, 1, 1, 1, 0, second,
                                  nullptr, nullptr));
   STEP(mgpuLaunchKernelCooperative(empty, 2, 1, 1, 0, 0, 0, 1, 1, 1, 64 << 10,
@@ -121,7 +120,7 @@ inline void useEveryEntryPoint(const StepRunner &step = runPlainly) {
   const uint32_t box = 8, stride = 1;
   const int64_t wideBox = box;
   void *deviceMap = nullptr;
-  if (onCuda) {
+  if (!onHip()) {
     STEP(mgpuTensorMapEncodeTiled(hostMap, uint32Type, 1, data, &size, nullptr,
                                   &box, &stride, 0, 0, 0, 0));
     STEP(deviceMap = mgpuTensorMapEncodeTiledMemref(1, &tensor.head, uint32Type,

@@ -126,7 +126,7 @@ public:
 class Structured : public SparseFixture {
 protected:
   void SetUp() override {
-    if (onCpu() || !dlopen("libcusparseLt.so.0", RTLD_LAZY))
+    if (!onCpu() && !dlopen("libcusparseLt.so.0", RTLD_LAZY))
       GTEST_SKIP() << "needs cuSPARSELt";
   }
 
@@ -214,17 +214,6 @@ TEST_F(Structured, BadSizesAndFlagsAreRefused) {
     problem.check(/*times=*/0);
   }
   solve();
-}
-
-using NoStructured = SparseFixture;
-
-TEST_F(NoStructured, TheCpuDeviceSaysWhatItNeeds) {
-  if (!onCpu())
-    GTEST_SKIP() << "needs the CPU device";
-  StructuredProblem problem({}, stream);
-  expectRefusal([&] { problem.plan(); }, "cuSPARSELt", MGPU_ERROR_UNAVAILABLE);
-  expectRefusal(mgpuCreateSparseLtEnv, "cuSPARSELt", MGPU_ERROR_UNAVAILABLE);
-  problem.check(/*times=*/0);
 }
 
 } // namespace

@@ -38,9 +38,9 @@ class Encoder final : public TensorMapEncoder {
     const int64_t width = int64_t{16} << tensor.swizzle;
     if (tensor.swizzle > 3 ||
         (tensor.oobFill && !isFloat(dataTypes[tensor.dataType])) ||
-        (tensor.interleave
-             ? tensor.rank < 3
-             : rowBytes % 16 != 0 || (tensor.swizzle && rowBytes > width)))
+        rowBytes % 16 != 0 ||
+        (tensor.interleave ? tensor.rank < 3
+                           : tensor.swizzle && rowBytes > width))
       refuse(whatMapsNeed);
     Map map{.address = tensor.address,
             .rank = uint8_t(tensor.rank),
@@ -54,7 +54,8 @@ class Encoder final : public TensorMapEncoder {
                  : tensor.strideBytes[i - 1];
       map.lasts[i] = tensor.sizes[i] - 1;
       map.box[i] = tensor.box[i];
-      map.steps[i] = tensor.elementStrides[i];
+      map.steps[i] =
+          i == 0 && !tensor.interleave ? 1 : tensor.elementStrides[i];
     }
     EncodedTensorMap encoded;
     static_assert(sizeof map <= sizeof encoded &&
@@ -125,8 +126,9 @@ AsyncCopy copyOfBox(Address encoded, std::span<const int32_t> coordinates,
   if (rows * pitch > clusterStride)
     fail(Failure::KernelFault, "a box of ", rows * pitch,
          " bytes does not fit in workgroup memory");
-  const size_t pieceBytes =
-      map.steps[0] == 1 ? chunkBytes : std::min(unit, chunkBytes);
+  // A GPU stores whole chunks, even past the tensor's edge.
+  const uint64_t end =
+      roundUp((map.lasts[0] + uint64_t{1}) * unit, isStore ? chunkBytes : 1);
   for (size_t row = 0; row < rows; ++row) {
     Address first = map.address;
     bool isInside = true;
@@ -136,23 +138,21 @@ AsyncCopy copyOfBox(Address encoded, std::span<const int32_t> coordinates,
       isInside &= at <= map.lasts[i];
       first += at * map.strideBytes[i];
     }
-    for (size_t byte = 0; byte < rowBytes; byte += pieceBytes) {
-      const uint64_t at = (int64_t{coordinates[0]} +
-                           byte / unit * map.steps[0]) *
-                              unit +
-                          byte % unit,
-                     end = (map.lasts[0] + uint64_t{1}) * unit;
+    for (size_t byte = 0; byte < rowBytes; byte += chunkBytes) {
+      const uint64_t at =
+          (int64_t{coordinates[0]} + byte / unit * map.steps[0]) * unit +
+          byte % unit;
       const auto inside =
-          uint32_t(isInside && at < end ? std::min(pieceBytes, end - at) : 0);
+          uint32_t(isInside && at < end ? std::min(chunkBytes, end - at) : 0);
       const Address held =
           shared - offset +
           swizzle(offset + row * pitch + byte, map.swizzleBytes);
       if (inside != 0)
         copy.pieces.push_back(
             {isStore ? first + at : held, isStore ? held : first + at, inside});
-      if (inside != pieceBytes && !isStore)
+      if (inside != chunkBytes && !isStore)
         copy.pieces.push_back(
-            {held + inside, /*from=*/0, uint32_t(pieceBytes - inside)});
+            {held + inside, /*from=*/0, uint32_t(chunkBytes - inside)});
     }
   }
   return copy;

@@ -61,9 +61,10 @@ constexpr FragmentEntry quadPairFragments[] = {
 /// Where wmma differs from mma on sm_90. PTX leaves these open.
 constexpr FragmentEntry wmmaFragments[] = {
     {'a', 16, 32, 8, "234bd", "a01c"}, {'a', 16, 8, 32, "234", "a01b"},
-    {'a', 8, 32, 8, "234cd", "ab01"},  {'b', 16, 0, 0, "a01b", "234cd"},
-    {'b', 8, 0, 0, "ab01", "234cd"},   {'b', 32, 16, 16, "01a", "234b"},
-    {'c', 0, 32, 8, "234bc", "a01"},   {'c', 0, 8, 32, "a01", "234bc"}};
+    {'a', 8, 32, 8, "234cd", "ab01"},  {'b', 16, 8, 32, "a01c", "234bd"},
+    {'b', 16, 0, 0, "a01b", "234cd"},  {'b', 8, 0, 0, "ab01", "234cd"},
+    {'b', 32, 16, 16, "01a", "234b"},  {'c', 0, 32, 8, "234bc", "a01"},
+    {'c', 0, 8, 32, "a01", "234bc"}};
 
 inline bool isOfQuadPairs(const Form &form) {
   return form.kind == Form::Mma && form.m == 8 && form.a == Element::F16;

@@ -12,9 +12,10 @@ import re
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 
-NUMBERS = (0, 1, 2, 3, 4, 8, 16, 31, 32, 63, 64, 192, 4096)
+NUMBERS = (0, 1, 2, 3, 4, 8, 16, 31, 32, 63, 64, 128, 192, 4096)
 PROLOGUE = (
     "".join(f"%c{n} = arith.constant {n} : index\n" for n in NUMBERS)
     + """%zero = arith.constant 0 : i32
@@ -30,6 +31,7 @@ gpu.memset %flag, %zero : memref<1xi32>, i32
 TYPES = """!m = memref<64xi32>
 !s = memref<64xi32, #gpu.address_space<workgroup>>
 !p = memref<4xi32, #gpu.address_space<private>>
+!b = !nvgpu.mbarrier.group<memorySpace = #gpu.address_space<workgroup>>
 """
 LAUNCH = (
     r"gpu.launch {wait} blocks(%b, %by, %bz) in (%gx = %c\2, %gy = %c1, %gz = %c1) "
@@ -54,13 +56,13 @@ def run(*command):
     return done.returncode, done.stdout + done.stderr
 
 
-def check(path):
+def check(path, wants_lines):
     text = path.read_text()
     status, said = run("mgpu-run", path)
     wanted = re.findall(r"// says: (.*)", text) + [
         rf"{path.name}:{number}\b"
         for number, line in enumerate(text.splitlines(), 1)
-        if line.endswith("// HERE")
+        if wants_lines and line.endswith("// HERE")
     ]
     if status == bool(wanted) and all(re.search(one, said) for one in wanted):
         return None
@@ -85,6 +87,7 @@ def main():
     parser.add_argument("folder", type=Path)
     parser.add_argument("--only", default="", help="a pattern of names")
     parser.add_argument("--compare", action="store_true", help="on a GPU, list finders")
+    parser.add_argument("--no-lines", action="store_true", help="ignore // HERE")
     options = parser.parse_args()
     options.folder.mkdir(exist_ok=True)
     parts = re.split(r"^=== (.*)\n", options.cases.read_text(), flags=re.M)[1:]
@@ -93,8 +96,9 @@ def main():
         if re.search(options.only, name):
             paths.append(options.folder / f"{name}.mlir")
             paths[-1].write_text(expand(case))
+    job = partial(check, wants_lines=not options.no_lines)
     with ThreadPoolExecutor(os.cpu_count()) as pool:
-        lines = [*filter(None, pool.map(compare if options.compare else check, paths))]
+        lines = [*filter(None, pool.map(compare if options.compare else job, paths))]
     print(*lines, f"{len(paths)} cases", sep="\n")
     sys.exit(not paths or (bool(lines) and not options.compare))
 

@@ -23,14 +23,15 @@ def describe(k, kind, rank, swizzle, steps=1, fill=0, interleave=0, narrow=False
         box[1] = 11 if rank < 4 else 3
     sizes = [box[0] + 16 // size + 1, *(one + k.choose((0, 1)) for one in box[1:])]
     if interleave:
-        box[0], sizes[0] = 2, 4
+        box[0], sizes[0] = 8, 9
     strides = [-(-sizes[0] * unit // 32) * 32]
     for one in sizes[1:]:
         strides.append(strides[-1] * one)
     assert strides[-1] <= OUT
-    all_steps = [1, *[steps] * (rank - 1)] if steps > 0 else [-steps] * rank
+    all_steps = [steps] * rank
     k.map = (kind, OUT, sizes, strides[:-1], box, all_steps, interleave, swizzle, 0, fill)
-    return unit * math.prod(-(-x // y) for x, y in zip(box, all_steps, strict=True))
+    counts = [-(-one // steps) for one in box]
+    return unit * (counts[0] if interleave else box[0]) * math.prod(counts[1:])
 
 
 def corner(k, kind, rank, lowest):
@@ -98,10 +99,10 @@ def tensors():
             yield move(number * 5 % len(TYPES), rank, swizzle)
         for swizzle in (1, 2, 3):
             yield move(1, 2, swizzle, narrow=True)
-        for rank, steps in itertools.product((2, 3), (2, 3, -2)):
+        for rank, steps in itertools.product((2, 3), (2, 3)):
             yield move(2, rank, 0, steps=steps)
         for rank, interleave in itertools.product((3, 4), (1, 2)):
-            yield move(6, rank, interleave - 1, interleave=interleave)
+            yield move(6, rank, interleave - 1, interleave=interleave, steps=rank - 2)
     for kind in range(6, len(TYPES)):
         yield load_box(kind, 2, 0, fill=1)
     for mask in (0b1111, 0b0110, 0b1001):
