@@ -115,14 +115,16 @@ static std::string attachNvidiaTargets(ModuleOp program, const Target &target) {
 
 static void lowerKernels(Passes &passes, const Target &target) {
   ModuleOp program = passes.program;
-  // This one refuses a loop that carries a token.
-  if (usesDialect(program, "nvgpu"))
-    passes.run("convert-nvgpu-to-nvvm");
-  if (holds(program,
+  const bool usesNvgpu = usesDialect(program, "nvgpu");
+  if (usesNvgpu ||
+      holds(program,
             llvm::IsaPred<vector::MaskedLoadOp, vector::MaskedStoreOp,
                           vector::GatherOp, vector::ScatterOp,
                           vector::ExpandLoadOp, vector::CompressStoreOp>))
     passes.runIfNeeded("mgpu-legalize{early=true}");
+  // This one refuses a loop that carries a token.
+  if (usesNvgpu)
+    passes.run("convert-nvgpu-to-nvvm");
   // Not after legalizing, since it would put back some of what that takes out.
   passes.run("gpu-kernel-outlining,gpu.module(canonicalize)");
   // Only the memref dialect can assert on its indices.

@@ -63,6 +63,7 @@ public:
     if (failed(checkLaunchSizes(program)))
       return signalPassFailure();
     program.walk(scalarizeStridedAccess);
+    program.walk(splitAccumulatorStore);
     if (!isEarly && failed(legalizeKernels(program)))
       return signalPassFailure();
     if (!isEarly)
@@ -96,7 +97,6 @@ private:
         [&](gpu::AllReduceOp op) { isValid &= succeeded(proveUniform(op)); });
     program.walk(
         [&](Operation *op) { isValid &= succeeded(lowerFragmentAccess(op)); });
-    program.walk(splitAccumulatorStore);
     program.walk(separateRounds);
     program.walk(declareDynamicShared);
     program.walk([&](Operation *op) { expandAtomic(op, isForAmd); });
