@@ -110,6 +110,8 @@ public:
   virtual std::optional<int> callersDevice() = 0;
   /// Works for any address, and touches no device.
   virtual PointerInfo describe(Address address) = 0;
+  /// Where the host finds a block, if the device's memory is the host's.
+  virtual Address hostAddress(Address block) { return block; }
   /// Where that device's kernels find a byte of pinned memory.
   virtual Address deviceAddress(Address pinned, int /*ordinal*/) {
     return pinned;

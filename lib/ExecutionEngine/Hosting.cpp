@@ -1,6 +1,5 @@
 #include "ExecutionEngine/Hosting.h"
 
-#include "Backend/Cpu/Arena.h"
 #include "ExecutionEngine/ScopedContext.h"
 #include "Runtime/Ops/MemRefs/Overlap.h"
 #include "Runtime/Ops/StrayPointers.h"
@@ -80,7 +79,8 @@ bool overlapsItself(int rank, const MgpuMemRef *memref, int64_t elementBytes) {
 }
 
 void *hostPointer(void *block) {
-  return backend::cpu::elementsAt<char>(addressOf(block));
+  return pointerTo(
+      Runtime::get().devices.platform().hostAddress(addressOf(block)));
 }
 
 bool isCapturing(MgpuStream stream) {

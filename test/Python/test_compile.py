@@ -134,7 +134,10 @@ def test_host_code_cannot_end_the_interpreter():
         (module.peek, "touched device memory at offset 0 .*gpu.memcpy"),
         (lambda: module.task(False), "in a task"),
         (lambda: module.tasks(np.ones(1, np.int64), 2**55), "illegal memory access"),
-        (lambda: module.overlapping(np.ones((2, 2), np.float32)), "argument 1.*overlap"),
+        (
+            lambda: module.overlapping(np.ones((2, 2), np.float32)),
+            "argument 1.*overlap",
+        ),
     ]:
         with pytest.raises(mgpu.Error, match=message):
             call()

@@ -84,6 +84,8 @@ public:
     return std::nullopt;
   }
 
+  Address hostAddress(Address block) override { return translate(block); }
+
   PointerInfo describe(Address address) override {
     return host.describe(address);
   }

@@ -57,6 +57,9 @@ class Encoder final : public TensorMapEncoder {
       map.steps[i] =
           i == 0 && !tensor.interleave ? 1 : tensor.elementStrides[i];
     }
+    // Of the slices of channels, a GPU moves only one.
+    if (tensor.interleave)
+      map.box[tensor.rank - 2] = 1;
     EncodedTensorMap encoded;
     static_assert(sizeof map <= sizeof encoded &&
                   std::has_unique_object_representations_v<Map>);

@@ -29,8 +29,21 @@ def describe(k, kind, rank, swizzle, steps=1, fill=0, interleave=0, narrow=False
         strides.append(strides[-1] * one)
     assert strides[-1] <= OUT
     all_steps = [steps] * rank
-    k.map = (kind, OUT, sizes, strides[:-1], box, all_steps, interleave, swizzle, 0, fill)
+    k.map = (
+        kind,
+        OUT,
+        sizes,
+        strides[:-1],
+        box,
+        all_steps,
+        interleave,
+        swizzle,
+        0,
+        fill,
+    )
     counts = [-(-one // steps) for one in box]
+    if interleave:
+        counts[-2] = 1
     return unit * (counts[0] if interleave else box[0]) * math.prod(counts[1:])
 
 
@@ -42,9 +55,11 @@ def corner(k, kind, rank, lowest):
 
 
 def load_box(kind, rank, swizzle, mask=0, **options):
-    k = Kernel(f"load/{kind}/{rank}/{swizzle}/{mask}" + "".join(
-        f"/{name}={value}" for name, value in options.items()
-    ), blocks=4 if mask else 1)
+    k = Kernel(
+        f"load/{kind}/{rank}/{swizzle}/{mask}"
+        + "".join(f"/{name}={value}" for name, value in options.items()),
+        blocks=4 if mask else 1,
+    )
     size = describe(k, kind, rank, swizzle, **options)
     k.written = 2 * OUT
     k.copy(k.shared, k.base, BOX_BYTES)
@@ -52,8 +67,11 @@ def load_box(kind, rank, swizzle, mask=0, **options):
 
     def expect():
         gets = k.binary("and", k.binary("lshr", k.int(mask or 1), k.block), 1)
-        k.call("mbarrier.arrive.expect.tx.scope.cta.space.cta",
-               [k.barrier, k.times(gets, size)], ["i64"])
+        k.call(
+            "mbarrier.arrive.expect.tx.scope.cta.space.cta",
+            [k.barrier, k.times(gets, size)],
+            ["i64"],
+        )
 
     def load():
         to = k.at(k.shared, 128 * k.choose((0, 0, 3)))
@@ -75,16 +93,23 @@ def load_box(kind, rank, swizzle, mask=0, **options):
 
 
 def store_box(kind, rank, swizzle, how="s2g", **options):
-    k = Kernel(f"{how}/{kind}/{rank}/{swizzle}" + "".join(
-        f"/{name}={value}" for name, value in options.items()
-    ))
+    k = Kernel(
+        f"{how}/{kind}/{rank}/{swizzle}"
+        + "".join(f"/{name}={value}" for name, value in options.items())
+    )
     describe(k, kind, rank, swizzle, **options)
     if how != "s2g" and TYPES[kind][0] not in "su":
         k.data[:] = numbers(k, TYPES[kind])(len(k.data))
     k.copy(k.shared, k.base, BOX_BYTES)
 
     def store():
-        given = [k.shared, MAP, *corner(k, kind, rank, 0), k.int(0, "i64"), k.int(0, "i1")]
+        given = [
+            k.shared,
+            MAP,
+            *corner(k, kind, rank, 0),
+            k.int(0, "i64"),
+            k.int(0, "i1"),
+        ]
         k.call(f"cp.async.bulk.tensor.{how}.tile.{rank}d", given)
         k.call("cp.async.bulk.commit.group")
         k.call("cp.async.bulk.wait.group", [0])
@@ -95,14 +120,16 @@ def store_box(kind, rank, swizzle, how="s2g", **options):
 
 def tensors():
     for move in (load_box, store_box):
-        for number, (rank, swizzle) in enumerate(itertools.product(range(1, 6), range(4))):
+        for number, (rank, swizzle) in enumerate(
+            itertools.product(range(1, 6), range(4))
+        ):
             yield move(number * 5 % len(TYPES), rank, swizzle)
         for swizzle in (1, 2, 3):
             yield move(1, 2, swizzle, narrow=True)
         for rank, steps in itertools.product((2, 3), (2, 3)):
             yield move(2, rank, 0, steps=steps)
-        for rank, interleave in itertools.product((3, 4), (1, 2)):
-            yield move(6, rank, interleave - 1, interleave=interleave, steps=rank - 2)
+        for rank, interleave, steps in itertools.product((3, 4, 5), (1, 2), (1, 2)):
+            yield move(6, rank, interleave - 1, interleave=interleave, steps=steps)
     for kind in range(6, len(TYPES)):
         yield load_box(kind, 2, 0, fill=1)
     for mask in (0b1111, 0b0110, 0b1001):
@@ -127,7 +154,9 @@ def copies():
         k.call(f"cp.async.ca.shared.global.{size}", [to, source])
         k.call("cp.async.commit.group")
         some = k.binary("urem", k.tid, size + 1)
-        k.call(f"cp.async.ca.shared.global.{size}.s", [k.at(to, 64 * size), source, some])
+        k.call(
+            f"cp.async.ca.shared.global.{size}.s", [k.at(to, 64 * size), source, some]
+        )
         if ending == "group":
             k.call("cp.async.commit.group")
             k.call("cp.async.wait.group", [1])
@@ -170,16 +199,23 @@ def exchange(blocks):
         for one in (k.shared, k.barrier)
     )
     k.output([k.load(k.at(next_, k.times(k.tid, 4)), "i32")])
-    k.op(f"llvm.atomicrmw add {k.at(next_, 512)}, {k.id} monotonic : {CLUSTER}, i32", "i32")
+    k.op(
+        f"llvm.atomicrmw add {k.at(next_, 512)}, {k.id} monotonic : {CLUSTER}, i32",
+        "i32",
+    )
     for name in ("ctarank", "nctarank", "ctaid.x", "nctaid.x", "ctaid.y"):
         k.output(k.call(f"read.ptx.sreg.cluster.{name}", [], ["i32"]))
     k.do("nvvm.fence.proxy {kind = #nvvm.proxy_kind<async>}")
     k.sync_cluster()
 
     def send():
-        k.call("mbarrier.arrive.expect.tx.scope.cta.space.cta", [k.barrier, 1024], ["i64"])
+        k.call(
+            "mbarrier.arrive.expect.tx.scope.cta.space.cta", [k.barrier, 1024], ["i64"]
+        )
         to = k.at(next_, 1024)
-        own = k.cast("addrspacecast", k.cast("addrspacecast", barrier, PTR), k.barrier.type)
+        own = k.cast(
+            "addrspacecast", k.cast("addrspacecast", barrier, PTR), k.barrier.type
+        )
         k.call("cp.async.bulk.shared.cta.to.cluster", [to, own, k.shared, 1024])
 
     k.if_first(send)

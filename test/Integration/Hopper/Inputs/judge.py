@@ -61,7 +61,11 @@ def complaint(kernel, buffer, right):
         return "has no answer"
     if not kernel.bound:
         return answer(kernel, buffer) != right and "differs"
-    pairs = zip(FLOATS.unpack_from(buffer, OUT), FLOATS.unpack(bytes.fromhex(right)), strict=True)
+    pairs = zip(
+        FLOATS.unpack_from(buffer, OUT),
+        FLOATS.unpack(bytes.fromhex(right)),
+        strict=True,
+    )
     errors = [abs(x - y) for x, y in pairs if not abs(x - y) <= kernel.bound]
     return errors and f"differs by {max(errors)}, more than {kernel.bound}"
 
@@ -73,18 +77,24 @@ def main():
     parser.add_argument("--record", action="store_true")
     options = parser.parse_args()
     options.folder.mkdir(exist_ok=True)
-    kernels = [k for family in FAMILIES for k in family() if re.search(options.only, k.name)]
+    kernels = [
+        k for family in FAMILIES for k in family() if re.search(options.only, k.name)
+    ]
     assert len({k.name for k in kernels}) == len(kernels) > 0
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         batches = pool.map(
             lambda i: run(options.folder / str(i), kernels[i : i + BATCH]),
             range(0, len(kernels), BATCH),
         )
-        found = [*zip(kernels, (one for batch in batches for one in batch), strict=True)]
+        found = [
+            *zip(kernels, (one for batch in batches for one in batch), strict=True)
+        ]
     answers = dict(line.split() for line in ANSWERS.read_text().splitlines())
     if options.record:
         answers = answers if options.only else {}
-        answers |= {k.name: answer(k, one) for k, one in found if isinstance(one, bytes)}
+        answers |= {
+            k.name: answer(k, one) for k, one in found if isinstance(one, bytes)
+        }
         ANSWERS.write_text("".join(f"{name} {one}\n" for name, one in answers.items()))
     wrong = [
         f"{k.name}: {text}"

@@ -42,7 +42,9 @@ class Kernel:
 
     def random(self, count):
         """The same in each version of Python."""
-        return hashlib.shake_128(f"{self.name} {next(self.draws)}".encode()).digest(count)
+        return hashlib.shake_128(f"{self.name} {next(self.draws)}".encode()).digest(
+            count
+        )
 
     def choose(self, choices):
         return choices[int.from_bytes(self.random(4), "little") % len(choices)]
@@ -168,7 +170,9 @@ class Kernel:
         self.written += size * self.blocks
 
     def if_first(self, body, number=None):
-        is_first = self.op(f'llvm.icmp "eq" {number or self.tid}, {self.int(0)} : i32', "i1")
+        is_first = self.op(
+            f'llvm.icmp "eq" {number or self.tid}, {self.int(0)} : i32', "i1"
+        )
         self.do(f"scf.if {is_first} {{")
         body()
         self.do("}")

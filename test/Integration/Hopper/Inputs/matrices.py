@@ -32,11 +32,15 @@ def numbers(k, element):
         if element == "s32":
             # Half of them are near a limit, for satfinite.
             ends = (b"\xff\xff\x7f", b"\0\0\x80", b"\0\0\0", b"\x12\x34\x56")
-            return b"".join(bytes([one]) + ends[one % 4] for one in k.random(count // 4))
+            return b"".join(
+                bytes([one]) + ends[one % 4] for one in k.random(count // 4)
+            )
         if element[0] in "su" or element == "b1":
             return k.random(count)
         rough = k.bound or element == "f64"
-        table = [pack(element, i / 127.3 - 1 if rough else i % 7 - 3) for i in range(256)]
+        table = [
+            pack(element, i / 127.3 - 1 if rough else i % 7 - 3) for i in range(256)
+        ]
         return b"".join(table[one] for one in k.random(count * 8 // bits_of(element)))
 
     return make
@@ -71,7 +75,9 @@ def product(name, a, b, c, d, selector=None, bound=None):
         pairs = (4, 14) if a == "tf32" else (4, 8, 12, 9, 13, 14)
         table = [x | y << 4 for x in pairs for y in pairs]
         operands += k.inputs(
-            "i32", 1, lambda count: bytes(table[i % len(table)] for i in k.random(count))
+            "i32",
+            1,
+            lambda count: bytes(table[i % len(table)] for i in k.random(count)),
         )
         operands.append(selector)
     k.output(k.call(name, operands, registers(d, m * n // lanes)))
@@ -85,7 +91,13 @@ def forms(depth16):
     yield depth16, "bf16", "bf16", "bf16", "f32"
     yield depth16 // 2, "tf32", "tf32", "tf32", "f32"
     for (a, b), limit in itertools.product(BYTES + NIBBLES, ("", "satfinite.")):
-        yield depth16 * 16 // bits_of(a), limit + (a if a == b else f"{a}.{b}"), a, b, "s32"
+        yield (
+            depth16 * 16 // bits_of(a),
+            limit + (a if a == b else f"{a}.{b}"),
+            a,
+            b,
+            "s32",
+        )
     for (a, b), sum_ in itertools.product(MINIFLOATS, ("f16", "f32")):
         yield depth16 * 2, f"{sum_}.{a}.{b}.{sum_}", a, b, sum_
 
@@ -135,7 +147,11 @@ def wmma():
         (shape, suffix, a, c, d, LAYOUTS)
         for shape in ("m16n16k16", "m32n8k16", "m8n32k16")
         for suffix, a, c, d in (
-            *((f"{d}.{c}", "f16", c, d) for c in ("f16", "f32") for d in ("f16", "f32")),
+            *(
+                (f"{d}.{c}", "f16", c, d)
+                for c in ("f16", "f32")
+                for d in ("f16", "f32")
+            ),
             ("bf16", "bf16", "f32", "f32"),
             ("s8", "s8", "s32", "s32"),
             ("u8.satfinite", "u8", "s32", "s32"),
@@ -191,7 +207,9 @@ def descriptor(k, start, swizzle, rows, is_transposed, shift):
     start += 32 if shift == 1 and width > 32 and not is_transposed else 0
     start += 128 * (shift == 2)
     base_offset = int(shift == 2 and swizzle != 0)
-    fields = leading // 16 << 16 | stride // 16 << 32 | base_offset << 49 | swizzle << 62
+    fields = (
+        leading // 16 << 16 | stride // 16 << 32 | base_offset << 49 | swizzle << 62
+    )
     address = k.cast("ptrtoint", k.at(k.shared, start), "i64")
     address = k.binary("lshr", k.binary("and", address, 0x3FFFF), 4)
     return k.binary("or", address, fields - (fields >> 63 << 64))

@@ -79,7 +79,14 @@ SEQUENCES = {
     ],
 }
 EDGES = [0.0, -0.0, 1.0, -1.5, 2.5, 448, 464, 65504, 65520, 1e-7, 1e-40, 3.4e38, 2**31]
-EDGES += [1 + 2**-11, 1 + 3 * 2**-11, 1 + 2**-8, float("inf"), -float("inf"), float("nan")]
+EDGES += [
+    1 + 2**-11,
+    1 + 3 * 2**-11,
+    1 + 2**-8,
+    float("inf"),
+    -float("inf"),
+    float("nan"),
+]
 
 
 def operand(k, type_):
@@ -132,7 +139,9 @@ def scalars():
         yield from (case(signature, one, Kernel.ptx) for one in texts)
     for signature, names in INSTRUCTIONS.items():
         operands = ", ".join(f"${i}" for i in range(len(signature.split())))
-        yield from (case(signature, f"{one} {operands};", Kernel.ptx) for one in names.split())
+        yield from (
+            case(signature, f"{one} {operands};", Kernel.ptx) for one in names.split()
+        )
     for threads in (32, 96):
         k = Kernel(f"elect/{threads}", threads=threads)
         lane, chosen = k.call("elect.sync", [-1], ["i32", "i1"])
