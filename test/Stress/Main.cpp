@@ -78,7 +78,8 @@ Setting prepare(const Options &options) {
                   .isSimulated = backend != "cpu" && loadedSimulator(),
                   .isTight = options.isTight,
                   .hasClusters =
-                      info.computeCapability >= 90 && backend == "cuda",
+                      backend == "cpu" ||
+                      (info.computeCapability >= 90 && backend == "cuda"),
                   .devices = std::min(CALL(mgpuGetDeviceCount)(), 2)};
   require(!setting.isTight || !setting.isCpu,
           "--tight has a device with memory of its own");

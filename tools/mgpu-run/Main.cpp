@@ -98,7 +98,7 @@ static int runProgram(const Options &options) {
     std::rethrow_exception(failure);
 
   if (entry && options.product == Product::Jit) {
-    const std::future<void> libraries =
+    [[maybe_unused]] const std::future<void> libraries =
         context.valid() ? warmUp(compilation.object()) : std::future<void>();
     std::map<std::string, void *> definitions;
     if (mgpu::compiler::calls(compilation.object(), "mgpuMemAlloc"))

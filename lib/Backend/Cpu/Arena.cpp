@@ -121,7 +121,7 @@ Scratch::Scratch(size_t bytes) {
 
 Scratch::~Scratch() {
   if (range.size() > largestSpareScratch) {
-    Arena::get().unmap(range.begin);
+    attempt([&] { Arena::get().unmap(range.begin); });
   } else if (!range.empty()) {
     SpareScratch &spare = SpareScratch::get();
     Lock lock(spare.mutex);

@@ -32,7 +32,7 @@ void BlockRunner::noteStop(Warp &warp, uint32_t lane, Stop stop) {
   } else {
     warp.runnable |= bit;
     sawSpin |= stop == Stop::Spin;
-    advances -= stop == Stop::Poll;
+    warp.polled |= stop == Stop::Poll ? bit : 0;
   }
 }
 
@@ -55,7 +55,7 @@ void BlockRunner::start() {
 void BlockRunner::resume(uint32_t index) {
   Warp warp = warps[index];
   Thread *lanes = lanesOf(index);
-  advances += std::popcount(warp.runnable);
+  warp.ran |= warp.runnable;
   forEachBit(std::exchange(warp.runnable, 0), [&](uint32_t lane) {
     void *frame = lanes[lane].frame;
     (*static_cast<void (**)(void *)>(frame))(frame);
@@ -132,6 +132,7 @@ void BlockRunner::exchange(uint32_t index) {
   }
   warp.atExchange &= ~completed;
   warp.runnable |= completed;
+  warp.polled |= (warp.polled & completed) != 0 ? completed : 0;
 }
 
 /// For a warp whose live lanes are all at barriers.
@@ -158,6 +159,7 @@ void BlockRunner::arrive(uint32_t index) {
   else
     barrier.waitingWarps |= 1U << index;
   ++barrier.arrivedWarps;
+  barrier.hasPolled |= warp.polled != 0;
   if (order && (first.count != 0 || block.isClusterExplicit))
     barrier.released =
         order->release(firstWarp + index, warp.live, barrier.released);
@@ -174,6 +176,7 @@ void BlockRunner::release(Barrier &barrier) {
   forEachBit(barrier.waitingWarps, [&](uint32_t index) {
     Thread *lanes = lanesOf(index);
     uint32_t live = warps[index].runnable = warps[index].live;
+    warps[index].polled |= barrier.hasPolled ? live : 0;
     if (barrier.released)
       order->acquire(firstWarp + index, live, barrier.released);
     Stop stop = lanes[std::countr_zero(live)].stop;
@@ -189,7 +192,6 @@ void BlockRunner::release(Barrier &barrier) {
 
 void BlockRunner::step(Round &round) {
   uint32_t liveWarps = 0;
-  advances = 0;
   for (uint32_t index = 0; index < warps.size(); ++index) {
     Warp &warp = warps[index];
     resume(index);
@@ -207,20 +209,27 @@ void BlockRunner::step(Round &round) {
       release(barrier);
   round.isAnyLive = true;
   round.isAnyRunnable |= std::ranges::any_of(warps, &Warp::runnable);
-  round.hasAdvanced |= advances != 0;
   round.hasSpun |= std::exchange(sawSpin, false);
 }
 
+bool BlockRunner::hasAdvanced() {
+  uint32_t others = 0;
+  for (Warp &warp : warps)
+    others |= std::exchange(warp.ran, 0) & ~std::exchange(warp.polled, 0);
+  return others != 0;
+}
+
 std::string BlockRunner::describeWaits() const {
+  const Async *async = block.worker->async.get();
   std::vector<std::string> waits;
   std::set<std::string> places;
   for (size_t index = 0; index < threads.size() && waits.size() < 4; ++index) {
     const Thread &thread = threads[index];
-    if (thread.stop == Stop::Done)
+    const bool polls = async && async->isWaiting(block.firstThread + index);
+    if (thread.stop == Stop::Done || (thread.stop < Stop::Barrier && !polls))
       continue;
     std::string place =
-        thread.stop == Stop::Poll
-            ? block.worker->async->describeWait(block.firstThread + index)
+        polls ? async->describeWait(block.firstThread + index)
         : thread.stop == Stop::WarpgroupMatrix
             ? "a wgmma instruction for all 128 threads of its warpgroup"
         : thread.stop >= Stop::ActiveMask

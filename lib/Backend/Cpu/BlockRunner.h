@@ -19,12 +19,13 @@ public:
   /// What one turn of each thread that can run has led to.
   struct Round {
     bool isAnyLive = false, isAnyRunnable = false;
-    /// A thread has done more than fail a test of a barrier.
-    bool hasAdvanced = false;
     /// A thread may be waiting for another cluster.
     bool hasSpun = false;
   };
   void step(Round &round);
+  /// Whether, since the last call, a thread has run that neither failed a test
+  /// of a barrier nor met one that did.
+  bool hasAdvanced();
 
   uint32_t liveLanes(uint32_t warp) const { return warps[warp].live; }
   /// For threads that wait for something that can never happen.
@@ -37,6 +38,8 @@ private:
     uint32_t runnable;
     uint32_t atBarrier;
     uint32_t atExchange;
+    /// Since the last hasAdvanced().
+    uint32_t ran, polled;
   };
 
   struct Barrier {
@@ -44,7 +47,7 @@ private:
     uint32_t arrivedWarps;
     /// A mask; a warp may arrive without waiting.
     uint32_t waitingWarps;
-    bool isForAll;
+    bool isForAll, hasPolled;
     uint32_t trueVotes;
     uint32_t falseVotes;
     /// With MGPU_CHECK, what the arrivals have released.
@@ -69,8 +72,6 @@ private:
   std::vector<Warp> warps;
   std::array<Barrier, 16> barriers{};
   bool sawSpin = false;
-  /// The turns that threads have taken, less those that ended in a failed test.
-  uint64_t advances = 0;
 };
 
 } // namespace mgpu::backend::cpu

@@ -1,12 +1,15 @@
 #include "Backend/Cpu/ClusterRunner.h"
 
+#include <algorithm>
+#include <utility>
+
 namespace mgpu::backend::cpu {
 
 using Time = std::chrono::steady_clock;
 
 static constexpr std::chrono::milliseconds longestSpin{5};
 /// A loop may test a barrier in vain many times, and then go on without it.
-static constexpr std::chrono::seconds longestVainTests{1};
+static constexpr std::chrono::seconds longestVainTests{2};
 
 ClusterRunner::ClusterRunner(const Block &shape, const Fault &fault,
                              std::function<void()> onStall)
@@ -71,7 +74,7 @@ void ClusterRunner::runCoroutines() {
     runner.start();
   std::optional<Time::time_point> stalledAt;
   Time::time_point hopelessAt = Time::time_point::max();
-  bool hasSpun = false, hasAdvanced = false;
+  bool hasSpun = false;
   for (uint64_t count = 1, changes = 0;; ++count) {
     BlockRunner::Round round;
     for (BlockRunner &runner : runners)
@@ -85,10 +88,9 @@ void ClusterRunner::runCoroutines() {
         return runners[warp / warpCount].liveLanes(warp % warpCount);
       });
     hasSpun |= round.hasSpun;
-    hasAdvanced |= round.hasAdvanced;
     if (count % 64 != 0)
       continue;
-    if (async && (std::exchange(hasAdvanced, false) |
+    if (async && (std::ranges::count_if(runners, &BlockRunner::hasAdvanced) |
                   (std::exchange(changes, async->changes) != async->changes)))
       hopelessAt = Time::time_point::max();
     else if (async)

@@ -132,7 +132,8 @@ private:
 
   std::vector<Range> findFreed(const Launch &launch) const {
     std::vector<Range> freed;
-    for (uint64_t left = launch.freedPointers; left != 0; left &= left - 1) {
+    for (uint64_t left = launch.freedPointers; pointerParams && left != 0;
+         left &= left - 1) {
       Address address = 0;
       std::memcpy(&address,
                   launch.params[pointerParams->at(std::countr_zero(left))],

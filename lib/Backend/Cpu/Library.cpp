@@ -2,6 +2,7 @@
 
 #include "Backend/Cpu/Print.h"
 #include "Backend/Cpu/Worker.h"
+#include "Support/Clock.h"
 #include "Support/Guard.h"
 
 namespace mgpu::backend::cpu {
@@ -88,6 +89,13 @@ struct Hook<member> {
   }
 };
 
+int64_t readClock(const Block &block) {
+  // A loop that waits for a barrier may have a deadline.
+  if (block.worker->async)
+    ++block.worker->async->changes;
+  return steadyNanoseconds();
+}
+
 uint32_t narrowFloat(double value, uint32_t type, Fit fit, uint32_t saturates) {
   return encode(Element(type), value, fit, saturates);
 }
@@ -136,11 +144,14 @@ DeviceLibrary deviceLibrary() {
       named("mgpu.write16", writeWords<16>),
       named("mgpu.narrow", narrowFloat),
       named("mgpu.widen", widenFloat),
+      named("mgpu.readClock", readClock),
       named("mgpu.async.copy", Hook<&Async::copy>::call),
       named("mgpu.async.copyBulk", Hook<&Async::copyBulk>::call),
       named("mgpu.async.copyTensor", Hook<&Async::copyTensor>::call),
       named("mgpu.async.commit", Hook<&Async::commit>::call),
       named("mgpu.async.wait", Hook<&Async::wait>::call),
+      named("mgpu.async.awaitReads", Hook<&Async::awaitReads>::call),
+      named("mgpu.async.invalidate", Hook<&Async::invalidate>::call),
       named("mgpu.async.initBarrier", Hook<&Async::initBarrier>::call),
       named("mgpu.async.arrive", Hook<&Async::arrive>::call),
       named("mgpu.async.arriveAfterCopies",

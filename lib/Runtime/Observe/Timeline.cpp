@@ -10,6 +10,7 @@
 #include <map>
 #include <sys/file.h>
 #include <sys/stat.h>
+#include <utility>
 
 namespace mgpu::trace {
 namespace {

@@ -4,6 +4,7 @@
 
 // CHECK: mgpu: error in mgpuStreamSynchronize: a kernel faulted:
 // CHECK-SAME: launched since the last good wait: 'main_kernel'
+// CHECK-SAME: (parameter 2, {{.*}} is host memory that is not registered{{.*}})
 // CHECK-NOT: {{.}}
 func.func @main() {
   %c1 = arith.constant 1 : index

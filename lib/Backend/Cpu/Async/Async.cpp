@@ -4,6 +4,8 @@
 #include "Backend/Cpu/Warp.h"
 #include "Backend/Cpu/Worker.h"
 
+#include <utility>
+
 namespace mgpu::backend::cpu {
 
 const Block &Async::blockOf(uint32_t thread) const {
@@ -37,12 +39,13 @@ void Async::finish() {
   warpgroups.clear();
   failedTests.clear();
   arrivedLanes.clear();
+  owingWait.clear();
   clusterReleased = clusterCompleted = nullptr;
 }
 
 void Async::check(uint32_t thread, AsyncCopy &copy) {
   if (worker.accesses) {
-    copy.done = worker.accesses->addCopy(thread, copy);
+    worker.accesses->addCopy(thread, copy);
     return;
   }
   const Address shared = addressOf(blocks[0].shared);
@@ -135,6 +138,7 @@ void Async::copyTensor(uint32_t thread, Site site, Address shared, Address map,
 void Async::runUpTo(Queue &queue, uint64_t count) {
   for (; queue.finished < count && !queue.copies.empty(); ++queue.finished) {
     queue.copies.front().run();
+    queue.read = unite(queue.read, queue.copies.front().read);
     queue.done = unite(queue.done, queue.copies.front().done);
     queue.copies.pop_front();
   }
@@ -151,6 +155,24 @@ void Async::wait(uint32_t thread, Site, uint32_t isBulk, uint32_t groupsLeft) {
     runUpTo(queue, queue.groupEnds.front());
   if (queue.done)
     order()->acquire(thread, queue.done);
+}
+
+void Async::awaitReads(uint32_t thread, Site, uint32_t groupsLeft) {
+  // Each of them holds a copy of its source.
+  constexpr size_t mostUnwrittenGroups = 8;
+  Queue &queue = queues[{thread, /*isBulk=*/true}];
+  for (; queue.groupEnds.size() > groupsLeft + mostUnwrittenGroups;
+       queue.groupEnds.pop_front())
+    runUpTo(queue, queue.groupEnds.front());
+  if (queue.groupEnds.size() > groupsLeft)
+    for (uint64_t i = queue.finished; i < queue.groupEnds.rbegin()[groupsLeft];
+         ++i) {
+      AsyncCopy &copy = queue.copies[i - queue.finished];
+      copy.keepSource();
+      queue.read = unite(queue.read, std::exchange(copy.read, nullptr));
+    }
+  if (queue.read)
+    order()->acquire(thread, queue.read);
 }
 
 } // namespace mgpu::backend::cpu

@@ -11,6 +11,8 @@
 #include "Backend/Cpu/Matrix/Products.h"
 #include "Support/Error.h"
 
+#include <unordered_set>
+
 namespace mgpu::backend::cpu {
 
 /// "block (0, 0, 0), thread (1, 0, 0)".
@@ -39,9 +41,11 @@ public:
                   int32_t w);
   void commit(uint32_t thread, Site site, uint32_t isBulk);
   void wait(uint32_t thread, Site site, uint32_t isBulk, uint32_t groupsLeft);
+  /// Only until bulk copies have read their sources.
+  void awaitReads(uint32_t thread, Site site, uint32_t groupsLeft);
 
-  /// A count of 0 invalidates it.
   void initBarrier(uint32_t thread, Site site, Address barrier, uint32_t count);
+  void invalidate(uint32_t thread, Site site, Address barrier);
   /// Adds to the bytes that are expected, and then arrives. Gives the state
   /// from before: the phase, and in the high half the pending count.
   uint64_t arrive(uint32_t thread, Site site, Address barrier, int32_t bytes,
@@ -61,7 +65,8 @@ public:
   void runInWarpgroup(uint32_t first, Thread *threads);
   void requireProduct(uint32_t thread, Site site, uint32_t group);
 
-  /// What a thread whose last test failed is waiting for.
+  /// Whether a test of the thread has failed, and not passed since.
+  bool isWaiting(uint32_t thread) const { return failedTests.contains(thread); }
   std::string describeWait(uint32_t thread) const;
   /// Counts what may let such a thread go on.
   uint64_t changes = 0;
@@ -72,7 +77,7 @@ private:
     std::deque<AsyncCopy> copies;
     uint64_t finished = 0;
     std::deque<uint64_t> groupEnds;
-    Clock done;
+    Clock read, done;
   };
 
   /// What a barrier will be told: of a copy, or of a thread's first so many.
@@ -145,6 +150,8 @@ private:
 
   /// For each warp, the lanes that have arrived at the cluster's barrier.
   std::vector<uint32_t> arrivedLanes;
+  /// The threads that have arrived there, and not yet waited.
+  std::unordered_set<uint32_t> owingWait;
   Clock clusterReleased, clusterCompleted;
 };
 

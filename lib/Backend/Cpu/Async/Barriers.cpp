@@ -5,6 +5,8 @@
 namespace mgpu::backend::cpu {
 
 static constexpr int64_t mostArrivals = (1 << 20) - 1;
+/// All that an mbarrier's own bytes hold.
+static constexpr uint64_t barrierMark = 0x726569727261626d;
 
 static int64_t bytesOf(const AsyncCopy &copy) {
   int64_t bytes = 0;
@@ -15,17 +17,26 @@ static int64_t bytesOf(const AsyncCopy &copy) {
 
 void Async::initBarrier(uint32_t thread, Site site, Address address,
                         uint32_t count) {
-  if (address % sizeof(uint64_t) != 0 || count > mostArrivals)
+  if (address % sizeof(uint64_t) != 0 || count - 1 >= mostArrivals)
     failAt(thread, site,
-           "an mbarrier must be aligned to 8 bytes, and count at most ",
+           "an mbarrier must be aligned to 8 bytes, and count from 1 to ",
            mostArrivals, " arrivals");
   if (worker.accesses)
     worker.accesses->write(thread, address, address, sizeof(uint64_t), site,
                            /*value=*/nullptr, /*unwritten=*/nullptr);
-  barriers.erase(address);
-  if (count != 0)
-    barriers.emplace(address, Barrier{count});
+  if (auto old = barriers.find(address);
+      old != barriers.end() && !old->second.deferred.empty())
+    failAt(thread, site,
+           "an mbarrier is initialised again before a wait for its copy",
+           at(old->second.deferred.front().copy.site), ",");
+  barriers.insert_or_assign(address, Barrier{count});
+  *elementsAt<uint64_t>(address) = barrierMark;
   ++changes;
+}
+
+void Async::invalidate(uint32_t thread, Site site, Address address) {
+  barrierAt(thread, site, address);
+  barriers.erase(address);
 }
 
 Async::Barrier &Async::barrierAt(uint32_t thread, Site site, Address address) {
@@ -34,6 +45,8 @@ Async::Barrier &Async::barrierAt(uint32_t thread, Site site, Address address) {
     failAt(thread, site, "an mbarrier is used before its mbarrier.init");
   if (worker.accesses)
     worker.accesses->read(thread, address, address, sizeof(uint64_t), site);
+  if (*elementsAt<uint64_t>(address) != barrierMark)
+    failAt(thread, site, "an mbarrier is used after something overwrote it");
   return found->second;
 }
 
@@ -118,6 +131,8 @@ void Async::arriveAfterCopies(uint32_t thread, Site site, Address address,
 uint32_t Async::test(uint32_t thread, Site site, Address address,
                      uint32_t parity) {
   Barrier &barrier = barrierAt(thread, site, address);
+  if (address - offsetOf(address) != addressOf(blockOf(thread).shared))
+    failAt(thread, site, "a thread waits at an mbarrier of another block");
   if (barrier.phase % 2 == parity % 2)
     runDeferred(thread, barrier);
   if (barrier.phase % 2 == parity % 2) {
@@ -126,11 +141,17 @@ uint32_t Async::test(uint32_t thread, Site site, Address address,
   }
   if (barrier.completed)
     order()->acquire(thread, barrier.completed);
-  ++changes;
+  if (auto failed = failedTests.find(thread);
+      failed != failedTests.end() && failed->second.barrier == address)
+    failedTests.erase(failed);
   return 1;
 }
 
-void Async::arriveAtCluster(uint32_t thread, Site) {
+void Async::arriveAtCluster(uint32_t thread, Site site) {
+  if (!owingWait.insert(thread).second)
+    failAt(
+        thread, site,
+        "a thread arrives twice at its cluster's barrier with no wait between");
   const Block &last = blocks.back();
   arrivedLanes.resize((last.firstThread + threadsOf(last) + warpSize - 1) /
                       warpSize);
@@ -150,11 +171,17 @@ void Async::settleCluster(absl::FunctionRef<uint32_t(uint32_t)> liveLanes) {
 }
 
 uint32_t Async::testCluster(uint32_t thread, Site site) {
+  if (!owingWait.contains(thread))
+    failAt(
+        thread, site,
+        "a thread waits at its cluster's barrier, but has not arrived there");
   if (!arrivedLanes.empty() &&
       (arrivedLanes[thread / warpSize] >> thread % warpSize & 1)) {
     failedTests[thread] = {site, /*barrier=*/0};
     return 0;
   }
+  owingWait.erase(thread);
+  failedTests.erase(thread);
   if (clusterCompleted)
     order()->acquire(thread, clusterCompleted);
   return 1;

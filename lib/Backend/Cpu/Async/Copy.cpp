@@ -4,6 +4,7 @@
 
 #include <cmath>
 #include <cstring>
+#include <utility>
 
 namespace mgpu::backend::cpu {
 
@@ -54,6 +55,16 @@ static void reduce(const AsyncCopy &copy, const AsyncCopy::Piece &piece) {
              old, combine(copy, old, elementsAt<Bits>(piece.from)[i]));)
       continue;
   }
+}
+
+void AsyncCopy::keepSource() {
+  if (!source.empty())
+    return;
+  for (const Piece &piece : pieces)
+    source.insert(source.end(), elementsAt<char>(piece.from),
+                  elementsAt<char>(piece.from) + piece.bytes);
+  for (Address next = addressOf(source.data()); Piece &piece : pieces)
+    piece.from = std::exchange(next, next + piece.bytes);
 }
 
 void AsyncCopy::run() const {

@@ -18,6 +18,8 @@ struct AsyncCopy {
   };
 
   void run() const;
+  /// From now on its source may change. For a store, which has no fill.
+  void keepSource();
 
   /// What the pieces are offsets from.
   Address toRoot = 0, fromRoot = 0;
@@ -26,8 +28,9 @@ struct AsyncCopy {
   Element type = Element::U8;
   bool fillsWithNan = false, flushesToZero = false;
   Site site{};
-  /// With MGPU_CHECK, its accesses.
-  Clock done;
+  std::vector<char> source;
+  /// With MGPU_CHECK, its reads, and all its accesses.
+  Clock read, done;
 };
 
 } // namespace mgpu::backend::cpu

@@ -4,6 +4,7 @@
 #include "Backend/Cpu/Matrix/Products.h"
 #include "Support/Error.h"
 
+#include <algorithm>
 #include <cstring>
 
 namespace mgpu::backend::cpu {

@@ -3,6 +3,7 @@
 
 #include "Backend/Cpu/Worker.h"
 
+#include <algorithm>
 #include <cstring>
 
 namespace mgpu::backend::cpu {

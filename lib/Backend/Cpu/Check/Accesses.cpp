@@ -3,6 +3,7 @@
 #include "Backend/Cpu/Worker.h"
 
 #include <cstring>
+#include <utility>
 
 namespace mgpu::backend::cpu {
 
@@ -36,8 +37,9 @@ Accesses::Accesses(Worker &worker, std::span<const Block> blocks,
       region.unwritten += variable.offset;
     };
     std::ranges::for_each(worker.code.sharedVariables, addShared);
-    addShared(
-        {"dynamic", worker.code.dynamicSharedOffset, block.dynamicSharedBytes});
+    if (shared != 0)
+      addShared({"dynamic", worker.code.dynamicSharedOffset,
+                 block.dynamicSharedBytes});
   }
   for (const Program::Global &global : program.globals)
     if (!global.isWritable)
@@ -244,17 +246,22 @@ void Accesses::write(uint32_t thread, Address root, Address address,
     races.threads.publish(thread, releasesAt(address), address, site);
 }
 
-Clock Accesses::addCopy(uint32_t thread, const AsyncCopy &copy) {
-  Clock done;
-  std::tie(asyncStamp, done) = races.threads.beginAsync("asynchronous copy");
+void Accesses::addCopy(uint32_t thread, AsyncCopy &copy) {
+  const auto [readStamp, reads] = races.threads.beginAsync("asynchronous copy");
+  const auto [writeStamp, writes] =
+      races.threads.beginAsync("asynchronous copy");
+  copy.read = reads;
+  copy.done = unite(reads, writes);
   Site ofWrite = copy.site;
   ++ofWrite.number;
   ofWrite.updates = copy.reduction != Reduction::None;
   ofWrite.scope = ofWrite.updates ? Scope::Device : Scope::None;
   for (const auto &[to, from, bytes] : copy.pieces) {
+    asyncStamp = readStamp;
     const char *marks = from ? read(thread, translate(copy.fromRoot),
                                     translate(from), bytes, copy.site)
                              : nullptr;
+    asyncStamp = writeStamp;
     write(thread, translate(copy.toRoot), translate(to), bytes, ofWrite,
           /*value=*/nullptr, marks);
     if (marks && (ofWrite.updates || (last && last->kind < Region::Shared &&
@@ -262,7 +269,6 @@ Clock Accesses::addCopy(uint32_t thread, const AsyncCopy &copy) {
       failUnwritten(thread, copy.site);
   }
   asyncStamp = 0;
-  return done;
 }
 
 Clock Accesses::addProduct(uint32_t thread, Site site, Address shared,

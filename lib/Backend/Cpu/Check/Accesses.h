@@ -72,9 +72,9 @@ public:
   /// The thread is about to compute with what an earlier read gave.
   void failUnwritten(uint32_t thread, Site use);
 
-  /// For what a thread begins, and only a wait ends. Each gives the clock of
-  /// that.
-  Clock addCopy(uint32_t thread, const AsyncCopy &copy);
+  /// For what a thread begins, and only a wait ends. The copy gets its clocks,
+  /// and the product gives one.
+  void addCopy(uint32_t thread, AsyncCopy &copy);
   Clock addProduct(uint32_t thread, Site site, Address shared,
                    std::span<const SharedMatrix> operands);
 

@@ -3,6 +3,7 @@
 #include "Support/Error.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace mgpu::backend::cpu {
 

@@ -45,8 +45,10 @@ private:
       return builder.CreateTrunc(builder.CreateLShr(operands[0], 32), op.type);
     Value *barrier = operands[0],
           *number = operands.size() > 1 ? operands[1] : builder.getInt32(1);
-    if (op.has("init") || op.has("inval"))
-      return call("initBarrier", {barrier, op.has("init") ? number : zero});
+    if (op.has("init"))
+      return call("initBarrier", {barrier, number});
+    if (op.has("inval"))
+      return call("invalidate", barrier);
     if (op.has("wait"))
       return test("test", {barrier, number});
     Value *bytes = op.has("expect.tx")     ? number
@@ -68,6 +70,8 @@ private:
     Value *committed = op.has("commit") || op.has("wait.all")
                            ? call("commit", isBulk)
                            : nullptr;
+    if (op.has("read"))
+      return call("awaitReads", operands[0]);
     if (op.has("wait"))
       return call("wait", {isBulk, committed ? zero : operands[0]});
     if (committed || op.has("bytemask"))

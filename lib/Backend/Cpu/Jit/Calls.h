@@ -17,8 +17,7 @@ constexpr llvm::StringLiteral stopName = "mgpu.stop";
 constexpr llvm::StringLiteral spinName = "mgpu.spin";
 
 /// The plugin's own functions that kernels call, beside the DeviceLibrary.
-constexpr llvm::StringLiteral roundedName = "mgpu.computeRounded",
-                              clockName = "mgpu.nanoseconds";
+constexpr llvm::StringLiteral roundedName = "mgpu.computeRounded";
 
 /// Marks the variable in which a function hands Operands to the device.
 constexpr llvm::StringLiteral operandsMark = "mgpu.operands";

@@ -5,7 +5,6 @@
 #include "Backend/Cpu/Jit/Lines.h"
 #include "Backend/Cpu/Jit/Object.h"
 #include "Backend/Cpu/Jit/Rounding.h"
-#include "Support/Clock.h"
 #include "Support/LlvmErrors.h"
 
 #include <llvm/ExecutionEngine/Orc/AbsoluteSymbols.h>
@@ -38,7 +37,6 @@ public:
       for (auto [index, global] : enumerate(ownerOfVariables->globals))
         define(symbolOfGlobal(index), global.address);
     define(roundedName, computeRounded);
-    define(clockName, steadyNanoseconds);
     define("__truncsfbf2", floatToBfloat);
     define("__truncdfbf2", doubleToBfloat);
     cantFail(dylib.define(orc::absoluteSymbols(std::move(own))));

@@ -30,6 +30,12 @@ AllocaInst *PtxRegisters::declare(StringRef name, unsigned bits) {
   return all[name] = variable;
 }
 
+void PtxRegisters::leaveScope() {
+  requirePtx(!outer.empty());
+  all = std::move(outer.back());
+  outer.pop_back();
+}
+
 Value *PtxRegisters::lower(const Twine &name, ArrayRef<Value *> operands,
                            Type *type) {
   return requirePtx(
@@ -128,9 +134,11 @@ public:
   Value *run() {
     const auto *code = cast<InlineAsm>(call.call.getCalledOperand());
     std::string text = code->getAsmString().str();
-    static const Regex comment("//[^\n]*");
-    while (comment.match(text))
-      text = comment.sub("", text);
+    // Comments and ${:uid} go, and ${0} is $0.
+    static const Regex spelling(
+        R"(\$\{([0-9]+)\}|\$\{:uid\}|/\*([^*]|\*+[^*/])*\*+/|//[[:print:][:blank:]]*)");
+    for (SmallVector<StringRef> parts; spelling.match(text, &parts);)
+      text = spelling.sub(parts[1].empty() ? "" : "$\\1", text);
     StringRef statement = text;
     try {
       bindOperands(*code);
@@ -210,12 +218,24 @@ private:
     return {label, after};
   }
 
+  void leaveScope() {
+    registers.leaveScope();
+    for (auto &label : make_early_inc_range(labels))
+      if (depthOfLabels.lookup(label.getKey()) > registers.depth()) {
+        depthOfLabels.erase(label.getKey());
+        labels.erase(label.getKey());
+      }
+  }
+
   void lowerStatement(StringRef text) {
     static const Regex labelled("^([A-Za-z0-9_$]+) *:([^:].*)?$");
-    text = text.ltrim(" \t\r\n{}");
+    for (text = text.ltrim(); text.starts_with("{") || text.starts_with("}");
+         text = text.drop_front().ltrim())
+      text[0] == '{' ? registers.enterScope() : leaveScope();
     if (SmallVector<StringRef> parts; labelled.match(text, &parts)) {
       auto [label, after] = jumpTo(parts[1]);
       requirePtx(isa<UnreachableInst>(label->getTerminator()));
+      depthOfLabels[parts[1]] = registers.depth();
       ReplaceInstWithInst(label->getTerminator(), BranchInst::Create(after));
       return lowerStatement(parts[2]);
     }
@@ -353,6 +373,8 @@ private:
   const Operation &call;
   PtxRegisters registers;
   StringMap<BasicBlock *> labels;
+  /// Of those that are defined.
+  StringMap<size_t> depthOfLabels;
 };
 
 } // namespace

@@ -31,6 +31,11 @@ public:
   llvm::Value *lower(const llvm::Twine &name,
                      llvm::ArrayRef<llvm::Value *> operands, llvm::Type *type);
 
+  /// Braces, which end what was declared in them.
+  void enterScope() { outer.push_back(all); }
+  void leaveScope();
+  size_t depth() const { return outer.size(); }
+
   Builder &builder;
 
 private:
@@ -39,6 +44,7 @@ private:
   const Operation &call;
   std::vector<llvm::AllocaInst *> &variables;
   llvm::StringMap<llvm::AllocaInst *> all;
+  std::vector<llvm::StringMap<llvm::AllocaInst *>> outer;
 };
 
 struct PtxInstruction {

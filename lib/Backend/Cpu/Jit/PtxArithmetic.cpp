@@ -30,9 +30,10 @@ public:
                     : name == "selp"
                         ? builder.CreateSelect(input(2, builder.getInt1Ty()),
                                                input(0), input(1))
-                    : name == "setp"      ? compare()
-                    : type->isIntegerTy() ? computeInteger()
-                                          : computeFloat();
+                    : name == "setp"       ? compare()
+                    : name == "activemask" ? registers.lower(name, {}, word)
+                    : type->isIntegerTy()  ? computeInteger()
+                                           : computeFloat();
     // A modifier or an operand that went unread would change the result.
     if (!result || !modifiers.empty() ||
         ptx.operands.size() != 1 + inputCount || ptx.operand(0).size() != 1)
@@ -338,6 +339,9 @@ private:
       return shift(input(0), input(1, word), name == "shl", isSigned);
     if (name == "bfe" || name == "bfi")
       return moveField();
+    if (name == "sad")
+      return registers.lower(isSigned ? "sad.i" : "sad.ui",
+                             {input(0), input(1), input(2)}, type);
     if (name == "bfind")
       return registers.lower(isSigned ? "flo.s" : "flo.u",
                              {input(0), builder.getInt1(take("shiftamt"))},

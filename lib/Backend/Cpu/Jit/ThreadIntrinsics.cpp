@@ -112,7 +112,7 @@ Value *readRegister(Builder &builder, Type *type, StringRef name) {
         builder.CreateMul(load(offsetof(Block, clusterSize), 1),
                           load(offsetof(Block, clusterSize), 2)));
   // The low halves of two pointers.
-  if (name == "total_smem_size")
+  if (name == "total_smem_size" || name == "aggr_smem_size")
     return builder.CreateAdd(
         builder.CreateSub(load(offsetof(Block, dynamicShared)),
                           load(offsetof(Block, shared))),
@@ -131,7 +131,7 @@ Value *readRegister(Builder &builder, Type *type, StringRef name) {
                             : builder.CreateNot(fromLane(~1U));
   if (base == "clock" || base == "clock64" || base == "globaltimer")
     return builder.CreateTrunc(
-        builder.callExternal(clockName, builder.getInt64Ty(), {}), type);
+        builder.callDevice("readClock", builder.getInt64Ty(), {}), type);
   return name == "laneid"     ? builder.lane()
          : name == "warpid"   ? builder.CreateUDiv(builder.threadIndex(),
                                                    builder.getInt32(warpSize))

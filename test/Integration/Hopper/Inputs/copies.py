@@ -112,6 +112,8 @@ def store_box(kind, rank, swizzle, how="s2g", **options):
         ]
         k.call(f"cp.async.bulk.tensor.{how}.tile.{rank}d", given)
         k.call("cp.async.bulk.commit.group")
+        k.call("cp.async.bulk.wait.group.read", [0])
+        k.store(k.tid, k.shared)
         k.call("cp.async.bulk.wait.group", [0])
 
     k.if_first(store)

@@ -71,6 +71,10 @@ SEQUENCES = {
         "{ .reg .b16 l, h; mov.b32 {l, h}, $1; mov.b32 $0, {h, l}; }",
         "{ .reg .u32 t<2>; mov.u32 t0, %laneid; mov.u32 t1, %ntid.x; add.u32 $0, t0, t1; }",
         "mov.u32 $0, %lanemask_lt;",
+        "sad.s32 ${0}, /* a; */ $1, $2, $3;",
+        "activemask.b32 $0;",
+        "{ .reg .b32 x; mov.b32 x, $1; { .reg .b32 x; mov.b32 x, $2; } mov.b32 $0, x; }",
+        "{ bra on; on: mov.b32 $0, $1; } { bra on; mov.b32 $0, 2; on: not.b32 $0, $0; }",
         "{ .reg .u32 t; or.b32 t, $2, 3; rem.u32 $0, $1, t; }",
     ],
     "i32 f32 f32": [
