@@ -11,7 +11,7 @@ namespace mgpu::backend::cpu {
 
 namespace {
 
-constexpr size_t chunkBytes = 16;
+constexpr size_t pieceBytes = SharedMatrix::chunkBytes;
 
 /// By CUDA's numbers.
 constexpr Element dataTypes[] = {
@@ -99,7 +99,7 @@ AsyncCopy copyOfBox(Address encoded, std::span<const int32_t> coordinates,
   if (offset % 128 != 0)
     fail(Failure::KernelFault, "a tensor's box is at offset ", offset,
          " of workgroup memory, which is no multiple of 128");
-  if (coordinates[0] * int64_t(map.strideBytes[0]) % chunkBytes != 0)
+  if (coordinates[0] * int64_t(map.strideBytes[0]) % pieceBytes != 0)
     fail(Failure::KernelFault, "a box's innermost coordinate is ",
          coordinates[0], ", which is no multiple of 16 bytes");
   if (isStore && std::ranges::min(coordinates) < 0)
@@ -124,15 +124,15 @@ AsyncCopy copyOfBox(Address encoded, std::span<const int32_t> coordinates,
   for (size_t i = 1; i < map.rank; ++i)
     rows *= countIn(i);
   const size_t unit = map.strideBytes[0], rowBytes = countIn(0) * unit;
-  const size_t pitch = map.swizzleBytes == chunkBytes || map.interleave
+  const size_t pitch = map.swizzleBytes == pieceBytes || map.interleave
                            ? rowBytes
                            : map.swizzleBytes;
   if (rows * pitch > clusterStride)
     fail(Failure::KernelFault, "a box of ", rows * pitch,
          " bytes does not fit in workgroup memory");
-  // A GPU stores whole chunks, even past the tensor's edge.
+  // A GPU stores whole pieces, even past the tensor's edge.
   const uint64_t end =
-      roundUp((map.lasts[0] + uint64_t{1}) * unit, isStore ? chunkBytes : 1);
+      roundUp((map.lasts[0] + uint64_t{1}) * unit, isStore ? pieceBytes : 1);
   for (size_t row = 0; row < rows; ++row) {
     Address first = map.address;
     bool isInside = true;
@@ -142,21 +142,21 @@ AsyncCopy copyOfBox(Address encoded, std::span<const int32_t> coordinates,
       isInside &= at <= map.lasts[i];
       first += at * map.strideBytes[i];
     }
-    for (size_t byte = 0; byte < rowBytes; byte += chunkBytes) {
+    for (size_t byte = 0; byte < rowBytes; byte += pieceBytes) {
       const uint64_t at =
           (int64_t{coordinates[0]} + byte / unit * map.steps[0]) * unit +
           byte % unit;
       const auto inside =
-          uint32_t(isInside && at < end ? std::min(chunkBytes, end - at) : 0);
+          uint32_t(isInside && at < end ? std::min(pieceBytes, end - at) : 0);
       const Address held =
           shared - offset +
           swizzle(offset + row * pitch + byte, map.swizzleBytes);
       if (inside != 0)
         copy.pieces.push_back(
             {isStore ? first + at : held, isStore ? held : first + at, inside});
-      if (inside != chunkBytes && !isStore)
+      if (inside != pieceBytes && !isStore)
         copy.pieces.push_back(
-            {held + inside, /*from=*/0, uint32_t(chunkBytes - inside)});
+            {held + inside, /*from=*/0, uint32_t(pieceBytes - inside)});
     }
   }
   return copy;
