@@ -246,11 +246,11 @@ std::vector<uint16_t> asHalves(const Matrix &matrix) {
   return halves;
 }
 
-/// Without cuSPARSELt, it must be refused and change nothing.
+/// On a GPU without cuSPARSELt, it must be refused and change nothing.
 void multiplyTwoOfFour(Worker &worker) {
-  static const bool isThere = !worker.setting.isCpu &&
-                              !worker.setting.isSimulated &&
-                              dlopen("libcusparseLt.so.0", RTLD_LAZY);
+  static const bool isThere =
+      worker.setting.isCpu ||
+      (!worker.setting.isSimulated && dlopen("libcusparseLt.so.0", RTLD_LAZY));
   constexpr int rows = 64, depth = 96, columns = 32;
   Matrix left(worker.random, rows, depth, /*isSparse=*/false);
   Matrix right(worker.random, depth, columns, /*isSparse=*/false),

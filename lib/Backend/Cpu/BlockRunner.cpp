@@ -21,7 +21,8 @@ BlockRunner::BlockRunner(const Block &block, char *frames)
     threads[i].frame = frames + i * code.frameBytes;
 }
 
-void BlockRunner::noteStop(Warp &warp, uint32_t lane, Stop stop) {
+[[gnu::always_inline]] inline void
+BlockRunner::noteStop(Warp &warp, uint32_t lane, Stop stop) {
   uint32_t bit = 1U << lane;
   if (stop >= Stop::ActiveMask) {
     warp.atExchange |= bit;
