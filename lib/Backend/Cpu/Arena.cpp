@@ -23,7 +23,7 @@ Arena &Arena::get() {
 Arena::Arena() {
   void *first = MAP_FAILED;
   for (span = wantedSpan(); (first = reserve(0, 2 * span)) == MAP_FAILED;
-       span = roundDown(span / 2, hugePageBytes))
+       span = roundDown(span / 2, pageSize()))
     if (span == 0)
       fail(Failure::OutOfMemory,
            "there is no address space for the CPU device");
@@ -62,10 +62,9 @@ void Arena::giveBack(Range extent) {
 }
 
 Address Arena::map(size_t bytes, int file) {
-  const size_t unit = bytes < hugePageBytes ? pageSize() : hugePageBytes;
   Lock lock(mutex);
-  const Range extent = take(roundUp(bytes, pageSize()) + unit);
-  const Address pages = roundUp(extent.begin, unit);
+  const Range extent = take(roundUp(bytes, pageSize()) + pageSize());
+  const Address pages = extent.begin;
   // All of it, so that neighbours count as one of the system's few mappings.
   const Range mapped = file < 0 ? extent : Range{pages, pages + bytes};
   if (mmap(pointerTo(mapped.begin), mapped.size(), PROT_READ | PROT_WRITE,
@@ -74,9 +73,6 @@ Address Arena::map(size_t bytes, int file) {
     giveBack(extent);
     fail(Failure::OutOfMemory, "out of host memory");
   }
-  // A fault for each small page takes longer than the copy that fills it.
-  if (unit == hugePageBytes)
-    madvise(pointerTo(pages), roundUp(bytes, pageSize()), MADV_HUGEPAGE);
   extents[pages] = extent;
   return pages;
 }

@@ -21,7 +21,6 @@ inline size_t hostMemoryBytes() {
 
 class Arena {
 public:
-  static constexpr size_t hugePageBytes = 2 * mebibyte;
   /// Unused on either side: as far as a 32-bit index reaches, in 16-byte steps.
   static constexpr size_t widestMargin = size_t{1} << 36;
 
@@ -30,12 +29,13 @@ public:
     getrlimit(RLIMIT_AS, &limit);
     return roundDown(std::min<size_t>(4 * hostMemoryBytes() + 2 * widestMargin,
                                       limit.rlim_cur / 3),
-                     hugePageBytes);
+                     pageSize());
   }
 
   static Arena &get();
 
-  /// New pages, or those of the file. At least one more follows them unused.
+  /// New pages, or those of the file. One more follows them unused. They are
+  /// not huge ones, on which stencils over arrays of 2^n run a third slower.
   Address map(size_t bytes, int file = -1);
   void unmap(Address pages);
 
