@@ -4,6 +4,12 @@ add_subdirectory(Kernels)
 # The library's code, which the unit tests also link by itself.
 add_library(mgpu-internals OBJECT
   Backend/Bundle.cpp
+  Backend/Comm/Collective.cpp
+  Backend/Comm/Mpi.cpp
+  Backend/Comm/MpiCarrier.cpp
+  Backend/Comm/NcclCarrier.cpp
+  Backend/Comm/Patience.cpp
+  Backend/Comm/Watchdog.cpp
   Backend/Cpu/Arena.cpp
   Backend/Cpu/Async/Async.cpp
   Backend/Cpu/Async/Barriers.cpp
@@ -47,6 +53,7 @@ add_library(mgpu-internals OBJECT
   Backend/TensorMap.cpp
   ExecutionEngine/Batch.cpp
   ExecutionEngine/Blocks.cpp
+  ExecutionEngine/Comm.cpp
   ExecutionEngine/Dense.cpp
   ExecutionEngine/Device.cpp
   ExecutionEngine/Error.cpp
@@ -56,6 +63,7 @@ add_library(mgpu-internals OBJECT
   ExecutionEngine/MemRef.cpp
   ExecutionEngine/Memory.cpp
   ExecutionEngine/Module.cpp
+  ExecutionEngine/Mpi.cpp
   ExecutionEngine/ScopedContext.cpp
   ExecutionEngine/Sparse.cpp
   ExecutionEngine/Stream.cpp
@@ -93,6 +101,14 @@ add_library(mgpu-internals OBJECT
   Runtime/Ops/BadIndices.cpp
   Runtime/Ops/Blocks.cpp
   Runtime/Ops/Callbacks.cpp
+  Runtime/Ops/Comm/Agreement.cpp
+  Runtime/Ops/Comm/Buffer.cpp
+  Runtime/Ops/Comm/Calls.cpp
+  Runtime/Ops/Comm/Collectives.cpp
+  Runtime/Ops/Comm/Communicators.cpp
+  Runtime/Ops/Comm/Joining.cpp
+  Runtime/Ops/Comm/Messages.cpp
+  Runtime/Ops/Comm/MpiReduce.cpp
   Runtime/Ops/Dense/Products.cpp
   Runtime/Ops/Dense/Shapes.cpp
   Runtime/Ops/LaunchLimits.cpp

@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 BASE = ["Support", "Kernels"]
+NEUTRAL = ["Backend", "Backend/Comm"]
 VENDORS = ["Backend/Cpu", "Backend/Cuda", "Backend/Hip"]
 RUNTIME = [
     f"Runtime/{name}"
@@ -21,8 +22,8 @@ POLICY = [*RUNTIME, "Runtime", "ExecutionEngine"]
 LAYERS: dict[str, list[str]] = {
     **{name: [] for name in [*BASE, "Transforms"]},
     "Compiler": ["Support", "Backend", "Backend/Cuda", "Transforms"],
-    **{name: [*BASE, "Backend"] for name in ["Backend", *VENDORS]},
-    **{name: [*BASE, "Backend", *POLICY[:i]] for i, name in enumerate(POLICY)},
+    **{name: [*BASE, "Backend"] for name in [*NEUTRAL, *VENDORS]},
+    **{name: [*BASE, *NEUTRAL, *POLICY[:i]] for i, name in enumerate(POLICY)},
 }
 
 INCLUDE = re.compile(r'\s*#\s*include\s*["<](.+?)[">]')

@@ -17,7 +17,10 @@ typedef enum MgpuErrorCode {
   MGPU_ERROR_INVALID_IMAGE = 5,
   /* The device is unusable for the rest of the process. */
   MGPU_ERROR_KERNEL_FAULT = 6,
-  MGPU_ERROR_DRIVER = 7
+  MGPU_ERROR_DRIVER = 7,
+  /* Another rank has died, is late or disagrees. On a GPU the handler is first
+     called on a thread of mgpu's, where it must not wait for the device. */
+  MGPU_ERROR_COMMUNICATION = 8
 } MgpuErrorCode;
 
 /* Owned by mgpu, and valid until the thread's next failure. Later releases may

@@ -5,6 +5,7 @@
 
 #include "mgpu/Batch.h"
 #include "mgpu/Blocks.h"
+#include "mgpu/Comm.h"
 #include "mgpu/Dense.h"
 #include "mgpu/Device.h"
 #include "mgpu/Error.h"
@@ -13,6 +14,7 @@
 #include "mgpu/MemRef.h"
 #include "mgpu/Memory.h"
 #include "mgpu/Module.h"
+#include "mgpu/Mpi.h"
 #include "mgpu/Sparse.h"
 #include "mgpu/Stream.h"
 #include "mgpu/TensorMap.h"

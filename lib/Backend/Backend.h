@@ -7,6 +7,7 @@
 
 #include "Backend/Activity.h"
 #include "Backend/Checker.h"
+#include "Backend/Communication.h"
 #include "Backend/Graphs.h"
 #include "Backend/Memory.h"
 #include "Backend/Module.h"
@@ -72,6 +73,8 @@ public:
   /// These are null if the device has none.
   virtual Graphs *graphs() { return nullptr; }
   virtual Checker *checker() { return nullptr; }
+  virtual HostTasks *hostTasks() { return nullptr; }
+  virtual NcclSupport *nccl() { return nullptr; }
   virtual Sharing *sharing() { return nullptr; }
   virtual StructuredSparse *structuredSparse() { return nullptr; }
   virtual TensorMapEncoder *tensorMaps() { return nullptr; }

@@ -33,6 +33,12 @@ constexpr SharedLibrary::Name cudnn{"cuDNN", "libcudnn.so.9",
 constexpr SharedLibrary::Name openBlas{
     "OpenBLAS", "libopenblas.so.0",
     "install it (Debian: libopenblas0-pthread)"};
+constexpr SharedLibrary::Name nccl{"NCCL", "libnccl.so.2",
+                                   "install it (PyPI: nvidia-nccl-cu13), or "
+                                   "add its folder to LD_LIBRARY_PATH"};
+constexpr SharedLibrary::Name rccl{
+    "RCCL", "librccl.so.1",
+    "install it with ROCm, or add its folder to LD_LIBRARY_PATH"};
 constexpr const char *forTraces =
     "it comes with the CUDA toolkit, perhaps in extras/CUPTI/lib64";
 constexpr SharedLibrary::Name cupti12{"CUPTI", "libcupti.so.12", forTraces};

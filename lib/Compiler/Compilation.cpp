@@ -211,6 +211,7 @@ void Compilation::parse() {
     key.reset();
   progress->begin("lowering");
   runUsersPasses(*passes, options.pipeline);
+  distribute(*passes);
   if (options.hasEntry())
     entry = typeOfEntry(*program, options.entry);
   staysOnDevice = !transforms::mayChangeDevice(*program) &&

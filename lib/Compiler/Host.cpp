@@ -158,6 +158,17 @@ static void setDefault(llvm::Module &module, llvm::StringRef setting,
                       /*Priority=*/101);
 }
 
+/// MLIR 22 calls Open MPI's ompi_mpi_op_sum ompi_mpi_sum, and so on.
+static void renameMpiOperations(llvm::Module &module) {
+  for (const std::string name :
+       {"max", "min", "sum", "prod", "land", "band", "lor", "bor", "lxor",
+        "bxor", "minloc", "maxloc", "replace"})
+    if (llvm::GlobalVariable *wrong = module.getNamedGlobal("ompi_mpi_" + name);
+        wrong && wrong->isDeclaration())
+      wrong->replaceAllUsesWith(module.getOrInsertGlobal(
+          "ompi_mpi_op_" + name, wrong->getValueType()));
+}
+
 /// Any other name would be shared with other libraries, the C library too.
 static void exportOnly(llvm::Module &module,
                        llvm::ArrayRef<std::string> exports) {
@@ -210,6 +221,7 @@ compileHost(mlir::ModuleOp program, const Options &options,
                .createTargetMachine());
   module->setTargetTriple(machine->getTargetTriple());
   module->setDataLayout(machine->createDataLayout());
+  renameMpiOperations(*module);
   if (options.product == Product::Hosted)
     addChecks(*module);
   if (!options.isFile()) {
@@ -221,6 +233,8 @@ compileHost(mlir::ModuleOp program, const Options &options,
     addMain(*module, options.entry);
     if (!backend.empty())
       setDefault(*module, "MGPU_BACKEND", backend);
+    if (module->getFunction("mgpuCommWorld"))
+      setDefault(*module, "MGPU_DEVICE", "auto");
     if (!options.sync.empty())
       setDefault(*module, "MGPU_SYNC", options.sync);
   } else if (options.product == Product::Library) {

@@ -23,6 +23,8 @@ static bool mayKeepMemory(Operation *op) {
   if (auto function = dyn_cast<FunctionOpInterface>(op))
     return function.isExternal() && transforms::hasType(op, isMemory) &&
            !function.getName().starts_with("print") &&
+           !function.getName().starts_with("mgpuComm") &&
+           !function.getName().starts_with("mgpuMpi") &&
            !function.getName().starts_with("mgpuMemRef") &&
            !function.getName().starts_with("mgpuDense");
   return isa<memref::ExtractAlignedPointerAsIndexOp, LLVM::PtrToIntOp>(op) ||
@@ -65,7 +67,12 @@ Interface::Interface(ModuleOp program)
     : isOffloaded(!transforms::needsSparsifier(program)),
       keepsMemory(transforms::holds(program, mayKeepMemory)),
       hasThreads(transforms::usesDialect(program, "async") ||
-                 program.lookupSymbol("mgpuStreamAddCallback")) {
+                 program.lookupSymbol("mgpuStreamAddCallback")),
+      usesWorld(llvm::any_of(program.getOps<FunctionOpInterface>(),
+                             [](FunctionOpInterface function) {
+                               return function.getName().starts_with(
+                                   "mgpuCommWorld");
+                             })) {
   const llvm::SetVector<Operation *> helpers =
       transforms::kernelHelpers(program);
   for (auto function : program.getOps<FunctionOpInterface>()) {
@@ -190,7 +197,8 @@ std::string Interface::json() const {
       "{0}", json::Value(json::Object{{"functions", std::move(described)},
                                       {"refused", std::move(refusals)},
                                       {"keeps_memory", keepsMemory},
-                                      {"has_threads", hasThreads}}));
+                                      {"has_threads", hasThreads},
+                                      {"uses_world", usesWorld}}));
 }
 
 } // namespace mgpu::compiler

@@ -45,6 +45,7 @@ private:
   const bool keepsMemory;
   /// Its code may run on threads of its own.
   const bool hasThreads;
+  const bool usesWorld;
 };
 
 } // namespace mgpu::compiler

@@ -94,7 +94,8 @@ Jit::Jit(std::string_view object, size_t functionCount,
   jit->getExecutionSession().setErrorReporter([problems](llvm::Error error) {
     *problems += ": " + toString(std::move(error));
   });
-  loadLibraries(libraries, /*isHosted=*/definitions.contains(checkName));
+  loadLibraries(withMpi(libraries, object),
+                /*isHosted=*/definitions.contains(checkName));
   // The program's own come first.
   llvm::orc::JITDylib &host =
       jit->getExecutionSession().createBareJITDylib("host");

@@ -1,5 +1,6 @@
 #include "Compiler/Link.h"
 
+#include "Backend/MpiLibrary.h"
 #include "Compiler/Tools.h"
 #include "Support/LlvmErrors.h"
 #include "mgpu/Device.h"
@@ -68,6 +69,23 @@ bool calls(llvm::StringRef object, llvm::StringRef function) {
   });
 }
 
+std::vector<std::string> withMpi(std::vector<std::string> users,
+                                 llvm::StringRef object) {
+  const auto file =
+      take(llvm::object::ObjectFile::createObjectFile({object, "program"}));
+  for (llvm::object::SymbolRef symbol : file->symbols()) {
+    const std::string name = take(symbol.getName()).str();
+    if (!name.starts_with("MPI_") ||
+        !(take(symbol.getFlags()) & llvm::object::SymbolRef::SF_Undefined))
+      continue;
+    llvm::for_each(users, loadLibrary);
+    if (!dlsym(RTLD_DEFAULT, name.c_str()))
+      users.push_back(backend::libraries::loadMpi());
+    break;
+  }
+  return users;
+}
+
 std::vector<std::string> linkCommand(const std::string &objectPath,
                                      const Linkage &linkage) {
   std::vector<std::string> command = {
@@ -102,7 +120,8 @@ std::vector<std::string> linkCommand(const std::string &objectPath,
   return command;
 }
 
-void link(llvm::StringRef object, const Linkage &linkage) {
+void link(llvm::StringRef object, Linkage linkage) {
+  linkage.libraries = withMpi(linkage.libraries, object);
   llvm::ErrorOr<std::string> linker = llvm::sys::findProgramByName("cc");
   if (!linker)
     throw std::runtime_error("-o needs a C compiler called cc, to link with");

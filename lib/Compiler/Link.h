@@ -14,6 +14,10 @@ namespace mgpu::compiler {
 std::vector<std::string> runtimeLibraries(llvm::ArrayRef<std::string> users,
                                           bool isForJit);
 
+/// Adds MPI's library, if the object file calls that and no other has it.
+std::vector<std::string> withMpi(std::vector<std::string> users,
+                                 llvm::StringRef object);
+
 /// The file that holds a function of some shared library.
 std::string libraryOf(void (*function)());
 
@@ -29,7 +33,7 @@ struct Linkage {
 
 std::vector<std::string> linkCommand(const std::string &objectPath,
                                      const Linkage &linkage);
-void link(llvm::StringRef object, const Linkage &linkage);
+void link(llvm::StringRef object, Linkage linkage);
 
 } // namespace mgpu::compiler
 

@@ -188,6 +188,11 @@ void runUsersPasses(Passes &passes, const std::string &text) {
   passes.runUsers(text);
 }
 
+void distribute(Passes &passes) {
+  if (holds(passes.program, transforms::isDistributed))
+    passes.run("mgpu-distribute");
+}
+
 void offload(Passes &passes, bool mayUseTf32,
              const std::string &sharedArguments) {
   if (!usesDialect(passes.program, "linalg") &&

@@ -11,6 +11,9 @@ namespace mgpu::compiler {
 /// What they would silently get wrong is mended first.
 void runUsersPasses(Passes &passes, const std::string &text);
 
+/// Lowers the shard and mpi dialects.
+void distribute(Passes &passes);
+
 /// Moves TOSA and linalg to the device. `sharedArguments` names a function
 /// whose memrefs will be host_shared, if there is one.
 void offload(Passes &passes, bool mayUseTf32,

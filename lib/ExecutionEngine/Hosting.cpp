@@ -91,6 +91,8 @@ bool isCapturing(MgpuStream stream) {
   return answer;
 }
 
+void setWorld(MgpuComm comm) { Runtime::get().communicators.setWorld(comm); }
+
 std::shared_ptr<Fence> record(MgpuStream stream) {
   auto made = std::make_shared<Fence>();
   ScopedContext("mgpuEventRecord").run([&](Runtime &runtime) {

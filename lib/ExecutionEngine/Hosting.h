@@ -4,7 +4,7 @@
 #ifndef MGPU_EXECUTIONENGINE_HOSTING_H
 #define MGPU_EXECUTIONENGINE_HOSTING_H
 
-#include "mgpu/Types.h"
+#include "mgpu/Comm.h"
 
 #include <functional>
 #include <memory>
@@ -38,6 +38,9 @@ bool overlapsItself(int rank, const MgpuMemRef *memref, int64_t elementBytes);
 void *hostPointer(void *block);
 
 bool isCapturing(MgpuStream stream);
+
+/// What mgpuCommWorld gives from now on, unless that has given another.
+void setWorld(MgpuComm comm);
 
 /// The end of some work. Nothing here spoils a capture on another stream.
 struct Fence;

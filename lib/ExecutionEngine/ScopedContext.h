@@ -40,7 +40,13 @@ public:
       absl::Cleanup leave = [&] { runtime.leaveCall(purpose == Load); };
       trace::Span span(trace::HostSpan::Call,
                        purpose == Lookup ? nullptr : entryPoint);
-      return call(runtime);
+      if constexpr (std::is_void_v<Result>) {
+        call(runtime);
+        // Every wait comes this way, and no result is lost.
+        runtime.communicators.reportFailure();
+      } else {
+        return call(runtime);
+      }
     } catch (...) {
       reportCurrentException();
       return Result();

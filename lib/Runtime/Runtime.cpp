@@ -1,5 +1,6 @@
 #include "Runtime/Runtime.h"
 
+#include "Backend/Comm/Watchdog.h"
 #include "Runtime/Core/ErrorReport.h"
 #include "Runtime/Ops/StrayPointers.h"
 #include "Support/Guard.h"
@@ -27,6 +28,10 @@ Runtime::Runtime(const Settings &settings) : Resources(settings) {
   // Not get(), whose guard another thread may hold when the process forks.
   static Runtime *self = this;
   pthread_atfork(nullptr, nullptr, [] { self->afterFork(); });
+  communicators.onFirst = [] {
+    on_exit([](int status, void *) { self->endCommunication(status); },
+            nullptr);
+  };
 }
 
 void Runtime::refuseCall() const {
@@ -172,6 +177,19 @@ void Runtime::atExit() {
   callbacks.stop();
   devices.restoreThread();
   trace::stopClocks();
+}
+
+/// After a failure the others may wait for ever, and a launcher ends them only
+/// if this rank leaves MPI unfinished.
+void Runtime::endCommunication(int exitStatus) {
+  try {
+    if (state == Usable && exitStatus == 0 && !reporter.hasFaulted())
+      communicators.finalize();
+  } catch (const Error &error) {
+    reporter.reportAtExit(error);
+  }
+  backend::Watchdog::stopAll();
+  devices.restoreThread();
 }
 
 void Runtime::finishTrace() {

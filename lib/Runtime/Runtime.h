@@ -5,6 +5,7 @@
 #define MGPU_RUNTIME_RUNTIME_H
 
 #include "Runtime/Ops/Callbacks.h"
+#include "Runtime/Ops/Comm/Communicators.h"
 #include "Runtime/Ops/Dense/Products.h"
 #include "Runtime/Ops/Launcher.h"
 #include "Runtime/Ops/MemRefs/Batches.h"
@@ -59,6 +60,9 @@ public:
   memrefs::Operations memRefOperations{*this, transfers, executor};
   memrefs::Batches batches{*this, transfers, executor};
   dense::Products denseProducts{*this, transfers};
+  comm::Collectives collectives{*this, transfers, executor};
+  comm::Messages messages{collectives};
+  comm::Communicators communicators{*this, collectives, messages};
   Queries queries{*this};
   Matrices matrices{allocator};
   SparseProducts sparse{*this, transfers, matrices};
@@ -73,6 +77,7 @@ private:
   bool drainForExit();
   void afterFork();
   void atExit();
+  void endCommunication(int exitStatus);
 
   std::atomic<State> state = Usable;
   /// Why no call can be served, if the settings are to blame.

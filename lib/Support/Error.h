@@ -29,6 +29,7 @@ enum class Failure {
   /// more.
   WorkOutOfMemory,
   Driver,
+  Communication,
 };
 
 class Error : public std::runtime_error {

@@ -9,6 +9,12 @@ add_library(mgpu-passes SHARED
   Builder.cpp
   CallBuilder.cpp
   Check.cpp
+  Distribute/Grid.cpp
+  Distribute/Mpi.cpp
+  Distribute/Partition.cpp
+  Distribute/Pass.cpp
+  Distribute/Shard.cpp
+  Distribute/StandIns.cpp
   DynamicShared.cpp
   Fragments.cpp
   HostMemory.cpp
@@ -45,7 +51,7 @@ add_library(mgpu-passes SHARED
 # Two units build at once, and an edit rebuilds one.
 get_target_property(offload mgpu-passes SOURCES)
 set_source_files_properties(${offload} PROPERTIES UNITY_GROUP rest)
-list(FILTER offload INCLUDE REGEX ^Offload/)
+list(FILTER offload INCLUDE REGEX "^(Distribute|Offload)/")
 set_source_files_properties(${offload} PROPERTIES UNITY_GROUP offload)
 set_target_properties(mgpu-passes PROPERTIES UNITY_BUILD_MODE GROUP)
 target_include_directories(mgpu-passes PUBLIC ${PROJECT_SOURCE_DIR}/lib ${PROJECT_SOURCE_DIR}/include)

@@ -49,6 +49,15 @@ inline bool needsSparsifier(mlir::ModuleOp program) {
                [](mlir::Operation *op) { return hasType(op, isSparse); });
 }
 
+/// It is of the mpi or the shard dialect, or has a type of the first.
+inline bool isDistributed(mlir::Operation *op) {
+  return llvm::is_contained({"mpi", "shard"},
+                            op->getName().getDialectNamespace()) ||
+         hasType(op, [](mlir::Type type) {
+           return type.getDialect().getNamespace() == "mpi";
+         });
+}
+
 inline bool mayChangeDevice(mlir::ModuleOp program) {
   return program.lookupSymbol("mgpuSetDefaultDevice") ||
          holds(program, llvm::IsaPred<mlir::gpu::SetDefaultDeviceOp>);

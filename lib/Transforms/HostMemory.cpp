@@ -1,5 +1,6 @@
 #include "Transforms/HostMemory.h"
 
+#include "Transforms/Distribute/StandIns.h"
 #include "Transforms/KernelCode.h"
 
 #include <mlir/Dialect/Affine/IR/AffineOps.h>
@@ -27,13 +28,19 @@ bool isMemRefCall(Operation *op) {
   auto call = dyn_cast<CallOpInterface>(op);
   auto name =
       call ? dyn_cast<SymbolRefAttr>(call.getCallableForCallee()) : nullptr;
+  if (!name)
+    return false;
   // Builder::call may have added the prefix.
-  return name &&
+  const StringRef function = name.getRootReference().getValue().ltrim('\1');
+  return distribute::isStandIn(op) ||
          llvm::is_contained(
              {"mgpuMemRefCopy", "mgpuMemRefCopyBatch", "mgpuMemRefFill",
               "mgpuMemRefGather", "mgpuMemRefScatter", "mgpuMemRefReduce",
-              "mgpuMemRefScatterReduce", "mgpuDenseMatMul", "mgpuDenseConv2D"},
-             name.getRootReference().getValue().ltrim('\1'));
+              "mgpuMemRefScatterReduce", "mgpuDenseMatMul", "mgpuDenseConv2D",
+              "mgpuCommAllReduce", "mgpuCommReduceScatter", "mgpuCommAllGather",
+              "mgpuCommAllToAll", "mgpuCommBroadcast", "mgpuCommSend",
+              "mgpuCommReceive", "mgpuCommGroupBegin", "mgpuCommGroupEnd"},
+             function);
 }
 
 /// True if the linker may put another body in its place.

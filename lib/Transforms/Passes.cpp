@@ -6,6 +6,7 @@ void mgpu::transforms::registerPasses() {
   registerLegalizePass();
   registerBatchPass();
   registerOffloadPass();
+  registerDistributePass();
   registerCheckPass();
 }
 

@@ -18,6 +18,9 @@ void registerOffloadPass();
 /// The function in which it frees what it keeps. Each free waits for the
 /// device.
 constexpr const char *constantsDestructor = "mgpu.free_constants";
+/// mgpu-distribute lowers the shard and mpi dialects. It runs before the
+/// others.
+void registerDistributePass();
 /// mgpu-check serves -g and MGPU_CHECK. It runs after kernel outlining.
 void registerCheckPass();
 

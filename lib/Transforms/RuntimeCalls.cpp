@@ -1,4 +1,5 @@
 #include "Transforms/CallBuilder.h"
+#include "Transforms/Distribute/StandIns.h"
 #include "Transforms/Rewrites.h"
 
 #include <mlir/Conversion/LLVMCommon/TypeConverter.h>
@@ -39,11 +40,15 @@ bool needsRuntimeCall(Operation *op) {
     return !(isPlain(fill.getDst()) && (bits == 16 || bits == 32)) &&
            isLowerable(fill.getDst());
   }
+  if (distribute::isStandIn(op))
+    return true;
   auto wait = dyn_cast<gpu::WaitOp>(op);
   return wait && wait->getNumOperands() == 0 && !wait.getAsyncToken();
 }
 
 void replaceWithRuntimeCall(Operation *op) {
+  if (distribute::isStandIn(op))
+    return distribute::replaceStandIn(op);
   if (isa<gpu::WaitOp>(op)) {
     Builder(op).call("mgpuDeviceSynchronize", /*arguments=*/{});
     return op->erase();

@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Literal, NoReturn
 
+from ._communicator import make_world
 from ._errors import ArgumentError, Error
 
 if TYPE_CHECKING:
@@ -191,6 +192,8 @@ def compile(
     interface, code = _compiler.run(source, found | options)
     if isinstance(shared_libs, str | os.PathLike):
         shared_libs = [shared_libs]
+    if interface["uses_world"]:
+        make_world(int(found["ordinal"]))
     program = _native.Program(
         code,
         len(interface["functions"]),

@@ -1,5 +1,6 @@
 // The extension module mgpu._native. python/mgpu/_native.pyi has its types.
 
+#include "Communicators.h"
 #include "Compiler/Serve.h"
 #include "Function.h"
 #include "Result.h"
@@ -63,6 +64,7 @@ static void bind(nb::module_ &module) {
     CallInProgress::awaitAll();
     keeper::shutDown();
   });
+  bindCommunicators(module);
   nb::class_<Program>(module, "Program")
       .def(nb::init<const nb::bytes &, size_t, const std::vector<std::string> &,
                     int, bool, bool>());

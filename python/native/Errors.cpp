@@ -3,6 +3,7 @@
 #include "Allocations.h"
 #include "Compiler/Jit.h"
 #include "ExecutionEngine/Hosting.h"
+#include "Gil.h"
 #include "mgpu/Error.h"
 #include "mgpu/Memory.h"
 
@@ -102,6 +103,14 @@ void stopIfFailed() {
 void installErrorHandler() {
   mgpuSetErrorHandler(
       [](const MgpuError *error, void *) {
+        // The watchdog's. With no call to raise it, a framework would go on to
+        // read a result that was never computed.
+        if (!innermost && error->code == MGPU_ERROR_COMMUNICATION &&
+            !CallInProgress::any()) {
+          std::fprintf(stderr, "mgpu: error in %s: %s\n", error->entryPoint,
+                       error->message);
+          std::_Exit(1);
+        }
         const std::string entryPoint = error->entryPoint;
         note((entryPoint == "mgpuAssert" ? "" : entryPoint + ": ") +
              error->message);

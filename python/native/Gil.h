@@ -47,6 +47,8 @@ public:
   CallInProgress(const CallInProgress &) = delete;
   ~CallInProgress() { --count; }
 
+  static bool any() { return count != 0; }
+
   static void awaitAll() {
     exiting = std::this_thread::get_id();
     const WithoutGil withoutGil;

@@ -16,7 +16,7 @@ add_library(standalone-runtime SHARED ${PROJECT_SOURCE_DIR}/lib/ExecutionEngine/
 target_link_libraries(standalone-runtime PRIVATE mgpu-internals)
 get_target_property(options mgpu LINK_OPTIONS)
 target_link_options(standalone-runtime PRIVATE ${options})
-set(nvidia cu13 cublas cudnn cusparse cusparselt cuda_cupti)
+set(nvidia cu13 cublas cudnn cusparse cusparselt cuda_cupti nccl)
 list(TRANSFORM nvidia REPLACE .+ $ORIGIN/../../nvidia/\\0/lib)
 set_target_properties(standalone-runtime PROPERTIES
   OUTPUT_NAME mgpu SUFFIX .so.0 INSTALL_RPATH "${nvidia}")

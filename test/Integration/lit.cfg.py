@@ -93,6 +93,8 @@ if not shutil.which("nvidia-smi") and not Path("/dev/kfd").exists():
     config.available_features.add("no-driver")
 if Path("/dev/kfd").exists():
     config.available_features.add("amd-gpu")
+if (build / "simulated/libnccl.so.2").exists():
+    config.available_features.add("simulated-nccl")
 if (build / "simulated-hip/libamdhip64.so.7").exists():
     config.available_features.add("simulated-hip")
     if ctypes.util.find_library("amdhip64") and not Path("/dev/kfd").exists():
@@ -119,6 +121,10 @@ if "Open MPI" in output_of("mpirun", "--version"):
     libmpi = next((str(file) for file in files if file.exists()), "libmpi.so.40")
     config.substitutions += [
         ("%libmpi", libmpi),
+        # In seconds. NCCL takes several to start.
+        ("%patience", "8" if device == "gpu" else "2"),
+        ("%link_mpi", libmpi if "/" in libmpi else f"-l:{libmpi}"),
+        ("%own_host", "%source/test/Integration/Comm/Inputs/own-host"),
         # On this machine only, over shared memory, with any number of cores.
         (
             "%mpirun",

@@ -91,6 +91,15 @@ if(MGPU_CUBLASLT_HEADER)
   target_compile_definitions(mgpu-test-support PUBLIC MGPU_TEST_HAS_CUBLASLT)
 endif()
 
+find_file(MGPU_NCCL_HEADER nccl.h PATHS ${CUDAToolkit_INCLUDE_DIRS} NO_DEFAULT_PATH)
+if(MGPU_NCCL_HEADER)
+  mgpu_simulate_library(nccl 2 SimulatedNccl.cpp)
+  if(TARGET mgpu-simulated-hip)
+    file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/simulated-hip)
+    file(CREATE_LINK ../simulated/libnccl.so.2 ${PROJECT_BINARY_DIR}/simulated-hip/librccl.so.1 SYMBOLIC)
+  endif()
+endif()
+
 if(MGPU_CUSPARSE_HEADER)
   mgpu_simulate_library(cusparse 12 SimulatedCusparse.cpp)
   # The loader stops at these, and so never finds an installed library.

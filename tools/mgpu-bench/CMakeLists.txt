@@ -51,3 +51,7 @@ file(GLOB workloads CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}
 foreach(file IN LISTS workloads ITEMS pytorch_peer.py)
   configure_file(${file} ${PROJECT_BINARY_DIR}/share/mgpu/${file} COPYONLY)
 endforeach()
+
+add_executable(mgpu-bench-ranks Ranks.cpp ${PROJECT_SOURCE_DIR}/lib/Support/Text.cpp)
+target_include_directories(mgpu-bench-ranks PRIVATE ${PROJECT_SOURCE_DIR}/lib)
+target_link_libraries(mgpu-bench-ranks PRIVATE mgpu ${CMAKE_DL_LIBS})

@@ -134,6 +134,8 @@ int main(int argc, char **argv) try {
     setenv("MGPU_BACKEND", options.backend.c_str(), /*overwrite=*/1);
   if (!options.sync.empty())
     setenv("MGPU_SYNC", options.sync.c_str(), /*overwrite=*/1);
+  if (llvm::StringRef(std::getenv("MGPU_DEVICE")).empty())
+    setenv("MGPU_DEVICE", "auto", /*overwrite=*/1);
   const char *check = std::getenv("MGPU_CHECK");
   options.isChecked = options.output.empty() && llvm::StringRef(check) == "1";
   // No program runs, and an empty trace would replace the user's last one.

@@ -4,7 +4,7 @@
 namespace mgpu::backend::cpu {
 namespace {
 
-class CpuDevice final : public Device {
+class CpuDevice final : public Device, HostTasks {
 public:
   CpuDevice(Host &host, DeviceInfo inspected)
       : context{host, inspected.ordinal} {
@@ -15,6 +15,7 @@ public:
   Memory &memory() override { return *memoryPart; }
   Graphs *graphs() override { return graphsPart.get(); }
   Checker *checker() override { return context.host.sanitizer.get(); }
+  HostTasks *hostTasks() override { return this; }
   Sharing *sharing() override { return sharingPart.get(); }
   Sparse &sparse() override { return *sparsePart; }
   StructuredSparse *structuredSparse() override { return structuredPart.get(); }
@@ -29,6 +30,24 @@ public:
   }
 
 private:
+  void submit(HostTasks::Task task, Stream stream) override {
+    context.submit(stream,
+                   {.chunkCount = 1,
+                    .run =
+                        [run = std::move(task.run)](Chunks &chunks) {
+                          for (uint64_t begin = 0, end = 0;
+                               chunks.claim(begin, end);)
+                            run();
+                        }},
+                   [&] {
+                     Footprint footprint(task.name);
+                     footprint.reads = task.reads;
+                     footprint.writes = task.writes;
+                     footprint.needsWrittenBytes = task.computes;
+                     return footprint;
+                   });
+  }
+
   Context context;
   std::unique_ptr<Queues> queuesPart = makeQueues(context);
   std::unique_ptr<Memory> memoryPart = makeMemory(context);

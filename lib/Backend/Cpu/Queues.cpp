@@ -10,12 +10,11 @@ static void submitChecked(Host &host, TaskQueue &queue, Job job) {
   const std::shared_ptr<QueuedWork> work =
       sanitizer.streams.add(queue, footprint.work);
   if (!footprint.reads.empty())
-    host.pool.submit(queue, checkFootprint(sanitizer, work, footprint.reads,
-                                           /*areWrites=*/false, /*source=*/0));
+    host.pool.submit(
+        queue, checkFootprint(sanitizer, work, footprint, /*areWrites=*/false));
   if (!footprint.writes.empty())
-    host.pool.submit(queue,
-                     checkFootprint(sanitizer, work, footprint.writes,
-                                    /*areWrites=*/true, footprint.source));
+    host.pool.submit(
+        queue, checkFootprint(sanitizer, work, footprint, /*areWrites=*/true));
   const bool polls = job.task.order != Task::Any;
   job.task.run = [work, run = std::move(job.task.run)](Chunks &chunks) {
     runningWork = &work;

@@ -106,6 +106,7 @@
   X(cuStreamQuery, 2000)                                                       \
   X(cuStreamSynchronize, 2000)                                                 \
   X(cuStreamWaitEvent, 3020)                                                   \
+  X(cuStreamWriteValue64, 11070)                                               \
   X(cuTensorMapEncodeTiled, 12000)                                             \
   X(cuThreadExchangeStreamCaptureMode, 10010)                                  \
   X(cuUserObjectCreate, 11030)

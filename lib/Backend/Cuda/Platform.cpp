@@ -13,7 +13,7 @@ std::string uuidOf(const Context &context) {
   return "GPU-" + formatUuid(uuid.bytes);
 }
 
-class CudaDevice final : public Device {
+class CudaDevice final : public Device, NcclSupport {
 public:
   CudaDevice(const Context &context, DeviceInfo inspected)
       : context(context), queuesPart(makeQueues(context)),
@@ -30,6 +30,7 @@ public:
   Queues &queues() override { return *queuesPart; }
   Memory &memory() override { return *memoryPart; }
   Graphs *graphs() override { return graphsPart.get(); }
+  NcclSupport *nccl() override { return this; }
   Sharing *sharing() override { return sharingPart.get(); }
   Sparse &sparse() override {
     if (!sparsePart)
@@ -64,6 +65,13 @@ public:
   }
 
 private:
+  SharedLibrary::Name library() override { return libraries::nccl; }
+  void enter() override { context.enter(); }
+  void write(Address word, uint64_t value, Stream stream) override {
+    MGPU_CUDA_CALL(context.enter(), cuStreamWriteValue64, native(stream), word,
+                   value, CU_STREAM_WRITE_VALUE_NO_MEMORY_BARRIER);
+  }
+
   const Context &context;
   std::unique_ptr<Queues> queuesPart;
   std::unique_ptr<Memory> memoryPart;

@@ -63,7 +63,8 @@
   X(hipStreamIsCapturing)                                                      \
   X(hipStreamQuery)                                                            \
   X(hipStreamSynchronize)                                                      \
-  X(hipStreamWaitEvent)
+  X(hipStreamWaitEvent)                                                        \
+  X(hipStreamWriteValue64)
 
 /// Calls a HIP function, and throws if it fails.
 #define MGPU_HIP_CALL(driver, function, ...)                                   \

@@ -1,9 +1,12 @@
 #include "Backend/Hip/Device.h"
+#include "Backend/Libraries.h"
+
+#include <filesystem>
 
 namespace mgpu::backend::hip {
 namespace {
 
-class HipDevice final : public Device {
+class HipDevice final : public Device, NcclSupport {
 public:
   HipDevice(Context given, DeviceInfo inspected) : context(std::move(given)) {
     info = std::move(inspected);
@@ -11,6 +14,7 @@ public:
 
   Queues &queues() override { return *queuesPart; }
   Memory &memory() override { return *memoryPart; }
+  NcclSupport *nccl() override { return this; }
   Sparse &sparse() override {
     fail(Failure::Unavailable, "the HIP back end has no sparse products");
   }
@@ -20,6 +24,19 @@ public:
   }
 
 private:
+  SharedLibrary::Name library() override {
+    // ROCm's folder is seldom on the loader's path, and HIP was found there.
+    static const std::string *const beside =
+        new std::string(std::filesystem::path(libraries::findHip().file)
+                            .replace_filename(libraries::rccl.file));
+    return {libraries::rccl.product, beside->c_str(), libraries::rccl.mend};
+  }
+  void enter() override { context.enter(); }
+  void write(Address word, uint64_t value, Stream stream) override {
+    MGPU_HIP_CALL(context.enter(), hipStreamWriteValue64, native(stream),
+                  pointerTo(word), value, /*flags=*/0);
+  }
+
   const Context context;
   std::unique_ptr<Queues> queuesPart = makeQueues(context);
   std::unique_ptr<Memory> memoryPart = makeMemory(context);

@@ -57,6 +57,8 @@ MgpuErrorCode codeOf(Failure failure) {
     return MGPU_ERROR_INVALID_IMAGE;
   case Failure::KernelFault:
     return MGPU_ERROR_KERNEL_FAULT;
+  case Failure::Communication:
+    return MGPU_ERROR_COMMUNICATION;
   case Failure::InvalidHandle:
   case Failure::Driver:
     break;
@@ -82,6 +84,10 @@ bool print(const char *entryPoint, const char *message, bool endsProcess) {
 }
 
 } // namespace
+
+bool errorsEndProcess() noexcept {
+  return !currentHandler().function && isFatal();
+}
 
 void endProcess() noexcept {
   // Flushes every file, as exit does; fflush(nullptr) would also wait for any
@@ -113,7 +119,7 @@ bool reportError(const char *entryPoint, Failure failure,
 }
 
 bool reportErrorAtExit(const char *message) noexcept {
-  return print("exit", message, !currentHandler().function && isFatal());
+  return print("exit", message, errorsEndProcess());
 }
 
 void setErrorHandler(MgpuErrorHandler handler, void *userData) noexcept {

@@ -18,6 +18,7 @@ namespace mgpu {
 /// The same at exit, when a host's handler may not be callable any more.
 [[nodiscard]] bool reportErrorAtExit(const char *message) noexcept;
 
+bool errorsEndProcess() noexcept;
 [[noreturn]] void endProcess() noexcept;
 
 void setErrorHandler(MgpuErrorHandler handler, void *userData) noexcept;

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cctype>
 #include <charconv>
+#include <cmath>
 #include <cstdlib>
 #include <optional>
 #include <vector>
@@ -50,6 +51,7 @@ public:
     parseCpuDevices();
     parsePool();
     parseTrace();
+    parseCommTimeout();
     std::string_view debug = read("MLIR_CUDA_DEBUG");
     settings.debug = !debug.empty() && debug != "0";
     return settings;
@@ -93,8 +95,10 @@ private:
   void parseDevice() {
     if (read("MGPU_DEVICE").empty())
       return;
-    if (read("MGPU_DEVICE") != "local-rank")
-      return parseOrdinal("MGPU_DEVICE", "a device's ordinal, or local-rank");
+    const bool needsLauncher = read("MGPU_DEVICE") == "local-rank";
+    if (!needsLauncher && read("MGPU_DEVICE") != "auto")
+      return parseOrdinal("MGPU_DEVICE",
+                          "a device's ordinal, local-rank or auto");
     // The innermost launcher comes first: torchrun and mpirun run under Slurm.
     static constexpr const char *ranks[] = {
         "LOCAL_RANK", "OMPI_COMM_WORLD_LOCAL_RANK", "MV2_COMM_WORLD_LOCAL_RANK",
@@ -103,8 +107,9 @@ private:
     for (const char *name : ranks)
       if (!read(name).empty())
         return parseOrdinal(name, "a rank of 0 or more");
-    complain("MGPU_DEVICE=local-rank needs a launcher that sets one of " +
-             join(ranks));
+    if (needsLauncher)
+      complain("MGPU_DEVICE=local-rank needs a launcher that sets one of " +
+               join(ranks));
   }
 
   void parseCpuDevices() {
@@ -125,6 +130,18 @@ private:
       settings.cacheLimit = limit;
     else
       reject("MGPU_POOL", "on, off, or a size such as 512M or 2G");
+  }
+
+  void parseCommTimeout() {
+    std::string_view text = read("MGPU_COMM_TIMEOUT");
+    if (text.empty())
+      return;
+    if (double seconds =
+            text == "off" ? INFINITY : parseCount<double>(text).value_or(0);
+        seconds > 0)
+      settings.commSeconds = seconds;
+    else
+      reject("MGPU_COMM_TIMEOUT", "a number of seconds above 0, or off");
   }
 
   void parseTrace() {

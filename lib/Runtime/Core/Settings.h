@@ -35,6 +35,8 @@ struct Settings {
   bool defersWaits = false;
   bool debug = false;
   bool checks = false;
+  /// How long a rank waits for the others.
+  double commSeconds = 600;
   /// Empty, "summary", or a path that ends in ".json".
   std::string trace;
   /// Among all the processes of a job, if a launcher has set it.

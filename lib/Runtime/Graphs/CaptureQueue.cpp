@@ -132,6 +132,8 @@ void CaptureQueue::keep(const Operation &operation) {
   operation.forEachAddress([&](Address address) { noteUse(address); });
   graph.isObservable |=
       context.visibility && context.visibility->isObservable(operation);
+  if (const auto *call = operation.as<Operation::Call>(); call && call->owner)
+    graph.owners.insert(call->owner);
   const auto *launch = operation.as<Operation::Launch>();
   if (launch && std::ranges::count(graph.functions, launch->function) == 0) {
     graph.modules.push_back(context.modules.retain(launch->function));

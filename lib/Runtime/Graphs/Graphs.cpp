@@ -19,6 +19,7 @@ std::shared_ptr<Graph> Graphs::find(const void *handle) {
 }
 
 void Graphs::release(Graph &graph) {
+  graph.owners.clear();
   for (; !graph.modules.empty(); graph.modules.pop_back())
     modules.unload(graph.modules.back());
   while (!graph.blocks.empty())

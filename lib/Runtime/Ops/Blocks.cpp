@@ -1,5 +1,7 @@
 #include "Runtime/Ops/Blocks.h"
 
+#include <absl/cleanup/cleanup.h>
+
 namespace mgpu {
 
 static void *allocateFor(Resources &resources, Queue &queue, Device &device,
@@ -77,6 +79,24 @@ Temporary::~Temporary() {
   cleanUp([&] {
     resources.allocator.free(address, {target.queue.fence(target.stream)});
   });
+}
+
+Scratch::Scratch(Resources &resources, const Target &target, size_t bytes) {
+  if (bytes == 0)
+    return;
+  if (target.stream.isCapturing()) {
+    Allocator &allocator = resources.allocator;
+    address = resources.acquire([&] {
+      return allocator.allocate(target.device(), BlockKind::Device, bytes);
+    });
+    absl::Cleanup free = [&] { cleanUp([&] { allocator.free(address, {}); }); };
+    target.queue.keepForGraph(address);
+    return;
+  }
+  if (bytes <= Workspaces::bytes)
+    attempt([&] { workspace = resources.workspaces.take(target.stream); });
+  address = workspace ? *workspace
+                      : temporary.emplace(resources, target, bytes).address;
 }
 
 } // namespace mgpu

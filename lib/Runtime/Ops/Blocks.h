@@ -29,6 +29,19 @@ private:
   const Target &target;
 };
 
+/// The same, but a graph can hold the work. A stream's scratch is mostly the
+/// same memory each time, so a caller has only one at a time.
+class Scratch {
+public:
+  Scratch(Resources &resources, const Target &target, size_t bytes);
+
+  Address address = 0;
+
+private:
+  std::shared_ptr<const Address> workspace;
+  std::optional<Temporary> temporary;
+};
+
 } // namespace mgpu
 
 #endif

@@ -104,9 +104,11 @@ void Operation::issue(Stream &stream) const {
     return run();
   const auto *copy = as<Copy>();
   const auto *fill = as<Fill>();
+  const auto *call = as<Call>();
   trace::time(stream.device, stream.handle, name,
               copy   ? copy->bytes
               : fill ? fill->count * fill->elementBytes
+              : call ? call->bytes
                      : 0,
               run);
 }

@@ -40,6 +40,10 @@ struct Operation {
     std::span<const void *const> functions;
     /// False if it is only copies, fills and built-in kernels.
     bool mayBlock = true;
+    /// For a trace.
+    size_t bytes = 0;
+    /// A graph that holds the work keeps this alive.
+    std::shared_ptr<void> owner;
   };
   struct Record {
     const Event &event;

@@ -23,7 +23,8 @@ static bool callsOutside(Operation *op) {
 static bool runsOnDevice(Operation *op) {
   return isa<linalg::LinalgOp>(op) || op->getParentOfType<linalg::LinalgOp>() ||
          op->getParentOfType<tensor::GenerateOp>() ||
-         op->getParentOfType<tensor::PadOp>() || isInKernel(op);
+         op->getParentOfType<tensor::PadOp>() || isInKernel(op) ||
+         op->hasAttr(deviceMark);
 }
 
 bool isHostUse(OpOperand &use) {

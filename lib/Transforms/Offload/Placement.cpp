@@ -2,6 +2,7 @@
 // host's, or if both do, host_shared.
 
 #include "Transforms/Builder.h"
+#include "Transforms/Distribute/StandIns.h"
 #include "Transforms/KernelCode.h"
 #include "Transforms/Offload/Steps.h"
 
@@ -15,7 +16,7 @@ namespace mgpu::transforms::offload {
 enum Users { Nobody = 0, Host = 1, Device = 2 };
 
 static Users whoUses(Operation *op, Origins &origins) {
-  if (isInKernel(op) || isa<gpu::LaunchFuncOp>(op))
+  if (isInKernel(op) || isa<gpu::LaunchFuncOp>(op) || distribute::isStandIn(op))
     return Device;
   if (auto structured = isa<linalg::LinalgOp>(op)
                             ? op

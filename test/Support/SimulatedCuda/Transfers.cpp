@@ -3,6 +3,7 @@
 #include "Support/SimulatedCuda/Calls.h"
 
 #include <algorithm>
+#include <atomic>
 #include <cstring>
 
 using namespace mgpu::test;
@@ -145,6 +146,17 @@ DRIVER_CALL(void, cuMemsetD2D32Async, 3020, CUdeviceptr to, size_t pitch,
             unsigned value, size_t width, size_t height, CUstream stream) {
   for (size_t row = 0; row < height; ++row)
     queueFill(to + row * pitch, value, width, stream);
+}
+
+DRIVER_CALL(void, cuStreamWriteValue64, 11070, CUstream handle, CUdeviceptr to,
+            cuuint64_t value, unsigned) {
+  std::shared_ptr<Stream> stream = useStream(handle);
+  require(classify(to, sizeof value));
+  submit(*stream, onDevice(stream->device, [=] {
+    std::atomic_ref(*static_cast<uint64_t *>(resolve(to, sizeof value))) =
+        value;
+    return Progress::Done;
+  }));
 }
 
 /// A node keeps its allocations, and faults once one has been freed.

@@ -139,6 +139,12 @@ hipError_t hipMemsetD32Async(hipDeviceptr_t to, int value, size_t count,
   return FORWARD(cuMemsetD32Async, 3020, core(to), value, count, core(stream));
 }
 
+hipError_t hipStreamWriteValue64(hipStream_t stream, void *to, uint64_t value,
+                                 unsigned flags) {
+  return FORWARD(cuStreamWriteValue64, 11070, core(stream), core(to), value,
+                 flags);
+}
+
 hipError_t hipMemPrefetchAsync(const void *pointer, size_t size, int device,
                                hipStream_t stream) {
   return FORWARD(cuMemPrefetchAsync, 8000, core(pointer), size, device,

@@ -16,6 +16,7 @@ struct Piece {
   bool isWrite;
   /// As in Footprint.
   Address source;
+  bool needsWrittenBytes;
 };
 
 class FootprintCheck {
@@ -38,7 +39,8 @@ public:
       return region->setUnwritten(
           begin, piece.bytes,
           source ? source->findUnwritten(from, piece.bytes) : nullptr);
-    if (const char *marks = region->findUnwritten(begin, piece.bytes))
+    if (const char *marks = region->findUnwritten(begin, piece.bytes);
+        marks && piece.needsWrittenBytes)
       fail(Failure::KernelFault, findingPrefix,
            "a read of memory that nothing wrote: ",
            races.describe(recordOf(/*isWrite=*/false)), " is at offset ",
@@ -72,14 +74,14 @@ private:
 } // namespace
 
 Task checkFootprint(Sanitizer &sanitizer, std::shared_ptr<QueuedWork> work,
-                    const std::vector<Range> &ranges, bool areWrites,
-                    Address source) {
+                    const Footprint &footprint, bool areWrites) {
+  const Address source = areWrites ? footprint.source : 0;
   std::vector<Piece> pieces;
-  for (Range range : ranges)
+  for (Range range : areWrites ? footprint.writes : footprint.reads)
     for (size_t at = 0; at < range.size(); at += checkedChunkBytes)
-      pieces.push_back({range.begin + at,
-                        std::min(checkedChunkBytes, range.size() - at),
-                        areWrites, source ? source + at : 0});
+      pieces.push_back(
+          {range.begin + at, std::min(checkedChunkBytes, range.size() - at),
+           areWrites, source ? source + at : 0, footprint.needsWrittenBytes});
   return {.chunkCount = pieces.size(),
           .run = [&sanitizer, work = std::move(work), pieces](Chunks &chunks) {
             FootprintCheck checker(sanitizer, work);

@@ -18,8 +18,8 @@ struct Footprint {
   explicit Footprint(const char *name);
 
   Work work;
-  /// Reads that need written bytes.
   std::vector<Range> reads;
+  bool needsWrittenBytes = true;
   std::vector<Range> writes;
   /// Unless it is 0, the only write is a copy from there.
   Address source = 0;
@@ -63,8 +63,7 @@ private:
 
 /// For a footprint's reads, and then for its writes.
 Task checkFootprint(Sanitizer &sanitizer, std::shared_ptr<QueuedWork> work,
-                    const std::vector<Range> &ranges, bool areWrites,
-                    Address source);
+                    const Footprint &footprint, bool areWrites);
 
 inline std::string placeOfCaller() { return callersPlace.data(); }
 

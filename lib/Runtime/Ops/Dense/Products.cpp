@@ -4,7 +4,6 @@
 #include "Runtime/Ops/MemRefs/Launch.h"
 #include "Runtime/Ops/MemRefs/Overlap.h"
 
-#include <absl/cleanup/cleanup.h>
 #include <cstdio>
 #include <numeric>
 
@@ -29,36 +28,6 @@ bool liesAlike(const kernels::Tensor &one, const kernels::Tensor &other) {
       return false;
   return true;
 }
-
-/// Device memory for the work that a target is given while it lives.
-class Scratch {
-public:
-  Scratch(Resources &resources, const Target &target, size_t bytes) {
-    if (bytes == 0)
-      return;
-    if (target.stream.isCapturing()) {
-      Allocator &allocator = resources.allocator;
-      address = resources.acquire([&] {
-        return allocator.allocate(target.device(), BlockKind::Device, bytes);
-      });
-      absl::Cleanup free = [&] {
-        cleanUp([&] { allocator.free(address, {}); });
-      };
-      target.queue.keepForGraph(address);
-      return;
-    }
-    if (bytes <= Workspaces::bytes)
-      attempt([&] { workspace = resources.workspaces.take(target.stream); });
-    address = workspace ? *workspace
-                        : temporary.emplace(resources, target, bytes).address;
-  }
-
-  Address address = 0;
-
-private:
-  std::shared_ptr<const Address> workspace;
-  std::optional<Temporary> temporary;
-};
 
 } // namespace
 

@@ -34,7 +34,9 @@ public:
 
   /// Fails if the target cannot do the job. Queues nothing.
   static void check(const Job &job, const Target &target);
+  /// The caller is using the pins, as a Locator is.
   void run(const Job &job, const Target &target);
+  Pins::Use usePins() { return resources.pins.use(); }
 
 private:
   void runOnHost(const Layout &layout, const Target &target);

@@ -1,0 +1,94 @@
+#include "Transforms/Distribute/Grid.h"
+
+#include <llvm/Support/FormatVariadic.h>
+#include <llvm/Support/xxhash.h>
+#include <mlir/Dialect/ControlFlow/IR/ControlFlowOps.h>
+
+using namespace mlir;
+
+namespace mgpu::transforms::distribute {
+
+Grid::Grid(StandInBuilder &builder, shard::GridOp grid)
+    : world(builder.world()),
+      allAxes(llvm::to_vector(llvm::seq<int16_t>(grid.getRank()))),
+      builder(builder), shape(grid.getShape()) {
+  auto ask = [&](StringRef name) {
+    return builder.make<arith::IndexCastOp>(
+        builder.getIndexType(),
+        builder.onHost(name, world, builder.getI32Type()));
+  };
+  rank = ask("mgpuCommRank");
+  Value ranks = ask("mgpuCommSize");
+  int64_t fixed = 1;
+  for (int64_t size : llvm::make_filter_range(shape, ShapedType::isStatic))
+    fixed *= size;
+  for (int64_t size : shape)
+    sizes.push_back(
+        ShapedType::isStatic(size)
+            ? builder.index(size)
+            : builder.make<arith::DivUIOp>(ranks, builder.index(fixed)));
+  cf::AssertOp::create(
+      builder,
+      builder.make<arith::CmpIOp>(arith::CmpIPredicate::eq, sizeOf(allAxes),
+                                  ranks),
+      llvm::formatv(
+          "the grid @{0} needs {1}{2} ranks; give that number to mpirun -n",
+          grid.getName(),
+          ShapedType::isDynamicShape(shape) ? "a multiple of " : "", fixed)
+          .str());
+  coordinates.resize(sizes.size());
+  Value left = rank;
+  for (int16_t axis : llvm::reverse(allAxes)) {
+    coordinates[axis] = builder.make<arith::RemUIOp>(left, sizes[axis]);
+    left = builder.make<arith::DivUIOp>(left, sizes[axis]);
+  }
+}
+
+Value Grid::sizeOf(Axes axes) {
+  Value size = builder.index(1);
+  for (int16_t axis : axes)
+    size = builder.createOrFold<arith::MulIOp>(size, sizes[axis]);
+  return size;
+}
+
+Value Grid::indexIn(Axes axes, ValueRange given) {
+  Value index = builder.index(0);
+  for (auto [number, axis] : llvm::enumerate(axes))
+    index = builder.make<arith::AddIOp>(
+        builder.make<arith::MulIOp>(index, sizes[axis]),
+        given.empty() ? coordinates[axis] : given[number]);
+  return index;
+}
+
+Value Grid::rankAt(Axes axes, Value index, ValueRange place) {
+  SmallVector<Value> other =
+      place.empty() ? coordinates : SmallVector<Value>(place);
+  Value left = index;
+  for (int16_t axis : llvm::reverse(axes)) {
+    other[axis] = builder.make<arith::RemUIOp>(left, sizes[axis]);
+    left = builder.make<arith::DivUIOp>(left, sizes[axis]);
+  }
+  return builder.make<arith::SelectOp>(
+      builder.make<arith::CmpIOp>(arith::CmpIPredicate::ult, index,
+                                  sizeOf(axes)),
+      indexIn(allAxes, other), builder.index(-1));
+}
+
+Value Grid::commOf(Axes axes) {
+  if (axes == Axes(allAxes))
+    return world;
+  auto narrow = [&](Value index) {
+    return builder.make<arith::IndexCastOp>(builder.getI32Type(), index);
+  };
+  const uint64_t name =
+      llvm::xxh3_64bits(llvm::formatv("{0}: {1}", llvm::iterator_range(shape),
+                                      llvm::iterator_range(axes))
+                            .str());
+  return builder.onStream(
+      "mgpuMpiSplit",
+      {narrow(rankAt(axes, builder.index(0))), narrow(indexIn(axes)),
+       builder.integer(int64_t(name | 1), builder.getI64Type()), world},
+      builder.getI64Type());
+}
+
+} // namespace mgpu::transforms::distribute

@@ -1,0 +1,79 @@
+// The pass mgpu-distribute, which lowers the shard and mpi dialects to the
+// runtime's communication.
+
+#include "Transforms/Distribute/Steps.h"
+#include "Transforms/KernelCode.h"
+#include "Transforms/Passes.h"
+
+#include <mlir/Dialect/Bufferization/IR/Bufferization.h>
+#include <mlir/Dialect/ControlFlow/IR/ControlFlow.h>
+#include <mlir/Dialect/LLVMIR/LLVMDialect.h>
+#include <mlir/Dialect/Shard/IR/ShardOps.h>
+#include <mlir/Pass/Pass.h>
+#include <mlir/Pass/PassManager.h>
+
+using namespace mlir;
+
+namespace mgpu::transforms::distribute {
+namespace {
+
+class DistributePass
+    : public PassWrapper<DistributePass, OperationPass<ModuleOp>> {
+public:
+  MLIR_DEFINE_EXPLICIT_INTERNAL_INLINE_TYPE_ID(DistributePass)
+
+  StringRef getArgument() const override { return "mgpu-distribute"; }
+  StringRef getDescription() const override {
+    return "Lower the shard and mpi dialects to mgpu's communication";
+  }
+  void getDependentDialects(DialectRegistry &registry) const override {
+    registry.insert<bufferization::BufferizationDialect, cf::ControlFlowDialect,
+                    func::FuncDialect, gpu::GPUDialect, linalg::LinalgDialect,
+                    LLVM::LLVMDialect>();
+    OpPassManager passes;
+    std::ignore = parsePassPipeline(
+        "func.func(sharding-propagation,shard-partition),convert-shard-to-mpi",
+        passes);
+    passes.getDependentDialects(registry);
+  }
+
+  void runOnOperation() override {
+    if (failed(lower(getOperation())))
+      signalPassFailure();
+  }
+
+private:
+  LogicalResult lower(ModuleOp program) {
+    auto run = [&](StringRef text, Operation *op) {
+      OpPassManager passes(op->getName().getStringRef());
+      return success(succeeded(parsePassPipeline(text, passes)) &&
+                     succeeded(runPipeline(passes, op)));
+    };
+    for (Operation *code : kernelCode(program))
+      if (holds(code, [](Operation *op) {
+            return isDistributed(op) &&
+                   failed(op->emitOpError(
+                       "is in a kernel, but runs only in host code"));
+          }))
+        return failure();
+    for (auto function : program.getOps<func::FuncOp>())
+      if (holds(function, llvm::IsaPred<shard::ShardOp>) &&
+          failed(partition(function, run)))
+        return failure();
+    if (failed(lowerShard(program)))
+      return failure();
+    if (holds(program,
+              llvm::IsaPred<shard::ShardingOp, shard::GetShardingOp>) &&
+        failed(run("convert-shard-to-mpi", program)))
+      return failure();
+    program.walk([](shard::GridOp grid) { grid.erase(); });
+    return lowerMpi(program);
+  }
+};
+
+} // namespace
+} // namespace mgpu::transforms::distribute
+
+void mgpu::transforms::registerDistributePass() {
+  PassRegistration<distribute::DistributePass>();
+}

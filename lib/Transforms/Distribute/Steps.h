@@ -1,0 +1,20 @@
+// The steps of mgpu-distribute, in their order. One that fails has said why.
+
+#ifndef MGPU_TRANSFORMS_DISTRIBUTE_STEPS_H
+#define MGPU_TRANSFORMS_DISTRIBUTE_STEPS_H
+
+#include "Transforms/Offload/Steps.h"
+
+namespace mgpu::transforms::distribute {
+
+/// Leaves a function with sharding annotations as one rank's part of the work,
+/// but with the signature that it has.
+mlir::LogicalResult partition(mlir::func::FuncOp function,
+                              offload::RunPasses run);
+/// Leaves only the operations on shardings.
+mlir::LogicalResult lowerShard(mlir::ModuleOp program);
+mlir::LogicalResult lowerMpi(mlir::ModuleOp program);
+
+} // namespace mgpu::transforms::distribute
+
+#endif
