@@ -4,7 +4,7 @@
 //   cat mgpu.mlir program.mlir | mgpu-run
 //
 // A token is a stream. A function that queues work returns its stream: wait on that result. The
-// functions of MemRef.h and Dense.h are not here, since their declarations depend on your types.
+// functions that take memrefs are not here, since their declarations depend on your types.
 
 !mgpu_stream = !gpu.async.token
 

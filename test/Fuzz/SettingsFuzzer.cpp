@@ -58,7 +58,7 @@ static void checkNumber(const std::string &name, const std::string &text) {
   if (name == "MGPU_POOL")
     expect(alone.cacheLimit, limitIn(text));
   else if (name == "MGPU_DEVICE")
-    expect(alone.device, numberIn(text, INT32_MAX));
+    expect(alone.device, text == "auto" ? 0 : numberIn(text, INT32_MAX));
   else if (name == "MGPU_CPU_DEVICES")
     expect(alone.cpuDevices, numberIn(text, mgpu::maxDevices) == 0
                                  ? std::nullopt

@@ -30,6 +30,13 @@ def test_a_kernel(python):
     assert printed.startswith("[0. 3. 6. 9.]\n")
 
 
+def test_a_communicator(python):
+    block = BLOCKS["collectives.from-python.python"]
+    alone = {"OMPI_MCA_ess_singleton_isolated": "1", "HWLOC_COMPONENTS": "-gl"}
+    printed = python(block + "print(comm, x)", env=os.environ | alone)
+    assert printed.startswith("<mgpu.Communicator, rank 0 of 1> [1. 1. 1. 1.]")
+
+
 if not IS_GPU:
 
     def test_the_files_serve_mlirs_own_tools(tmp_path):

@@ -53,7 +53,7 @@ double medianOf(std::vector<double> times) {
 }
 
 void run() {
-  constexpr int rounds = 7, ncclFloat32 = 7, ncclSum = 0;
+  constexpr int rounds = 15, ncclFloat32 = 7, ncclSum = 0;
   constexpr int64_t largest = int64_t{256} << 20;
   const mgpu::SharedLibrary library(mgpu::backend::libraries::nccl);
   auto *join = library.require<int(void **, int, Id, int)>("ncclCommInitRank");

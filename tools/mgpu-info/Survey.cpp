@@ -172,7 +172,8 @@ Json survey() {
   const BackendRow rows[] = {
       {"cuda",
        openCudaPlatform,
-       {cudaDriver, cusparse, cusparseLt, cublasLt12, cublasLt13, cudnn, nvml},
+       {cudaDriver, cusparse, cusparseLt, cublasLt12, cublasLt13, cudnn, nccl,
+        nvml},
        openCudaTopology},
       {"hip", openHipPlatform, {findHip()}},
       {"cpu",

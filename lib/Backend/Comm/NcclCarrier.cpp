@@ -113,6 +113,7 @@ public:
   void run(std::span<const Transfer> transfers, const Collective &named,
            Stream stream) override {
     Undo giveUp([&] { hasFailed = true; });
+    setup.device.nccl()->enter();
     watchdog->watch(named, transfers.size() > 1, stream, [&] {
       const bool isGroup =
           transfers.size() > 1 || transfers[0].kind == Collective::AllToAll;

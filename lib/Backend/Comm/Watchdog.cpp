@@ -1,9 +1,11 @@
 #include "Backend/Comm/Watchdog.h"
 
+#include "Support/Mutex.h"
 #include "Support/Threads.h"
 
 #include <absl/cleanup/cleanup.h>
 #include <bit>
+#include <deque>
 #include <utility>
 
 namespace mgpu::backend {
@@ -11,6 +13,10 @@ namespace {
 
 /// The limit is counted in these, so a job that was suspended does not pass it.
 constexpr std::chrono::duration<double> watchdogTick{0.05};
+
+/// The places of the notes. The library may block the host's call while it
+/// connects to a peer. Captured collectives take the last ones in turn.
+enum Place : size_t { OfCall, OfQueue, OfGraphs, PlaceCount = 512 };
 
 std::atomic<bool> isExiting = false;
 
@@ -31,13 +37,84 @@ struct Note {
 
 } // namespace
 
+struct Watchdog::State {
+  struct Queued {
+    uint64_t note;
+    Event start, end;
+  };
+
+  /// The two threads call these until they give false.
+  bool tick();
+  bool lookAtQueue();
+
+  void post(Place place, uint64_t note) const {
+    std::atomic_ref(notes[place]).store(note);
+  }
+  Queued takeEvents(uint64_t note);
+
+  const Carrier::Setup setup;
+  const Hooks hooks;
+  uint64_t *notes;
+  std::atomic<bool> isStopped = false;
+  /// Held through a tick, and through a look.
+  Mutex tickMutex, lookMutex;
+  std::array<int64_t, PlaceCount> ticks{};
+  const char *awaited = nullptr;
+
+  SpinLock mutex;
+  /// The library runs them in this order.
+  std::deque<Queued> queued ABSL_GUARDED_BY(mutex);
+  std::vector<Queued> spare ABSL_GUARDED_BY(mutex);
+};
+
+Watchdog::State::Queued Watchdog::State::takeEvents(uint64_t note) {
+  if (Lock lock(mutex); !spare.empty()) {
+    const Queued taken{note, spare.back().start, spare.back().end};
+    spare.pop_back();
+    return taken;
+  }
+  Queues &queues = setup.device.queues();
+  return {note, queues.createEvent(), queues.createEvent()};
+}
+
+bool Watchdog::State::lookAtQueue() {
+  Lock looking(lookMutex);
+  if (isStopped || isExiting)
+    return false;
+  Queues &queues = setup.device.queues();
+  const absl::Cleanup restore = [&] { setup.platform.restoreThread(); };
+  // After a kernel's fault nothing runs.
+  const bool isAlive = attempt([&] {
+    for (Lock lock(mutex); !queued.empty();) {
+      const Queued first = queued.front(), middle = queued[queued.size() / 2];
+      const size_t half = queued.size() / 2;
+      lock.unlock();
+      if (std::atomic_ref(notes[OfQueue]) == 0)
+        post(OfQueue, first.note);
+      const size_t done =
+          queues.isDone(middle.end) ? half + 1 : queues.isDone(first.end);
+      if (done != 0 || !queues.isDone(first.start))
+        post(OfQueue, 0);
+      if (done == 0)
+        return;
+      lock.lock();
+      spare.insert(spare.end(), queued.begin(),
+                   queued.begin() + ptrdiff_t(done));
+      queued.erase(queued.begin(), queued.begin() + ptrdiff_t(done));
+    }
+  });
+  if (!isAlive)
+    post(OfQueue, 0);
+  return true;
+}
+
 bool Watchdog::State::tick() {
-  Lock lock(mutex);
+  Lock lock(tickMutex);
   if (isStopped || isExiting)
     return false;
   Note oldest{};
   int64_t age = 0;
-  for (size_t i = 0; i < placeCount; ++i) {
+  for (size_t i = 0; i < PlaceCount; ++i) {
     std::atomic_ref place(notes[i]);
     uint64_t word = place;
     const auto note = std::bit_cast<Note>(word);
@@ -71,25 +148,35 @@ bool Watchdog::State::tick() {
 Watchdog::Watchdog(const Carrier::Setup &setup, Hooks hooks) {
   Device &device = setup.device;
   const Address pinned =
-      device.memory().allocate(placeCount * sizeof(Note), MemoryKind::Pinned);
+      device.memory().allocate(PlaceCount * sizeof(Note), MemoryKind::Pinned);
   state.reset(new State{setup, std::move(hooks),
                         static_cast<uint64_t *>(pointerTo(pinned))});
-  std::fill_n(state->notes, placeCount, 0);
+  std::fill_n(state->notes, PlaceCount, 0);
   notes = setup.platform.deviceAddress(pinned, device.info.ordinal);
-  if (!startThread([state = state] {
-        while (state->tick())
-          std::this_thread::sleep_for(watchdogTick);
-      }))
-    fail(Failure::Unavailable,
-         "the system will not start a thread to watch collectives");
+  for (auto step : {&State::tick, &State::lookAtQueue})
+    if (!startThread([state = state, step] {
+          while (std::invoke(step, *state))
+            std::this_thread::sleep_for(watchdogTick);
+        })) {
+      state->isStopped = true;
+      fail(Failure::Unavailable,
+           "the system will not start a thread to watch collectives");
+    }
 }
 
 Watchdog::~Watchdog() {
-  Lock lock(state->mutex);
   state->isStopped = true;
+  Lock looking(state->lookMutex);
+  Lock ticking(state->tickMutex);
+  Lock lock(state->mutex);
+  Device &device = state->setup.device;
+  state->spare.insert(state->spare.end(), state->queued.begin(),
+                      state->queued.end());
+  for (const State::Queued &one : state->spare)
+    for (Event event : {one.start, one.end})
+      cleanUp([&] { device.queues().destroy(event); });
   cleanUp([&] {
-    state->setup.device.memory().free(addressOf(state->notes),
-                                      MemoryKind::Pinned);
+    device.memory().free(addressOf(state->notes), MemoryKind::Pinned);
   });
 }
 
@@ -99,15 +186,28 @@ void Watchdog::watch(const Collective &named, bool isGroup, Stream stream,
       Note{0, isGroup, uint64_t(named.kind + 1), uint64_t(named.type),
            uint64_t(named.hasPeer() ? named.peer : named.reduction),
            uint64_t(named.count)});
-  const Address place = notes + (1 + turn++ % (placeCount - 1)) * sizeof(Note);
-  NcclSupport &device = *state->setup.device.nccl();
-  device.write(place, note, stream);
-  std::atomic_ref(*state->notes) = note;
-  const absl::Cleanup erase = [&] {
-    std::atomic_ref(*state->notes) = 0;
-    cleanUp([&] { device.write(place, 0, stream); });
+  Device &device = state->setup.device;
+  auto call = [&] {
+    state->post(OfCall, note);
+    const absl::Cleanup erase = [&] { state->post(OfCall, 0); };
+    issue();
   };
-  issue();
+  if (device.queues().isCapturing(stream)) {
+    const Address place =
+        notes +
+        (OfGraphs + captureCount++ % (PlaceCount - OfGraphs)) * sizeof(Note);
+    device.nccl()->write(place, note, stream);
+    call();
+    return device.nccl()->write(place, 0, stream);
+  }
+  const State::Queued one = state->takeEvents(note);
+  const absl::Cleanup keep = [&] {
+    Lock lock(state->mutex);
+    state->queued.push_back(one);
+  };
+  device.queues().record(one.start, stream);
+  call();
+  device.queues().record(one.end, stream);
 }
 
 void Watchdog::stopAll() { isExiting = true; }

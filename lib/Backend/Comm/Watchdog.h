@@ -1,12 +1,16 @@
-// Tells when a collective on a GPU has run for too long. Its stream writes a
-// note to pinned memory before it, and erases that after it. So the time counts
-// from its start, and the replays of any graph are watched too. Thread safe.
+// Tells when a collective on a GPU has run for too long, counting from its
+// start on the device. Thread safe.
+//
+// A running collective has a note in pinned memory, whose age one thread
+// counts. In a graph, the stream writes and erases that note, so any replay is
+// watched. Each write takes the device 2 microseconds, so other work lies
+// between two events, and a second thread writes the note. The first thread
+// never calls the driver, which may block behind the stuck work.
 
 #ifndef MGPU_BACKEND_COMM_WATCHDOG_H
 #define MGPU_BACKEND_COMM_WATCHDOG_H
 
 #include "Backend/Comm/Carrier.h"
-#include "Support/Mutex.h"
 
 namespace mgpu::backend {
 
@@ -32,27 +36,12 @@ public:
   static void stopAll();
 
 private:
-  /// A note's place is used again after this many others. The first is the
-  /// host's, since the library may block it while it connects to a peer.
-  static constexpr size_t placeCount = 512;
-
-  struct State {
-    /// False once there is no more to do.
-    bool tick();
-
-    const Carrier::Setup setup;
-    const Hooks hooks;
-    uint64_t *notes;
-    std::array<int64_t, placeCount> ticks{};
-    const char *awaited = nullptr;
-    Mutex mutex;
-    bool isStopped ABSL_GUARDED_BY(mutex) = false;
-  };
+  struct State;
 
   std::shared_ptr<State> state;
   /// Where the device finds the notes.
   Address notes = 0;
-  size_t turn = 0;
+  size_t captureCount = 0;
 };
 
 } // namespace mgpu::backend

@@ -69,7 +69,7 @@ private:
   void enter() override { context.enter(); }
   void write(Address word, uint64_t value, Stream stream) override {
     MGPU_CUDA_CALL(context.enter(), cuStreamWriteValue64, native(stream), word,
-                   value, CU_STREAM_WRITE_VALUE_NO_MEMORY_BARRIER);
+                   value, CU_STREAM_WRITE_VALUE_DEFAULT);
   }
 
   const Context &context;

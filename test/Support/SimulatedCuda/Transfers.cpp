@@ -149,9 +149,9 @@ DRIVER_CALL(void, cuMemsetD2D32Async, 3020, CUdeviceptr to, size_t pitch,
 }
 
 DRIVER_CALL(void, cuStreamWriteValue64, 11070, CUstream handle, CUdeviceptr to,
-            cuuint64_t value, unsigned) {
+            cuuint64_t value, unsigned flags) {
   std::shared_ptr<Stream> stream = useStream(handle);
-  require(classify(to, sizeof value));
+  require(classify(to, sizeof value) && flags == CU_STREAM_WRITE_VALUE_DEFAULT);
   submit(*stream, onDevice(stream->device, [=] {
     std::atomic_ref(*static_cast<uint64_t *>(resolve(to, sizeof value))) =
         value;

@@ -76,7 +76,7 @@ TEST(Settings, AnUnknownValueListsTheKnownOnes) {
   EXPECT_THAT(parse({{"MGPU_SYNC", "lazy"}}).problem, HasSubstr("strict"));
   for (const char *text : {"-1", "1x", "gpu0", "99999999999"})
     EXPECT_THAT(parse({{"MGPU_DEVICE", text}}).problem,
-                HasSubstr("ordinal, or local-rank"));
+                HasSubstr("ordinal, local-rank or auto"));
 }
 
 TEST(Settings, TheOthersHoldBesideABadOne) {
@@ -97,6 +97,19 @@ TEST(Settings, TheLocalRankComesFromTheInnermostLauncher) {
   EXPECT_THAT(
       parse({{"MGPU_DEVICE", "local-rank"}, {"LOCAL_RANK", "x"}}).problem,
       HasSubstr("LOCAL_RANK='x'"));
+}
+
+TEST(Settings, AutoNeedsNoLauncher) {
+  EXPECT_EQ(parse({{"MGPU_DEVICE", "auto"}}).problem, "");
+  EXPECT_EQ(parse({{"MGPU_DEVICE", "auto"}, {"SLURM_LOCALID", "3"}}).device, 3);
+}
+
+TEST(Settings, TheTimeLimitIsPositive) {
+  EXPECT_EQ(parse({{"MGPU_COMM_TIMEOUT", "0.5"}}).commSeconds, 0.5);
+  EXPECT_GT(parse({{"MGPU_COMM_TIMEOUT", "off"}}).commSeconds, 1e100);
+  for (const char *text : {"0", "-1", "5s", "nan"})
+    EXPECT_THAT(parse({{"MGPU_COMM_TIMEOUT", text}}).problem,
+                HasSubstr("seconds above 0"));
 }
 
 TEST(Settings, ThereAreOneToSixtyFourCpuDevices) {

@@ -69,7 +69,14 @@ void Collectives::submit(const CommunicatorPointer &comm,
   }
   auto issue = [&] {
     Lock lock(comm->carrierMutex);
-    comm->inStep([&] { carrier.run(group, named, target.stream.handle); });
+    comm->breakdown->throwIfHappened();
+    try {
+      carrier.run(group, named, target.stream.handle);
+    } catch (const Error &error) {
+      // It may have been issued, so the program must not try again either.
+      comm->breakdown->note(error.what());
+      throw;
+    }
   };
   resources.submit(target, {.command = Operation::Call{.issue = issue,
                                                        .bytes = bytes,

@@ -49,6 +49,11 @@ int main(int argc, char **argv) {
     mgpuCommBroadcast(1, &row.head, MGPU_TYPE_I32, 1, comm, NULL);
   else
     sleep(60);
+  /* The driver may hold its locks through these waits. */
+  if (!strcmp(what, "download"))
+    firstOf(row);
+  if (!strcmp(what, "free"))
+    mgpuMemFree(row.head.aligned, NULL), mgpuMemTrim();
   mgpuStreamSynchronize(NULL);
   if (!strcmp(what, "handled")) {
     addUp(row, comm);
