@@ -6,10 +6,10 @@
    of two memrefs must fit, and not their shapes. `type` is an MgpuElementType,
    and `reduction` an MgpuReduction that is not atomic.
 
-   All ranks call a communicator's collectives in the same order, and they run
-   in that order. If one waits longer than MGPU_COMM_TIMEOUT for the others, it
-   fails with MGPU_ERROR_COMMUNICATION, as does all later use of the
-   communicator.
+   All ranks call a communicator's collectives in the same order, which is how
+   they are matched. Only streams order their use of memory. If one waits longer
+   than MGPU_COMM_TIMEOUT for the others, it fails with
+   MGPU_ERROR_COMMUNICATION, as does all later use of the communicator.
 
    Each function that takes a stream returns it, for MLIR callers to wait on. */
 

@@ -37,7 +37,7 @@ MgpuComm mgpuCommFromNccl(void *ncclComm) {
 
 MgpuComm mgpuCommSplit(MgpuComm comm, int32_t color, int32_t key) {
   return ScopedContext(__func__).run([&](Runtime &runtime) {
-    return runtime.communicators.split(comm, color, key, /*stream=*/nullptr);
+    return runtime.communicators.split(comm, color, key);
   });
 }
 

@@ -39,7 +39,7 @@ void *hostPointer(void *block);
 
 bool isCapturing(MgpuStream stream);
 
-/// What mgpuCommWorld gives from now on, unless that has given another.
+/// What mgpuCommWorld gives from now on.
 void setWorld(MgpuComm comm);
 
 /// The end of some work. Nothing here spoils a capture on another stream.

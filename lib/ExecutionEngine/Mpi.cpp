@@ -10,7 +10,7 @@ template <typename Call>
 static int32_t succeeds(const char *entryPoint, Call call) {
   return ScopedContext(entryPoint).run([&](Runtime &runtime) {
     call(runtime);
-    runtime.communicators.reportFailure();
+    runtime.communicators.reportFailure(/*isWait=*/false);
     return 1;
   });
 }

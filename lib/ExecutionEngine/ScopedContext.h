@@ -43,7 +43,7 @@ public:
       if constexpr (std::is_void_v<Result>) {
         call(runtime);
         // Every wait comes this way, and no result is lost.
-        runtime.communicators.reportFailure();
+        runtime.communicators.reportFailure(purpose == Wait);
       } else {
         return call(runtime);
       }

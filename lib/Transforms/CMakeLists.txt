@@ -14,6 +14,7 @@ add_library(mgpu-passes SHARED
   Distribute/Partition.cpp
   Distribute/Pass.cpp
   Distribute/Shard.cpp
+  Distribute/Splits.cpp
   Distribute/StandIns.cpp
   DynamicShared.cpp
   Fragments.cpp

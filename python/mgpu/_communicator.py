@@ -1,10 +1,12 @@
 """Communicators, from those of torch.distributed and mpi4py."""
 
+import datetime
 import functools
+import os
 import sys
 from typing import Any
 
-from ._errors import ArgumentError
+from ._errors import ArgumentError, Error
 
 
 def join_torch_group(group: Any, ordinal: int) -> int:
@@ -12,10 +14,21 @@ def join_torch_group(group: Any, ordinal: int) -> int:
     from . import _native
 
     torch = sys.modules["torch.distributed"]
-    rank = torch.get_rank(group)
-    ids = [_native.new_comm_id(ordinal) if rank == 0 else b""]
-    torch.broadcast_object_list(ids, torch.get_global_rank(group, 0), group)
-    return _native.comm_from_id(ordinal, ids[0], rank, torch.get_world_size(group))
+    rank, size = torch.get_rank(group), torch.get_world_size(group)
+    # Unlike a broadcast, a wait for the store can be given a time limit.
+    store = torch.distributed_c10d._get_process_group_store(group)
+    key = f"mgpu/id/{store.add(f'mgpu/joins/{rank}', 1)}"
+    if rank == 0:
+        store.set(key, _native.new_comm_id(ordinal))
+    limit = (os.environ.get("MGPU_COMM_TIMEOUT") or "600").replace("off", "inf")
+    try:
+        store.wait([key], datetime.timedelta(seconds=min(float(limit), 1e6)))
+    except RuntimeError as error:
+        raise Error(
+            f"the making of a communicator did not finish within {limit} s "
+            "(MGPU_COMM_TIMEOUT): rank 0 has died, or has not arrived"
+        ) from error
+    return _native.comm_from_id(ordinal, store.get(key), rank, size)
 
 
 @functools.cache
@@ -74,6 +87,10 @@ class Communicator:
         from . import _native
 
         number = -1 if color is None else color
+        if not all(-(2**31) <= one < 2**31 for one in (number, key)):
+            raise ArgumentError(
+                f"the color and key must fit 32 bits, not {color}, {key}"
+            )
         part = _native.comm_split(self.device, self._handle, number, key)
         return object.__new__(Communicator)._adopt(part, self.device) if part else None
 

@@ -93,6 +93,8 @@ class Parameter:
             return struct.pack("=" + FLOAT_FORMATS[self.bits], number)
         except (TypeError, ValueError, OverflowError, RuntimeError, struct.error):
             pass
+        if type(number).__name__ in ("Intracomm", "ProcessGroup"):
+            self.refuse("needs an mgpu.Communicator; make one of that group")
         is_plain = isinstance(number, int | float | complex | str | None)
         self.refuse(
             f"cannot be {number!r}"

@@ -1,6 +1,7 @@
 """One rank of test_ranks.py. The argument says where its communicator comes from."""
 
 import os
+import signal
 import sys
 import time
 
@@ -37,6 +38,8 @@ else:
     else:
         rank, size = (int(os.environ[f"OMPI_COMM_WORLD_{x}"]) for x in ("RANK", "SIZE"))
         dist.init_process_group(backend, f"file://{origin}", rank=rank, world_size=size)
+    if fault == "absent" and dist.get_rank() == 0:
+        time.sleep(60)
     comm = mgpu.Communicator(dist.group.WORLD)
 
     def array(values):
@@ -51,7 +54,8 @@ assert module.gather(array([comm.rank])).tolist() == list(range(0, 2 * comm.size
 
 if fault:
     if comm.rank == 1:
-        time.sleep(60)
+        time.sleep(1 if fault == "killed" else 60)
+        os.kill(os.getpid(), signal.SIGKILL)
     try:
         module.gather(x).tolist()
         print("went on")

@@ -75,3 +75,13 @@ def test_a_failure_that_no_call_can_raise_ends_the_process():
 def test_other_sources_are_refused():
     with pytest.raises(mgpu.ArgumentError, match="not 'world'"):
         mgpu.Communicator("world")
+
+
+def test_a_torch_rank_that_never_arrives_raises(tmp_path):
+    done = run(mpirun(2), tmp_path / "store", "absent", MGPU_COMM_TIMEOUT="1")
+    assert "mgpu.Error: the making of a communicator did not finish" in done.stdout
+
+
+def test_a_killed_rank_is_named_though_mpi4py_has_started_mpi():
+    output = run(mpirun(2), "mpi4py", "killed").stdout
+    assert "an all-gather" in output and "went on" not in output, output

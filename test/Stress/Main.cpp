@@ -1,6 +1,6 @@
-// mgpu-stress: threads run a seeded mix of every exported call, on the back end
-// that MGPU_BACKEND names. The seed decides each thread's steps, but not how
-// the threads interleave.
+// mgpu-stress: threads run a seeded mix of every exported call that needs no
+// other process, on the back end that MGPU_BACKEND names. The seed decides each
+// thread's steps, but not how the threads interleave.
 
 #include "Stress/Ballast.h"
 #include "Stress/Leaks.h"
@@ -194,9 +194,14 @@ int main(int argc, char **argv) {
 
   // HIP lacks whole families of calls.
   auto uncalled = [&] {
-    return setting.isHip || !options.skipped.empty()
-               ? std::vector<std::string>()
-               : uncalledFunctions();
+    std::vector<std::string> names = setting.isHip || !options.skipped.empty()
+                                         ? std::vector<std::string>()
+                                         : uncalledFunctions();
+    // These need a job of several processes.
+    std::erase_if(names, [](std::string_view name) {
+      return name.starts_with("mgpuComm") || name.starts_with("mgpuMpi");
+    });
+    return names;
   };
   Leaks leaks(setting);
   auto deadline = Clock::now() + std::chrono::seconds(options.seconds);

@@ -15,7 +15,7 @@ public:
     Platform &platform;
     Device &device;
     Patience patience;
-    /// Called once, on any thread, if queued work fails. What follows that on
+    /// Called on any thread, if queued work fails. What follows that on
     /// its stream runs only afterwards.
     std::function<void(const Error &)> onFailure;
   };
@@ -35,6 +35,10 @@ public:
   /// must outlive the work, and any graph of it.
   virtual void run(std::span<const Transfer> transfers, const Collective &named,
                    Stream stream) = 0;
+  /// For a library that does not itself keep a graph's launch in that order.
+  /// These two are thread safe.
+  virtual void orderBehindLatest(Stream) {}
+  virtual void noteLatest(Stream) {}
   /// As mgpuCommSplit. All ranks are known to have arrived, with no work
   /// queued.
   virtual std::unique_ptr<Carrier> split(int color, int key, Setup setup) = 0;

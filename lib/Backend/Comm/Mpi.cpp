@@ -17,6 +17,7 @@ struct Constant {
 };
 
 constexpr Constant commWorld{"ompi_mpi_comm_world", 0x44000000},
+    commSelf{"ompi_mpi_comm_self", 0x44000001},
     commNull{"ompi_mpi_comm_null", 0x04000000},
     errorsReturn{"ompi_mpi_errors_return", 0x54000001},
     byteType{"ompi_mpi_byte", 0x4c00010d};
@@ -47,7 +48,7 @@ struct alignas(8) RawStatus {
   int words[8];
 };
 
-std::atomic<bool> isLoaded = false, wasStartedHere = false;
+std::atomic<bool> isLoaded = false, wasStartedHere = false, hasEnded = false;
 
 // Not through the library's handle: a program that names one of Open MPI's
 // objects holds the copy that counts.
@@ -130,7 +131,7 @@ void startMpi(const Patience &patience) {
   // Or else a process with no launcher starts a daemon, and that needs ssh.
   if (!launchersRank())
     setenv("OMPI_MCA_ess_singleton_isolated", "1", /*overwrite=*/0);
-  explainTermination();
+
   patience.block({Collective::Create}, [] {
     int provided = 0;
     MGPU_MPI_CALL(MPI_Init_thread, nullptr, nullptr, threadMultiple, &provided);
@@ -249,6 +250,9 @@ void Comm::free() {
 }
 
 Request Comm::start(const Transfer &transfer, int tag) const {
+  if (hasEnded)
+    fail(Failure::Communication, transfer.describe(),
+         " comes after MPI_Finalize");
   void *to = pointerTo(transfer.to), *from = pointerTo(transfer.from);
   const int count = int(transfer.count), peer = nativeSource(transfer.peer);
   const Handle type = handleAt<types>(size_t(transfer.type)),
@@ -309,8 +313,8 @@ std::optional<int> Comm::tryReceive(void *data, size_t size, int tag) const {
   return sourceIn(status);
 }
 
-/// Open MPI 4.1 saturates sums of 8 and 16 bits, and MPICH 4.0 takes unsigned
-/// numbers as signed.
+/// Some releases saturate sums of 8 and 16 bits, or compare unsigned numbers as
+/// signed.
 bool canReduce(const Collective &collective) {
   return bytesOf(collective.type) >= 4 && !collective.comparesFloats() &&
          collective.reduction < int32_t(kernels::Reduction::UMin);
@@ -323,12 +327,12 @@ void checkLimit(const Collective &collective) {
 }
 
 bool isRunning() {
-  int hasStarted = 0, hasEnded = 0;
+  int hasStarted = 0, isFinalized = 0;
   if (isLoaded) {
     MGPU_MPI_CALL(MPI_Initialized, &hasStarted);
-    MGPU_MPI_CALL(MPI_Finalized, &hasEnded);
+    MGPU_MPI_CALL(MPI_Finalized, &isFinalized);
   }
-  return hasStarted && !hasEnded;
+  return hasStarted && !isFinalized;
 }
 
 bool servesThreads() {
@@ -341,6 +345,23 @@ bool isOurs() { return wasStartedHere && isRunning(); }
 
 void finalize(const Patience &patience) {
   patience.block({Collective::Finalize}, [] { MGPU_MPI_CALL(MPI_Finalize); });
+}
+
+/// MPI's end begins by deleting the attributes of MPI_COMM_SELF.
+void beforeFinalize(void (*drain)()) {
+  int (*onCopy)(Handle, int, void *, void *, void *,
+                int *) = [](Handle, int, void *, void *, void *, int *copies) {
+    return *copies = 0;
+  };
+  int (*onDelete)(Handle, int, void (*)(),
+                  void *) = [](Handle, int, void (*given)(), void *) {
+    given();
+    hasEnded = true;
+    return 0;
+  };
+  int key = 0;
+  MGPU_MPI_CALL(MPI_Comm_create_keyval, onCopy, onDelete, &key, nullptr);
+  MGPU_MPI_CALL(MPI_Comm_set_attr, handleOf(commSelf), key, drain);
 }
 
 int worldRank() {

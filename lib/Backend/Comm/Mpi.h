@@ -78,6 +78,8 @@ bool servesThreads();
 /// True if mgpu has started it, and should end it.
 bool isOurs();
 void finalize(const Patience &patience);
+/// Has any MPI_Finalize call this first. No operation starts afterwards.
+void beforeFinalize(void (*drain)());
 /// Among all the processes of the job. It does not start MPI.
 int worldRank();
 

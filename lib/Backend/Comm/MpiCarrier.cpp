@@ -45,6 +45,13 @@ public:
              [&](Copy copy) { setup.device.memory().copy(copy, stream); });
   }
 
+  void orderBehindLatest(Stream stream) override {
+    setup.device.queues().wait(stream, latest);
+  }
+  void noteLatest(Stream stream) override {
+    setup.device.queues().record(latest, stream);
+  }
+
   std::unique_ptr<Carrier> split(int color, int key, Setup given) override {
     std::optional<mpi::Comm> part = comm.split(color, key);
     return part ? carryByMpi(*part, std::move(given)) : nullptr;
@@ -84,13 +91,12 @@ private:
       }
     };
     // A graph keeps the order of its capture.
-    Queues &queues = setup.device.queues();
-    const bool isCapturing = queues.isCapturing(stream);
+    const bool isCapturing = setup.device.queues().isCapturing(stream);
     if (!isCapturing)
-      queues.wait(stream, latest);
+      orderBehindLatest(stream);
     tasks->submit(std::move(task), stream);
     if (!isCapturing)
-      queues.record(latest, stream);
+      noteLatest(stream);
   }
 
   void exchange(std::span<const Transfer> transfers, const Collective &named,

@@ -95,13 +95,14 @@ public:
   }
   ~NcclCarrier() override {
     watchdog.reset();
-    // This also sends what its threads still hold for the others.
-    if (isOwn && !hasFailed)
+    // A destroy also sends what the library's threads still hold for the
+    // others.
+    if (isOwn && !isFreed)
       attempt([&] {
         blockOn(setup, Collective::Finalize,
-                [comm = comm](const Nccl &library, Nccl::Comm *) {
-                  return library.ncclCommDestroy(comm);
-                });
+                [comm = comm,
+                 end = hasFailed ? nccl.ncclCommAbort : nccl.ncclCommDestroy](
+                    const Nccl &, Nccl::Comm *) { return end(comm); });
       });
   }
 
@@ -148,6 +149,8 @@ private:
   void settle(int result, const Collective &named) const {
     if (result == Nccl::inProgress)
       setup.patience.poll(named, [&] {
+        if (hasFailed)
+          fail(Failure::Communication, "it was given up");
         nccl.check(nccl.ncclCommGetAsyncError(comm, &result));
         return result != Nccl::inProgress;
       });
@@ -203,16 +206,17 @@ private:
   void abort() {
     hasFailed = true;
     setup.device.nccl()->enter();
-    if (nccl.ncclCommRevoke)
-      nccl.ncclCommRevoke(comm, /*flags=*/0);
-    else
+    isFreed = !nccl.ncclCommRevoke;
+    if (isFreed)
       nccl.ncclCommAbort(comm);
+    else
+      nccl.ncclCommRevoke(comm, /*flags=*/0);
   }
 
   const Nccl &nccl = Nccl::of(setup.device);
   const Nccl::Comm comm;
   const bool isOwn;
-  std::atomic<bool> hasFailed = false;
+  std::atomic<bool> hasFailed = false, isFreed = false;
   std::unique_ptr<Watchdog> watchdog;
 };
 

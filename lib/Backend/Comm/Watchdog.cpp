@@ -60,6 +60,7 @@ struct Watchdog::State {
   Mutex tickMutex, lookMutex;
   std::array<int64_t, PlaceCount> ticks{};
   const char *awaited = nullptr;
+  bool hasAborted = false;
 
   SpinLock mutex;
   /// The library runs them in this order.
@@ -131,7 +132,7 @@ bool Watchdog::State::tick() {
   // A peer that has finished may close its connections.
   if (age == 0)
     return true;
-  const std::string problem = hooks.problem();
+  const std::string problem = hasAborted ? "" : hooks.problem();
   if (problem.empty() && (age * watchdogTick).count() < setup.patience.seconds)
     return true;
   const std::string what = (oldest.isGroup ? "a group that begins with " : "") +
@@ -140,9 +141,13 @@ bool Watchdog::State::tick() {
                                   : Error(Failure::Communication,
                                           concat(what, " failed: ", problem)));
   awaitedCollective = nullptr;
-  attempt(hooks.abort);
+  if (!std::exchange(hasAborted, true))
+    attempt(hooks.abort);
   setup.platform.restoreThread();
-  return false;
+  // Others may yet launch their own graphs of the communicator.
+  for (size_t i = 0; i < PlaceCount; ++i)
+    post(Place(i), 0);
+  return true;
 }
 
 Watchdog::Watchdog(const Carrier::Setup &setup, Hooks hooks) {

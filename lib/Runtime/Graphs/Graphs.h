@@ -21,7 +21,7 @@ struct Graph {
   Device &device;
   std::set<Address> blocks;
   /// What the libraries in it need, such as their communicators.
-  std::set<std::shared_ptr<void>> owners;
+  std::set<std::shared_ptr<GraphOwner>> owners;
   /// Each kernel that it launches, and a load of that kernel's module.
   std::vector<const void *> functions, modules;
   /// With deferred waits: the host could notice some of its work.

@@ -79,7 +79,13 @@ void Launcher::launchGraph(const void *handle, void *stream) {
   std::vector<Address> watched;
   if (resources.settings.checks)
     watched.assign(graph->blocks.begin(), graph->blocks.end());
-  auto issue = [&] { executable->launch(target.stream.handle); };
+  auto issue = [&] {
+    for (const std::shared_ptr<GraphOwner> &owner : graph->owners)
+      owner->beforeLaunch(target.stream);
+    executable->launch(target.stream.handle);
+    for (const std::shared_ptr<GraphOwner> &owner : graph->owners)
+      owner->afterLaunch(target.stream);
+  };
   Operation operation{.command = Operation::Call{issue, graph->functions},
                       .name = "(graph)",
                       .operands = watched,

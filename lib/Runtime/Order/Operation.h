@@ -12,6 +12,16 @@
 
 namespace mgpu {
 
+/// What a library's work needs for as long as a graph holds that.
+class GraphOwner {
+public:
+  virtual ~GraphOwner() = default;
+
+  /// These come around each launch of the graph. The first may refuse it.
+  virtual void beforeLaunch(Stream &stream) = 0;
+  virtual void afterLaunch(Stream &stream) = 0;
+};
+
 struct Operation {
   struct Launch {
     backend::Kernel &code;
@@ -42,8 +52,7 @@ struct Operation {
     bool mayBlock = true;
     /// For a trace.
     size_t bytes = 0;
-    /// A graph that holds the work keeps this alive.
-    std::shared_ptr<void> owner;
+    std::shared_ptr<GraphOwner> owner;
   };
   struct Record {
     const Event &event;

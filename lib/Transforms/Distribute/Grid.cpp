@@ -1,5 +1,7 @@
 #include "Transforms/Distribute/Grid.h"
 
+#include "Transforms/Distribute/Steps.h"
+
 #include <llvm/Support/FormatVariadic.h>
 #include <llvm/Support/xxhash.h>
 #include <mlir/Dialect/ControlFlow/IR/ControlFlowOps.h>
@@ -7,6 +9,48 @@
 using namespace mlir;
 
 namespace mgpu::transforms::distribute {
+
+/// Null if there is none.
+static const char *problemWithGrid(Operation *op, ArrayRef<int64_t> shape) {
+  if (llvm::count_if(shape, ShapedType::isDynamic) > 1 ||
+      llvm::is_contained(shape, 0))
+    return "needs a grid with no size of 0, and at most one that is dynamic";
+  if (isa<shard::ShardingOp>(op) && !op->use_empty() &&
+      ShapedType::isDynamicShape(shape))
+    return "needs a grid whose sizes are all static";
+  SmallVector<DenseI16ArrayAttr> split;
+  if (auto one = op->getAttrOfType<DenseI16ArrayAttr>("split_axes"))
+    split.push_back(one);
+  else if (auto all = op->getAttrOfType<shard::GridAxesArrayAttr>("split_axes"))
+    split.assign(all.getAxes());
+  for (ArrayRef<int16_t> axes : split)
+    if (llvm::any_of(axes, [&](size_t axis) { return axis >= shape.size(); }))
+      return "names an axis that the grid lacks";
+  if (isa<shard::NeighborsLinearIndicesOp>(op) &&
+      op->getNumOperands() != shape.size())
+    return "needs an index for each axis of the grid";
+  auto update = dyn_cast<shard::UpdateHaloOp>(op);
+  if (update &&
+      std::ssize(split) > cast<ShapedType>(update.getType()).getRank())
+    return "splits more dimensions than there are";
+  if (update && !update.getStaticHaloSizes().empty() &&
+      std::ssize(update.getStaticHaloSizes()) !=
+          2 * llvm::count_if(
+                  split, [](ArrayRef<int16_t> axes) { return !axes.empty(); }))
+    return "needs two halo sizes for each dimension that is split";
+  return nullptr;
+}
+
+LogicalResult checkGrids(ModuleOp program) {
+  return failure(holds(program, [](Operation *op) {
+    auto name = op->getAttrOfType<FlatSymbolRefAttr>("grid");
+    auto grid =
+        name ? SymbolTable::lookupNearestSymbolFrom<shard::GridOp>(op, name)
+             : nullptr;
+    const char *problem = grid ? problemWithGrid(op, grid.getShape()) : nullptr;
+    return problem && failed(op->emitOpError(problem));
+  }));
+}
 
 Grid::Grid(StandInBuilder &builder, shard::GridOp grid)
     : world(builder.world()),

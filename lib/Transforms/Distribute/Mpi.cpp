@@ -94,7 +94,8 @@ private:
   }
 
   LogicalResult allReduce(mpi::MPI_ReductionOpEnum given) {
-    // By the dialect's numbers, from 1.
+    static_assert(int(mpi::MPI_ReductionOpEnum::MPI_MAX) == 1 &&
+                  int(mpi::MPI_ReductionOpEnum::MPI_BXOR) == 10);
     constexpr int32_t reductions[] = {
         MGPU_REDUCE_MAX, MGPU_REDUCE_MIN, MGPU_REDUCE_ADD, MGPU_REDUCE_MULTIPLY,
         MGPU_MPI_LAND,   MGPU_MPI_BAND,   MGPU_MPI_LOR,    MGPU_MPI_BOR,

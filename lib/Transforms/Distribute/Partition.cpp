@@ -2,7 +2,6 @@
 // callers as they are. So the function slices its arguments, and gathers its
 // results.
 
-#include "Transforms/Builder.h"
 #include "Transforms/Distribute/Steps.h"
 
 #include <mlir/Dialect/Shard/IR/ShardOps.h>
@@ -18,44 +17,6 @@ struct Boundary {
   Type whole;
   std::optional<shard::Sharding> sharding;
 };
-
-bool hasOwnSizes(const shard::Sharding &sharding) {
-  return !sharding.getStaticHaloSizes().empty() ||
-         !sharding.getStaticShardedDimsOffsets().empty();
-}
-
-/// MLIR would drop the remainder.
-bool splitsUnevenly(Operation *op) {
-  auto annotation = dyn_cast<shard::ShardOp>(op);
-  if (!annotation)
-    return false;
-  const shard::Sharding sharding(annotation.getSharding());
-  auto grid = SymbolTable::lookupNearestSymbolFrom<shard::GridOp>(
-      op, sharding.getGridAttr());
-  for (auto [size, axes] :
-       llvm::zip(annotation.getType().getShape(), sharding.getSplitAxes())) {
-    const int64_t ranks =
-        shard::collectiveProcessGroupSize(axes.asArrayRef(), grid.getShape());
-    if (!hasOwnSizes(sharding) && ShapedType::isStatic(size) &&
-        ShapedType::isStatic(ranks) && size % ranks != 0)
-      return failed(op->emitOpError("cannot split a size of ")
-                    << size << " evenly among " << ranks << " ranks");
-  }
-  return false;
-}
-
-/// MLIR would compare the ranks' parts as signed numbers.
-bool comparesUnsigned(Operation *op) {
-  auto reduce = dyn_cast<shard::AllReduceOp>(op);
-  Operation *source = reduce ? reduce.getInput().getDefiningOp() : nullptr;
-  return source &&
-         llvm::is_contained(
-             {shard::ReductionKind::Min, shard::ReductionKind::Max},
-             reduce.getReduction()) &&
-         holds(source, llvm::IsaPred<arith::MaxUIOp, arith::MinUIOp>) &&
-         failed(source->emitOpError("cannot have an unsigned minimum or "
-                                    "maximum split over the ranks"));
-}
 
 /// Slices a whole tensor, or gathers a shard, one dimension at a time.
 Value convert(ImplicitLocOpBuilder &builder, Value tensor,
@@ -78,35 +39,56 @@ Value convert(ImplicitLocOpBuilder &builder, Value tensor,
   return builder.createOrFold<tensor::CastOp>(wanted, tensor);
 }
 
-} // namespace
+/// MLIR splits only a constant whose elements are all alike. Any other becomes
+/// a further argument for the while, whose value this gives.
+SmallVector<TypedAttr> takeConstantsOut(func::FuncOp function) {
+  SmallVector<TypedAttr> values;
+  for (auto constant : llvm::to_vector(function.getOps<arith::ConstantOp>())) {
+    if (!isTensor(constant.getType()) ||
+        isa<SplatElementsAttr>(constant.getValue()) ||
+        failed(function.insertArgument(function.getNumArguments(),
+                                       constant.getType(), {},
+                                       constant.getLoc())))
+      continue;
+    values.push_back(constant.getValue());
+    constant.replaceAllUsesWith(function.getArguments().back());
+    constant.erase();
+  }
+  return values;
+}
 
-LogicalResult partition(func::FuncOp function, offload::RunPasses run) {
-  if (failed(run("sharding-propagation", function)) ||
-      holds(function, splitsUnevenly))
-    return failure();
-  // Arguments first.
+/// MLIR needs each tensor argument to have one use, which is an annotation. One
+/// that has several is given whole.
+void annotateArguments(func::FuncOp function) {
+  FlatSymbolRefAttr grid;
+  function.walk([&](shard::ShardingOp one) { grid = one.getGridAttr(); });
+  auto builder =
+      ImplicitLocOpBuilder::atBlockBegin(function.getLoc(), &function.front());
+  for (Value argument : function.getArguments()) {
+    if (!isTensor(argument.getType()) || argument.hasOneUse())
+      continue;
+    auto whole = shard::ShardOp::create(builder, argument,
+                                        makeSharding(builder, grid, {{}}));
+    argument.replaceAllUsesExcept(whole, whole);
+  }
+}
+
+/// Arguments first.
+std::vector<Boundary> boundariesOf(func::FuncOp function) {
   std::vector<Boundary> boundaries;
   auto note = [&](Value value, Operation *neighbour) {
-    auto annotation = dyn_cast_if_present<shard::ShardOp>(neighbour);
     boundaries.push_back({value.getType()});
-    if (annotation)
+    if (auto annotation = dyn_cast_if_present<shard::ShardOp>(neighbour))
       boundaries.back().sharding.emplace(annotation.getSharding());
   };
   for (Value argument : function.getArguments())
     note(argument, argument.use_empty() ? nullptr : *argument.user_begin());
   for (Value result : function.front().getTerminator()->getOperands())
     note(result, result.getDefiningOp());
-  if (llvm::any_of(boundaries, [](const Boundary &one) {
-        return one.sharding && hasOwnSizes(*one.sharding);
-      }))
-    return function.emitOpError("takes or returns a tensor with halos or "
-                                "offsets, which only a rank's own shard "
-                                "can have; give shard-partition to --pipeline");
-  const FunctionType signature = function.getFunctionType();
-  if (failed(run("shard-partition", function)) ||
-      holds(function, comparesUnsigned))
-    return failure();
+  return boundaries;
+}
 
+void restoreBoundaries(func::FuncOp function, ArrayRef<Boundary> boundaries) {
   auto builder =
       ImplicitLocOpBuilder::atBlockBegin(function.getLoc(), &function.front());
   for (auto [argument, boundary] :
@@ -126,11 +108,52 @@ LogicalResult partition(func::FuncOp function, offload::RunPasses run) {
   builder.setInsertionPoint(end);
   for (auto [result, boundary] :
        llvm::zip(end->getOpOperands(),
-                 llvm::drop_begin(boundaries, function.getNumArguments())))
+                 boundaries.drop_front(function.getNumArguments())))
     if (boundary.sharding)
       result.set(convert(builder, result.get(), *boundary.sharding,
                          boundary.whole, /*gathers=*/true));
-  function.setType(signature);
+  function.setType(builder.getFunctionType(function.front().getArgumentTypes(),
+                                           end->getOperandTypes()));
+}
+
+} // namespace
+
+LogicalResult partition(func::FuncOp function, offload::RunPasses run) {
+  // MLIR would split tosa.matmul's sums, and not add the parts.
+  if (usesDialect(function, "tosa") &&
+      failed(run("tosa-to-linalg-named", function)))
+    return failure();
+  // It would fail at a constant that nothing uses.
+  for (Operation &op :
+       llvm::make_early_inc_range(llvm::reverse(function.front())))
+    if (isOpTriviallyDead(&op))
+      op.erase();
+  if (!holds(function, llvm::IsaPred<shard::ShardOp>))
+    return success();
+  const SmallVector<TypedAttr> constants = takeConstantsOut(function);
+  if (failed(run("sharding-propagation", function)))
+    return failure();
+  annotateArguments(function);
+  if (failed(prepareSplits(function)))
+    return failure();
+  const std::vector<Boundary> boundaries = boundariesOf(function);
+  if (llvm::any_of(boundaries, [](const Boundary &one) {
+        return one.sharding && hasOwnSizes(*one.sharding);
+      }))
+    return function.emitOpError("takes or returns a tensor with halos or "
+                                "offsets, which only a rank's own shard "
+                                "can have; give shard-partition to --pipeline");
+  if (failed(run("shard-partition", function)))
+    return failure();
+  restoreBoundaries(function, boundaries);
+  for (TypedAttr value : llvm::reverse(constants)) {
+    auto builder = OpBuilder::atBlockBegin(&function.front());
+    BlockArgument argument = function.getArguments().back();
+    argument.replaceAllUsesWith(
+        arith::ConstantOp::create(builder, argument.getLoc(), value));
+    if (failed(function.eraseArgument(argument.getArgNumber())))
+      return failure();
+  }
   return success();
 }
 

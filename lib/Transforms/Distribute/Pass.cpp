@@ -31,9 +31,10 @@ public:
                     func::FuncDialect, gpu::GPUDialect, linalg::LinalgDialect,
                     LLVM::LLVMDialect>();
     OpPassManager passes;
-    std::ignore = parsePassPipeline(
-        "func.func(sharding-propagation,shard-partition),convert-shard-to-mpi",
-        passes);
+    std::ignore =
+        parsePassPipeline("func.func(tosa-to-linalg-named,sharding-propagation,"
+                          "shard-partition),convert-shard-to-mpi",
+                          passes);
     passes.getDependentDialects(registry);
   }
 
@@ -56,6 +57,8 @@ private:
                        "is in a kernel, but runs only in host code"));
           }))
         return failure();
+    if (failed(checkGrids(program)))
+      return failure();
     for (auto function : program.getOps<func::FuncOp>())
       if (holds(function, llvm::IsaPred<shard::ShardOp>) &&
           failed(partition(function, run)))

@@ -266,26 +266,33 @@ private:
   Value reduce(Value input, ReductionKind kind, int64_t axis) {
     const Type type = op->getResultTypes()[0],
                element = getElementTypeOrSelf(type);
-    // By ReductionKind, from 1.
+    static_assert(int(ReductionKind::Sum) == 1 &&
+                  int(ReductionKind::BitwiseXor) == 8);
     constexpr int32_t reductions[] = {
         MGPU_REDUCE_ADD, MGPU_REDUCE_MAX, MGPU_REDUCE_MIN, MGPU_REDUCE_MULTIPLY,
         MGPU_REDUCE_ADD, MGPU_MPI_BAND,   MGPU_MPI_BOR,    MGPU_MPI_BXOR};
     const bool converts = element != getElementTypeOrSelf(input),
                averages = kind == ReductionKind::Average;
-    if (kind == ReductionKind::Generic ||
-        ((converts || averages) &&
-         !(isTensor(type) && isTensor(input.getType()))) ||
-        (averages && !isa<FloatType>(element)))
-      return op->emitOpError("takes no generic reduction, converts only "
-                             "tensors, and averages only tensors of floats"),
-             nullptr;
+    auto isPlain = [](Type one) {
+      return isTensor(one) &&
+             getElementTypeOrSelf(one).isSignlessIntOrIndexOrFloat();
+    };
+    if (const char *problem =
+            kind == ReductionKind::Generic ? "cannot have a generic reduction"
+            : averages && !(isTensor(type) && isa<FloatType>(element))
+                ? "can average only tensors of floats"
+            : converts && !(isPlain(type) && isPlain(input.getType()))
+                ? "can convert only tensors of floats and signless integers"
+                : nullptr)
+      return op->emitOpError(problem), nullptr;
     int32_t reduction = reductions[size_t(kind) - 1];
     if (failed(checkReduction(op, type, reduction)))
       return nullptr;
     if (converts)
       input = mapElements(input, element, [&](Builder &body, Value number) {
-        return convertScalarToDtype(body, getLoc(), number, element,
-                                    /*isUnsignedCast=*/false);
+        return convertScalarToDtype(
+            body, getLoc(), number, element,
+            /*isUnsignedCast=*/number.getType().isInteger(1));
       });
     if (reduction >= MGPU_MPI_LAND && axis != noAxis)
       return slice(update(input,
@@ -368,7 +375,7 @@ private:
     SmallVector<std::pair<size_t, Grid::Axes>> split;
     for (auto [dimension, along] :
          llvm::enumerate(one.getSplitAxes().getAxes())) {
-      if (along.empty() || halos.size() < 2 * split.size() + 2)
+      if (along.empty() || halos.empty())
         continue;
       Value low = halos[2 * split.size()], high = halos[2 * split.size() + 1];
       offsets[dimension] = low;
@@ -410,24 +417,19 @@ private:
 LogicalResult lowerShard(ModuleOp program) {
   const bool hasOpenRequests =
       holds(program, llvm::IsaPred<mpi::ISendOp, mpi::IRecvOp>);
-  return failure(
-      program
-          .walk([&](Operation *op) -> WalkResult {
-            if (isa<ShardingOp>(op) && op->use_empty())
-              return op->erase(), success();
-            auto name = op->getAttrOfType<FlatSymbolRefAttr>("grid");
-            if (!isa_and_present<ShardDialect>(op->getDialect()) || !name ||
-                isa<ShardingOp>(op))
-              return success();
-            auto grid = SymbolTable::lookupNearestSymbolFrom<GridOp>(op, name);
-            if (llvm::count_if(grid.getShape(), ShapedType::isDynamic) > 1 ||
-                llvm::is_contained(grid.getShape(), 0))
-              return grid.emitOpError(
-                  "may have only one dynamic size, which the number of ranks "
-                  "gives, and no size of 0");
-            return ShardLowering(op, grid, hasOpenRequests).run();
-          })
-          .wasInterrupted());
+  return failure(program
+                     .walk([&](Operation *op) -> WalkResult {
+                       if (isa<ShardingOp>(op) && op->use_empty())
+                         return op->erase(), success();
+                       auto name = op->getAttrOfType<FlatSymbolRefAttr>("grid");
+                       if (!isa_and_present<ShardDialect>(op->getDialect()) ||
+                           !name || isa<ShardingOp>(op))
+                         return success();
+                       auto grid = SymbolTable::lookupNearestSymbolFrom<GridOp>(
+                           op, name);
+                       return ShardLowering(op, grid, hasOpenRequests).run();
+                     })
+                     .wasInterrupted());
 }
 
 } // namespace mgpu::transforms::distribute

@@ -58,8 +58,12 @@ std::vector<int64_t> Collectives::gather(const CommunicatorPointer &comm,
 void Collectives::compareRanks(const CommunicatorPointer &comm,
                                std::span<const Job> jobs,
                                const Target &target) {
+  if (!comm->checker || target.stream.isCapturing())
+    return;
+  comm->breakdown->throwIfHappened();
   const Collective &first = jobs[0].collective;
-  const bool isOfAll = first.kind < Collective::Send;
+  const bool isOfAll =
+      first.kind != Collective::Send && first.kind != Collective::Receive;
   std::vector<Collective> said(isOfAll ? comm->size() + 1 : jobs.size(), first);
   std::vector<backend::Transfer> group;
   if (isOfAll)
@@ -72,16 +76,18 @@ void Collectives::compareRanks(const CommunicatorPointer &comm,
   }
   exchange(comm, *comm->checker, group, std::as_writable_bytes(std::span(said)),
            first, target);
-  if (isOfAll)
-    return requireAgreement(std::span(said).first(comm->size()),
-                            backend::findingPrefix.data());
-  for (size_t i = 0; i < jobs.size(); ++i)
-    if (const Collective &own = jobs[i].collective;
-        said[i].type != own.type || said[i].count != own.count)
-      fail(Failure::Communication, backend::findingPrefix,
-           "ranks that disagree: rank ", comm->rank(), " is in ",
-           own.describe(), ", but rank ", own.peer, " is in ",
-           said[i].describe());
+  comm->inStep([&] {
+    if (isOfAll)
+      return requireAgreement(std::span(said).first(comm->size()),
+                              backend::findingPrefix.data());
+    for (size_t i = 0; i < jobs.size(); ++i)
+      if (const Collective &own = jobs[i].collective;
+          said[i].type != own.type || said[i].count != own.count)
+        fail(Failure::Communication, backend::findingPrefix,
+             "ranks that disagree: rank ", comm->rank(), " is in ",
+             own.describe(), ", but rank ", own.peer, " is in ",
+             said[i].describe());
+  });
 }
 
 } // namespace mgpu::comm

@@ -90,8 +90,7 @@ void Collectives::submit(const CommunicatorPointer &comm,
 void Collectives::run(const CommunicatorPointer &comm,
                       std::span<const Job> jobs, const Target &target) {
   requireUsable(*comm, jobs, target);
-  if (comm->checker && !target.stream.isCapturing())
-    comm->inStep([&] { compareRanks(comm, jobs, target); });
+  compareRanks(comm, jobs, target);
   if (const Collective &first = jobs[0].collective;
       first.reduces() && first.count != 0 && !comm->carrier->canReduce(first))
     return reduceByKernels(comm, jobs[0], target);

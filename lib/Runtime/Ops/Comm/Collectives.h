@@ -48,6 +48,10 @@ public:
                               std::span<const int64_t> own,
                               const Collective &named, const Target &target);
 
+  /// With MGPU_CHECK and outside a capture, fails unless the other ranks agree.
+  void compareRanks(const CommunicatorPointer &comm, std::span<const Job> jobs,
+                    const Target &target);
+
   Target targetFor(const Communicator &comm, void *stream);
 
   memrefs::Executor &executor;
@@ -63,8 +67,6 @@ private:
                 std::vector<backend::Transfer> group,
                 std::span<std::byte> bytes, const Collective &named,
                 const Target &target);
-  void compareRanks(const CommunicatorPointer &comm, std::span<const Job> jobs,
-                    const Target &target);
 
   Resources &resources;
   Transfers &transfers;

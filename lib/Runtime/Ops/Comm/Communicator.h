@@ -4,7 +4,8 @@
 #define MGPU_RUNTIME_OPS_COMM_COMMUNICATOR_H
 
 #include "Backend/Comm/Carrier.h"
-#include "Support/Mutex.h"
+#include "Runtime/Order/Operation.h"
+#include "Runtime/Order/Stream.h"
 
 #include <map>
 
@@ -36,13 +37,21 @@ private:
   std::string cause ABSL_GUARDED_BY(mutex);
 };
 
-struct Communicator {
-  ~Communicator() {
+struct Communicator final : GraphOwner {
+  ~Communicator() override {
     if (!hosts || breakdown->happened)
       return;
     attempt([&] { hosts->control.free(); });
     if (hosts->ownsMessages)
       attempt([&] { hosts->messages.free(); });
+  }
+
+  void beforeLaunch(Stream &stream) override {
+    breakdown->throwIfHappened();
+    carrier->orderBehindLatest(stream.handle);
+  }
+  void afterLaunch(Stream &stream) override {
+    carrier->noteLatest(stream.handle);
   }
 
   backend::Device &device() const { return carrier->setup.device; }

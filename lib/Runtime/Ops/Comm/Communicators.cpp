@@ -6,6 +6,7 @@
 
 #include <cstdio>
 #include <cstring>
+#include <utility>
 
 namespace mgpu::comm {
 
@@ -19,8 +20,8 @@ backend::Carrier::Setup Communicators::setupFor(const Communicator &comm,
           [this, &platform, breakdown = comm.breakdown](const Error &error) {
             breakdown->note(error.what());
             Lock lock(mutex);
-            unreported = error.what();
-            hasUnreported = true;
+            failures.emplace_back(error.what());
+            failureCount = failures.size();
             lock.unlock();
             // The host may be waiting through the driver, which will see no
             // failure.
@@ -29,15 +30,19 @@ backend::Carrier::Setup Communicators::setupFor(const Communicator &comm,
           }};
 }
 
-void Communicators::throwUnreported() {
+void Communicators::throwUnheard(bool isWait) {
+  static thread_local size_t heard = 0;
   Lock lock(mutex);
-  if (hasUnreported.exchange(false))
-    fail(Failure::Communication, unreported);
+  if (const size_t next =
+          std::exchange(heard, isWait ? failures.size() : heard);
+      next != failures.size())
+    fail(Failure::Communication, failures[next]);
 }
 
 CommunicatorPointer Communicators::find(int64_t handle) {
   if (handle == 0)
-    fail(Failure::NullHandle, "the communicator is null");
+    fail(Failure::NullHandle,
+         "the communicator is null: it was closed, or never made");
   Lock lock(mutex);
   auto found = all.find(handle);
   if (found == all.end())
@@ -49,6 +54,7 @@ CommunicatorPointer Communicators::find(int64_t handle) {
 int64_t Communicators::make(Device &device,
                             absl::FunctionRef<void(Communicator &)> connect) {
   resources.queues.current().requireRunning("the making of a communicator");
+  backend::explainTermination();
   auto comm = std::make_shared<Communicator>();
   try {
     comm->inStep([&] {
@@ -72,6 +78,12 @@ int64_t Communicators::make(Device &device,
 
 void Communicators::connectHosts(Communicator &comm, Device &device,
                                  mpi::Comm given, bool isOwn) {
+  // The CPU device's streams call MPI.
+  static Resources &owner = resources;
+  std::call_once(firstOfMpi, mpi::beforeFinalize, [] {
+    attempt([] { owner.direct.finish(allDevices); });
+    owner.devices.restoreThread();
+  });
   const mpi::Comm control = given.duplicate(patience());
   comm.hosts = {given, control, isOwn, agreeOnSecret(control, patience())};
   std::string whyNot;
@@ -97,11 +109,6 @@ int64_t Communicators::world() {
       connectHosts(comm, device, mpi::Comm::world(patience()), /*isOwn=*/false);
     });
   return worldHandle;
-}
-
-void Communicators::setWorld(int64_t handle) {
-  int64_t none = 0;
-  worldHandle.compare_exchange_strong(none, handle);
 }
 
 int64_t Communicators::fromMpi(const void *address) {
@@ -177,11 +184,13 @@ int64_t Communicators::splitAssembled(Communicator &parent, int color,
   });
 }
 
-int64_t Communicators::split(int64_t handle, int color, int key, void *stream) {
+int64_t Communicators::split(int64_t handle, int color, int key) {
   const CommunicatorPointer parent = find(handle);
-  const Target target = collectives.targetFor(*parent, stream);
+  const Target target = collectives.targetFor(*parent, /*stream=*/nullptr);
   target.stream.requireRunning("a split");
-  assemble(parent, {Collective::Split}, {}, target);
+  const Job job{{Collective::Split}};
+  collectives.compareRanks(parent, {&job, 1}, target);
+  assemble(parent, job.collective, {}, target);
   return splitAssembled(*parent, color, key);
 }
 
@@ -189,19 +198,21 @@ int64_t Communicators::splitOnce(int64_t handle, int color, int key,
                                  int64_t name, void *stream) {
   const CommunicatorPointer parent = find(handle);
   std::vector<int64_t> identity = {name};
-  if (name == 0) {
+  auto meet = [&] {
     const Target target = collectives.targetFor(*parent, stream);
     target.stream.requireRunning("a split");
-    for (Messages::Words words :
-         assemble(parent, {Collective::Split}, {color, key}, target))
+    return assemble(parent, {Collective::Split}, {color, key}, target);
+  };
+  if (name == 0)
+    for (Messages::Words words : meet())
       identity.insert(identity.end(), words.begin(), words.end());
-  }
   Lock lock(parent->carrierMutex);
   if (auto known = parent->splits.find(identity); known != parent->splits.end())
     return known->second;
   lock.unlock();
-  const int64_t made = name == 0 ? splitAssembled(*parent, color, key)
-                                 : split(handle, color, key, stream);
+  if (name != 0)
+    meet();
+  const int64_t made = splitAssembled(*parent, color, key);
   lock.lock();
   return parent->splits[identity] = made;
 }
@@ -234,7 +245,7 @@ void Communicators::finalize() {
   }
   // The others are out of step, and MPI's end would wait for them.
   if (anyFailed)
-    return reportFailure();
+    return reportFailure(/*isWait=*/true);
   if (worldHandle && mpi::isOurs() && ending.at(worldHandle)->hosts)
     assemble(ending.at(worldHandle), {Collective::Finalize}, {},
              resources.target(/*stream=*/nullptr));

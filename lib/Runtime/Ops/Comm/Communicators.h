@@ -14,13 +14,13 @@ public:
       : resources(resources), collectives(collectives), messages(messages) {}
 
   int64_t world();
-  /// For a host whose job is not MPI's. Does nothing if there is a world.
-  void setWorld(int64_t handle);
+  /// For a host whose job is not MPI's.
+  void setWorld(int64_t handle) { worldHandle = handle; }
   int64_t fromMpi(const void *address);
   void newId(void *id);
   int64_t fromId(const void *id, int rank, int size);
   int64_t fromNccl(void *nccl);
-  int64_t split(int64_t handle, int color, int key, void *stream);
+  int64_t split(int64_t handle, int color, int key);
   /// As mgpuMpiSplit.
   int64_t splitOnce(int64_t handle, int color, int key, int64_t name,
                     void *stream);
@@ -36,10 +36,10 @@ public:
                                         Messages::Words own,
                                         const Target &target);
 
-  /// Fails, once, if queued work has.
-  void reportFailure() {
-    if (hasUnreported)
-      throwUnreported();
+  /// Fails if queued work has, until one of the thread's waits has said so.
+  void reportFailure(bool isWait) {
+    if (failureCount != 0)
+      throwUnheard(isWait);
   }
 
   /// Called when the first is made, to arrange for the end of all.
@@ -54,7 +54,7 @@ private:
   void connectHosts(Communicator &comm, Device &device, mpi::Comm given,
                     bool isOwn);
   int64_t splitAssembled(Communicator &parent, int color, int key);
-  void throwUnreported();
+  void throwUnheard(bool isWait);
 
   Resources &resources;
   Collectives &collectives;
@@ -63,13 +63,13 @@ private:
   /// Held while the world is made.
   Mutex worldMutex;
   std::atomic<int64_t> worldHandle = 0;
-  std::atomic<bool> hasToldOfFallback = false, hasUnreported = false,
-                    anyFailed = false;
-  std::once_flag first;
+  std::atomic<bool> hasToldOfFallback = false, anyFailed = false;
+  std::atomic<size_t> failureCount = 0;
+  std::once_flag first, firstOfMpi;
   Mutex mutex;
   std::map<int64_t, CommunicatorPointer> all ABSL_GUARDED_BY(mutex);
   int64_t count ABSL_GUARDED_BY(mutex) = 0;
-  std::string unreported ABSL_GUARDED_BY(mutex);
+  std::vector<std::string> failures ABSL_GUARDED_BY(mutex);
 };
 
 } // namespace mgpu::comm

@@ -290,7 +290,7 @@ void Messages::poll(Communicator &comm, const Collective &awaited,
 
 void Messages::wait(int64_t handle, const Target &target) {
   Lock lock(mutex);
-  const auto request = std::ranges::find(requests, handle, &Request::handle);
+  auto request = std::ranges::find(requests, handle, &Request::handle);
   // As with MPI, a second wait finds nothing to do.
   if (request == requests.end() && handle > 0 && handle <= lastHandle)
     return;
@@ -309,6 +309,10 @@ void Messages::wait(int64_t handle, const Target &target) {
   });
   const Deadline patience = after(timeToMeet);
   poll(*comm, awaited, [&] {
+    // Another thread may be waiting for it too.
+    request = std::ranges::find(requests, handle, &Request::handle);
+    if (request == requests.end())
+      return true;
     progress(target, /*mayPropose=*/request->state != Request::Done);
     if (request->state == Request::Unmet && request->job.from &&
         awaited.pieceBytes() <= longestBufferedSend &&

@@ -24,7 +24,7 @@ int main(int argc, char **argv) {
   if (strcmp(what, "unconnected") != 0)
     REQUIRE(sumOf(1, comm) == 2);
   MgpuGraph graph = NULL;
-  if (!strcmp(what, "graph")) {
+  if (!strcmp(what, "graph") || !strcmp(what, "handled")) {
     mgpuGraphBegin();
     addUp(row, comm);
     graph = mgpuGraphEnd();
@@ -37,7 +37,8 @@ int main(int argc, char **argv) {
   else if (!strcmp(what, "pair"))
     mgpuCommReceive(1, &row.head, MGPU_TYPE_I32, 1, comm, NULL);
   else if (!isSecond)
-    graph ? (void)mgpuGraphLaunch(graph, NULL) : addUp(row, comm);
+    !strcmp(what, "graph") ? (void)mgpuGraphLaunch(graph, NULL)
+                           : addUp(row, comm);
   else if (!strcmp(what, "killed"))
     sleep(1), raise(SIGKILL);
   else if (!strcmp(what, "count"))
@@ -45,6 +46,8 @@ int main(int argc, char **argv) {
   else if (!strcmp(what, "type"))
     mgpuCommAllReduce(1, &row.head, 1, &row.head, MGPU_TYPE_F32,
                       MGPU_REDUCE_ADD, comm, NULL);
+  else if (!strcmp(what, "split"))
+    mgpuCommSplit(comm, 0, 0);
   else if (!strcmp(what, "operation"))
     mgpuCommBroadcast(1, &row.head, MGPU_TYPE_I32, 1, comm, NULL);
   else
@@ -57,6 +60,7 @@ int main(int argc, char **argv) {
   mgpuStreamSynchronize(NULL);
   if (!strcmp(what, "handled")) {
     addUp(row, comm);
+    mgpuGraphLaunch(graph, NULL);
     printf("the device still works: %d\n", firstOf(onDevice(1, 7)));
     return 3;
   }
