@@ -21,7 +21,7 @@ def group(place, axes):
     members = []
     for index in np.ndindex(*(SHAPE[axis] for axis in axes)):
         member = list(place)
-        for axis, coordinate in zip(axes, index):
+        for axis, coordinate in zip(axes, index, strict=True):
             member[axis] = coordinate
         members.append(tuple(member))
     return members
