@@ -142,7 +142,7 @@ bool Watchdog::State::tick() {
                                           concat(what, " failed: ", problem)));
   awaitedCollective = nullptr;
   if (!std::exchange(hasAborted, true))
-    attempt(hooks.abort);
+    attempt(std::cref(hooks.abort));
   setup.platform.restoreThread();
   // Others may yet launch their own graphs of the communicator.
   for (size_t i = 0; i < PlaceCount; ++i)

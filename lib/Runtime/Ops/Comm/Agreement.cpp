@@ -6,7 +6,8 @@
 
 namespace mgpu::comm {
 
-void requireAgreement(std::span<const Collective> ofRanks, const char *prefix) {
+void requireAgreement(std::span<const Collective> ofRanks,
+                      std::string_view prefix) {
   for (const Collective &other : ofRanks)
     if (other != ofRanks[0])
       fail(Failure::Communication, prefix, "ranks that disagree: rank 0 is in ",
@@ -79,7 +80,7 @@ void Collectives::compareRanks(const CommunicatorPointer &comm,
   comm->inStep([&] {
     if (isOfAll)
       return requireAgreement(std::span(said).first(comm->size()),
-                              backend::findingPrefix.data());
+                              backend::findingPrefix);
     for (size_t i = 0; i < jobs.size(); ++i)
       if (const Collective &own = jobs[i].collective;
           said[i].type != own.type || said[i].count != own.count)

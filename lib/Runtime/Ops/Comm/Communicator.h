@@ -96,7 +96,8 @@ struct Communicator final : GraphOwner {
 using CommunicatorPointer = std::shared_ptr<Communicator>;
 
 /// Fails unless all the ranks, whose collectives these are, do the same.
-void requireAgreement(std::span<const Collective> ofRanks, const char *prefix);
+void requireAgreement(std::span<const Collective> ofRanks,
+                      std::string_view prefix);
 
 } // namespace mgpu::comm
 
