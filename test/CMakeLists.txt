@@ -23,7 +23,7 @@ endfunction()
 if(TARGET mgpu-cpu)
   add_lit_suite(cpu strict)
   # These folders test tools and commands, not the order of a program's work.
-  add_lit_suite(cpu deferred "--filter-out= (Docs|Hip|Hopper|Models|Operations|Tools)/| Offload/(results|shapes|tensors)")
+  add_lit_suite(cpu deferred "--filter-out= (Docs|Hip|Hopper|Models|Operations|Tools)/| Offload/(results|shapes|tensors)| Comm/(failures|input|lowering|shard)")
 endif()
 if(CUDAToolkit_FOUND)
   add_lit_suite(simulated strict)

@@ -65,16 +65,13 @@ TEST_F(Comm, ALackOfMemoryIsRetriedWithoutTheCollective) {
 }
 
 TEST_F(Comm, ThreadsShareOneAndMakeTheirOwnAndNothingIsLeft) {
-  // A download makes a buffer that the runtime keeps.
-  download(deviceWords(1), 1, nullptr);
-  const uint64_t before = simulator()->live(0).allocations;
   const MgpuComm shared = join();
   testing::internal::CaptureStdout();
   std::vector<std::thread> threads(4);
   for (std::thread &thread : threads)
     thread = std::thread([&] {
       MgpuStream stream = mgpuStreamCreate();
-      uint32_t *words = deviceWords(3);
+      uint32_t *words = sharedWords(3);
       const MgpuComm own = join();
       // Long enough for the watchdogs to look.
       for (uint32_t trip = 0; trip < 30; ++trip) {
@@ -82,7 +79,8 @@ TEST_F(Comm, ThreadsShareOneAndMakeTheirOwnAndNothingIsLeft) {
         addUp(words + 1, words, 1, shared, stream);
         addUp(words + 2, words + 1, 1, own, stream);
         std::this_thread::sleep_for(std::chrono::milliseconds(4));
-        EXPECT_EQ(download(words + 2, 1, stream), Words{trip});
+        mgpuStreamSynchronize(stream);
+        EXPECT_EQ(words[2], trip);
       }
       mgpuCommDestroy(own);
       mgpuMemFree(words, stream);
@@ -92,7 +90,7 @@ TEST_F(Comm, ThreadsShareOneAndMakeTheirOwnAndNothingIsLeft) {
   mgpuCommDestroy(shared);
   testing::internal::GetCapturedStdout();
   mgpuMemTrim();
-  EXPECT_LE(simulator()->live(0).allocations, before);
+  EXPECT_EQ(simulator()->live(0).allocations, 0U);
   EXPECT_LT(simulator()->live(0).events, 8U);
 }
 

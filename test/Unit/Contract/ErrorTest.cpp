@@ -234,7 +234,7 @@ TEST(BadSetting, EndsTheProgramAndListsTheValues) {
   };
   for (Case setting :
        {Case{"MGPU_BACKEND", "auto, cuda, hip, cpu"},
-        Case{"MGPU_DEVICE", "ordinal, or local-rank"},
+        Case{"MGPU_DEVICE", "ordinal, local-rank or auto"},
         Case{"MGPU_ON_ERROR", "exit, abort, continue"},
         Case{"MGPU_POOL", "on, off, or a size"}, Case{"MGPU_SYNC", "strict"}})
     EXPECT_EXIT(
