@@ -22,8 +22,8 @@ endfunction()
 
 if(TARGET mgpu-cpu)
   add_lit_suite(cpu strict)
-  # These folders test tools and commands, not the order of a program's work.
-  add_lit_suite(cpu deferred "--filter-out= (Docs|Hip|Hopper|Models|Operations|Tools)/| Offload/(results|shapes|tensors)| Comm/(failures|input|lowering|shard)")
+  # These test tools and commands, or MGPU_CHECK, under which no wait is deferred.
+  add_lit_suite(cpu deferred "--filter-out= (Checks|Docs|Hip|Hopper|Models|Operations|Starting|Tools)/| Offload/(results|shapes|tensors)| Comm/(failures|input|lowering|shard)")
 endif()
 if(CUDAToolkit_FOUND)
   add_lit_suite(simulated strict)

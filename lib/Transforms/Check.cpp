@@ -49,6 +49,14 @@ void addSourceLine(Operation *op) {
       builder.make<LLVM::ZeroOp>(builder.getType<LLVM::LLVMPointerType>()));
 }
 
+/// MLIR's line tables crash on the location of a call outside a function, and a
+/// lowering passes an inlined operation's on to the globals that it makes.
+void dropCallSite(Operation *op) {
+  if (auto place = op->getLoc()->findInstanceOf<FileLineColLoc>();
+      place && isa<CallSiteLoc>(op->getLoc()))
+    op->setLoc(place);
+}
+
 /// Null unless the operation indexes one whose shape bounds it.
 Value indexedBy(Operation *op) {
   if (!isa<memref::LoadOp, memref::StoreOp, memref::AtomicRMWOp,
@@ -101,6 +109,7 @@ public:
     }
     launches.clear();
     program.walk(addSourceLine);
+    program.walk(dropCallSite);
   }
 
 private:
