@@ -365,7 +365,7 @@ void beforeFinalize(void (*drain)()) {
 }
 
 int worldRank() {
-  const Comm world{handleOf(commWorld)};
+  static const Comm world{handleOf(commWorld)};
   return isRunning() ? world.rank() : launchersRank().value_or(0);
 }
 

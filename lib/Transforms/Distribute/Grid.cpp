@@ -121,16 +121,14 @@ Value Grid::rankAt(Axes axes, Value index, ValueRange place) {
 Value Grid::commOf(Axes axes) {
   if (axes == Axes(allAxes))
     return world;
-  auto narrow = [&](Value index) {
-    return builder.make<arith::IndexCastOp>(builder.getI32Type(), index);
-  };
   const uint64_t name =
       llvm::xxh3_64bits(llvm::formatv("{0}: {1}", llvm::iterator_range(shape),
                                       llvm::iterator_range(axes))
                             .str());
   return builder.onStream(
       "mgpuMpiSplit",
-      {narrow(rankAt(axes, builder.index(0))), narrow(indexIn(axes)),
+      {builder.narrow(rankAt(axes, builder.index(0))),
+       builder.narrow(indexIn(axes)),
        builder.integer(int64_t(name | 1), builder.getI64Type()), world},
       builder.getI64Type());
 }

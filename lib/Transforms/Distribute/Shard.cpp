@@ -112,9 +112,6 @@ private:
                               return all[axis];
                             });
   }
-  Value narrow(Value index) {
-    return make<arith::IndexCastOp>(getI32Type(), index);
-  }
   void require(Value one, arith::CmpIPredicate how, Value other,
                StringRef message) {
     cf::AssertOp::create(*this, make<arith::CmpIOp>(how, one, other), message);

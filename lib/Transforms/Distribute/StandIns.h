@@ -27,6 +27,10 @@ public:
                      mlir::Type result = {});
 
   mlir::Value world() { return onHost("mgpuCommWorld", {}, getI64Type()); }
+  /// An index, as the i32 that the runtime takes for a rank.
+  mlir::Value narrow(mlir::Value index) {
+    return make<mlir::arith::IndexCastOp>(getI32Type(), index);
+  }
   /// The MgpuElementType that moves a memref's or a tensor's elements.
   mlir::Value typeOf(mlir::Value shaped);
 

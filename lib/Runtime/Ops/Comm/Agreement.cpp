@@ -36,22 +36,20 @@ void Collectives::exchange(const CommunicatorPointer &comm,
 
 /// The last of `all` is the rank's own, and the others are for each rank's.
 template <typename Item>
-static backend::Transfer gatherInto(std::span<Item> all, size_t count) {
-  return {{Collective::AllGather, kernels::Number::I8, 0, 0,
-           int64_t(count * sizeof(Item))},
+static backend::Transfer gatherInto(std::span<Item> all) {
+  return {{Collective::AllGather, kernels::Number::I8, 0, 0, sizeof(Item)},
           addressOf(all.data()),
-          addressOf(all.last(count).data())};
+          addressOf(&all.back())};
 }
 
-std::vector<int64_t> Collectives::gather(const CommunicatorPointer &comm,
-                                         std::span<const int64_t> own,
-                                         const Collective &named,
-                                         const Target &target) {
-  std::vector<int64_t> all(comm->size() * own.size());
-  all.insert(all.end(), own.begin(), own.end());
-  exchange(comm, *comm->carrier, {gatherInto(std::span(all), own.size())},
+std::vector<Words> Collectives::gather(const CommunicatorPointer &comm,
+                                       Words own, const Collective &named,
+                                       const Target &target) {
+  std::vector<Words> all(comm->size());
+  all.push_back(own);
+  exchange(comm, *comm->carrier, {gatherInto(std::span(all))},
            std::as_writable_bytes(std::span(all)), named, target);
-  all.resize(all.size() - own.size());
+  all.pop_back();
   return all;
 }
 
@@ -68,7 +66,7 @@ void Collectives::compareRanks(const CommunicatorPointer &comm,
   std::vector<Collective> said(isOfAll ? comm->size() + 1 : jobs.size(), first);
   std::vector<backend::Transfer> group;
   if (isOfAll)
-    group.push_back(gatherInto(std::span(said), 1));
+    group.push_back(gatherInto(std::span(said)));
   for (size_t i = 0; !isOfAll && i < jobs.size(); ++i) {
     const Collective &own = said[i] = jobs[i].collective;
     backend::Transfer &one = group.emplace_back(backend::Transfer{

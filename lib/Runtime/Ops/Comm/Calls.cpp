@@ -18,8 +18,7 @@ struct Group {
 thread_local std::optional<Group> openGroup;
 
 Collective readCollective(const Call &call, bool isOfMpi) {
-  if (call.type < MGPU_TYPE_I8 || call.type > MGPU_TYPE_F64)
-    refuse("the type ", call.type, " is no MgpuElementType");
+  const kernels::Number type = memrefs::readElementType(call.type);
   if (call.reduction < MGPU_REDUCE_ADD ||
       call.reduction > (isOfMpi ? int32_t(MGPU_MPI_BXOR)
                                 : int32_t(MGPU_REDUCE_UNSIGNED_MAX)))
@@ -27,7 +26,7 @@ Collective readCollective(const Call &call, bool isOfMpi) {
            " is no MgpuReduction of a collective");
   if (call.reduction > MGPU_REDUCE_MAX && call.type > MGPU_TYPE_I64)
     refuse("an unsigned, logical or bitwise reduction needs an integer type");
-  return {call.kind, kernels::Number(call.type), call.reduction, call.peer};
+  return {call.kind, type, call.reduction, call.peer};
 }
 
 /// NCCL would hang.

@@ -23,6 +23,9 @@ struct Job {
   std::optional<Buffer> to, from;
 };
 
+/// What a rank tells all the others.
+using Words = std::array<int64_t, 2>;
+
 class Collectives {
 public:
   Collectives(Resources &resources, Transfers &transfers,
@@ -44,9 +47,8 @@ public:
   void run(const CommunicatorPointer &comm, std::span<const Job> jobs,
            const Target &target);
   /// Gives every rank's words, through the carrier. The host waits for that.
-  std::vector<int64_t> gather(const CommunicatorPointer &comm,
-                              std::span<const int64_t> own,
-                              const Collective &named, const Target &target);
+  std::vector<Words> gather(const CommunicatorPointer &comm, Words own,
+                            const Collective &named, const Target &target);
 
   /// With MGPU_CHECK and outside a capture, fails unless the other ranks agree.
   void compareRanks(const CommunicatorPointer &comm, std::span<const Job> jobs,

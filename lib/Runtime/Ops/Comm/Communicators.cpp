@@ -154,17 +154,12 @@ int64_t Communicators::fromNccl(void *nccl) {
   });
 }
 
-std::vector<Messages::Words>
-Communicators::assemble(const CommunicatorPointer &comm,
-                        const Collective &collective, Messages::Words own,
-                        const Target &target) {
+std::vector<Words> Communicators::assemble(const CommunicatorPointer &comm,
+                                           const Collective &collective,
+                                           Words own, const Target &target) {
   if (comm->hosts)
     return messages.assemble(*comm, collective, own, target);
-  const std::vector<int64_t> words =
-      collectives.gather(comm, own, collective, target);
-  std::vector<Messages::Words> pairs(comm->size());
-  std::memcpy(pairs.data(), words.data(), words.size() * sizeof words[0]);
-  return pairs;
+  return collectives.gather(comm, own, collective, target);
 }
 
 int64_t Communicators::splitAssembled(Communicator &parent, int color,
@@ -204,7 +199,7 @@ int64_t Communicators::splitOnce(int64_t handle, int color, int key,
     return assemble(parent, {Collective::Split}, {color, key}, target);
   };
   if (name == 0)
-    for (Messages::Words words : meet())
+    for (Words words : meet())
       identity.insert(identity.end(), words.begin(), words.end());
   Lock lock(parent->carrierMutex);
   if (auto known = parent->splits.find(identity); known != parent->splits.end())

@@ -31,10 +31,9 @@ public:
   CommunicatorPointer find(int64_t handle);
 
   /// Gives every rank's words, once all are in that collective.
-  std::vector<Messages::Words> assemble(const CommunicatorPointer &comm,
-                                        const Collective &collective,
-                                        Messages::Words own,
-                                        const Target &target);
+  std::vector<Words> assemble(const CommunicatorPointer &comm,
+                              const Collective &collective, Words own,
+                              const Target &target);
 
   /// Fails if queued work has, until one of the thread's waits has said so.
   void reportFailure(bool isWait) {

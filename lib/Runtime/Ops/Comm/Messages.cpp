@@ -325,10 +325,9 @@ void Messages::wait(int64_t handle, const Target &target) {
   });
 }
 
-std::vector<Messages::Words> Messages::assemble(Communicator &comm,
-                                                const Collective &collective,
-                                                Words own,
-                                                const Target &target) {
+std::vector<Words> Messages::assemble(Communicator &comm,
+                                      const Collective &collective, Words own,
+                                      const Target &target) {
   struct Part {
     Collective collective;
     Words words;

@@ -28,7 +28,6 @@ public:
   /// Gives every rank's words, once all are in that collective. Messages move
   /// meanwhile, and no meeting is left half done, so a carrier can be called
   /// next. The communicator has come from MPI.
-  using Words = std::array<int64_t, 2>;
   std::vector<Words> assemble(Communicator &comm, const Collective &collective,
                               Words own, const Target &target);
 

@@ -38,10 +38,9 @@ void allReduceAsMpi(Collectives &collectives, Messages &messages,
     const auto ofRanks = messages.assemble(
         *comm, collective, {to->isOnHost() && from->isOnHost()}, target);
     staysOnHost =
-        isOfBits || (mpi::canReduce(collective) &&
-                     std::ranges::all_of(ofRanks, [](Messages::Words words) {
-                       return words[0];
-                     }));
+        isOfBits ||
+        (mpi::canReduce(collective) &&
+         std::ranges::all_of(ofRanks, [](Words words) { return words[0]; }));
   }
   if (staysOnHost && comm->hosts && collective.count != 0)
     reduceOnHost(*comm, comm->hosts->control, collective, *to, *from,

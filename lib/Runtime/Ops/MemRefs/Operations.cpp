@@ -6,6 +6,12 @@
 
 namespace mgpu::memrefs {
 
+kernels::Number readElementType(int32_t type) {
+  if (type < MGPU_TYPE_I8 || type > MGPU_TYPE_F64)
+    refuse("the type ", type, " is no MgpuElementType");
+  return kernels::Number(type);
+}
+
 static Action readAction(const Call &call) {
   Action action{.kind = call.kind, .indexed = call.indexed};
   if (action.hasIndices() && call.indexBytes != 4 && call.indexBytes != 8)
@@ -13,13 +19,11 @@ static Action readAction(const Call &call) {
   if (call.kind != Action::Reduce)
     return action;
   int32_t reduction = call.reduction & ~MGPU_REDUCE_ATOMIC;
-  if (call.type < MGPU_TYPE_I8 || call.type > MGPU_TYPE_F64)
-    refuse("the type ", call.type, " is no MgpuElementType");
+  action.number = readElementType(call.type);
   if (reduction < MGPU_REDUCE_ADD || reduction > MGPU_REDUCE_UNSIGNED_MAX)
     refuse("the reduction ", call.reduction, " is no MgpuReduction");
   if (reduction > MGPU_REDUCE_MAX && call.type > MGPU_TYPE_I64)
     refuse("an unsigned minimum or maximum needs an integer type");
-  action.number = kernels::Number(call.type);
   action.reduction = kernels::Reduction(reduction);
   action.isAtomic = reduction != call.reduction;
   return action;

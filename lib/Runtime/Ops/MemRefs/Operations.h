@@ -25,6 +25,9 @@ struct Call {
   void *stream;
 };
 
+/// Refuses anything but an MgpuElementType.
+kernels::Number readElementType(int32_t type);
+
 class Operations {
 public:
   Operations(Resources &resources, Transfers &transfers, Executor &executor)
