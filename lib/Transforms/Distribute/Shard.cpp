@@ -200,14 +200,14 @@ private:
     return shaped;
   }
   /// A memref is on the device if the input is, and the program's to free.
-  Value produce(ValueRange sizes, function_ref<void(Value)> fill) {
-    const Type type = op->getResultTypes()[0];
+  Value produce(ValueRange sizes, Type element,
+                function_ref<void(Value)> fill) {
+    const Type type = cast<ShapedType>(op->getResultTypes()[0]).clone(element);
     SmallVector<Value> dynamic =
         decomposeMixedValues(fitToResult(sizes)).second;
     if (auto tensor = dyn_cast<RankedTensorType>(type))
       return write(make<bufferization::AllocTensorOp>(tensor, dynamic), fill);
-    auto dense = MemRefType::get(cast<ShapedType>(type).getShape(),
-                                 getElementTypeOrSelf(type));
+    auto dense = MemRefType::get(cast<ShapedType>(type).getShape(), element);
     Value memref = offload::Origins(op->getParentOfType<ModuleOp>())
                            .onDevice(op->getOperand(0))
                        ? make<gpu::AllocOp>(dense, Type(), ValueRange(),
@@ -236,7 +236,7 @@ private:
     if (joined != noAxis)
       sizes[joined] = make<arith::MulIOp>(sizes[joined], grid.sizeOf(axes));
     Value comm = commOf(axes);
-    return produce(sizes, [&](Value memref) {
+    return produce(sizes, getElementTypeOrSelf(input), [&](Value memref) {
       SmallVector<Value> arguments = {memref, readable(input), typeOf(memref),
                                       reduction, comm};
       llvm::erase(arguments, nullptr);
@@ -285,10 +285,12 @@ private:
     int32_t reduction = reductions[size_t(kind) - 1];
     if (failed(checkReduction(op, type, reduction)))
       return nullptr;
-    if (converts)
-      input = mapElements(input, element, [&](Builder &body, Value number) {
+    // A sum of f16 overflows long before their average does.
+    const Type carried = averages && element.isF16() ? getF32Type() : element;
+    if (carried != getElementTypeOrSelf(input))
+      input = mapElements(input, carried, [&](Builder &body, Value number) {
         return convertScalarToDtype(
-            body, getLoc(), number, element,
+            body, getLoc(), number, carried,
             /*isUnsignedCast=*/number.getType().isInteger(1));
       });
     if (reduction >= MGPU_MPI_LAND && axis != noAxis)
@@ -306,9 +308,11 @@ private:
                           input, axis, noAxis, word(reduction));
     if (!averages)
       return whole;
-    Value ranks = make<arith::SIToFPOp>(element, narrow(grid.sizeOf(axes)));
+    Value ranks = make<arith::SIToFPOp>(carried, narrow(grid.sizeOf(axes)));
     return mapElements(whole, element, [&](Builder &body, Value sum) {
-      return body.make<arith::DivFOp>(sum, ranks);
+      return convertScalarToDtype(body, getLoc(),
+                                  body.make<arith::DivFOp>(sum, ranks), element,
+                                  /*isUnsignedCast=*/false);
     });
   }
 
