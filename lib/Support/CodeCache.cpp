@@ -57,17 +57,24 @@ struct Folder {
       llvm::sys::path::append(wanted, "mgpu");
     else if (setting.empty() || setting == "off")
       return;
+    if (files::make_absolute(wanted) || !makePrivate(wanted))
+      return;
+    // Pruning goes by names, which files of the user's could have too.
+    llvm::sys::path::append(wanted, "mgpu-code");
+    if (makePrivate(wanted))
+      path = wanted.str();
+  }
+
+  bool makePrivate(StringRef wanted) {
     files::file_status status;
-    if (files::make_absolute(wanted) ||
-        files::create_directories(wanted, /*IgnoreExisting=*/true,
+    if (files::create_directories(wanted, /*IgnoreExisting=*/true,
                                   files::owner_all) ||
         files::status(wanted, status) || !files::is_directory(status))
-      return;
-    if (isPrivate(status))
-      path = wanted.str();
-    else
-      warning = "not using the cache in '" + wanted.str().str() +
+      return false;
+    if (!isPrivate(status))
+      warning = "not using the cache in '" + wanted.str() +
                 "', since another user owns it or can write to it";
+    return warning.empty();
   }
 
   /// Empty if there is no cache.

@@ -214,7 +214,7 @@ def test_settings_are_arguments(python, tmp_path):
     assert "'tpu' is not understood" in printed
     assert "cpu 1 [[2.]]\n0 False" in printed
     assert "mgpuLaunchKernel" in printed
-    assert len(list((tmp_path / "mine").glob("llvmcache-*"))) >= 2
+    assert len(list((tmp_path / "mine").glob("mgpu-code/llvmcache-*"))) >= 2
 
 
 def test_output_comes_in_order_and_the_exit_is_clean(python):

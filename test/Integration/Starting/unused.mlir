@@ -2,7 +2,7 @@
 // RUN: %fresh
 // RUN: mgpu-run %s | FileCheck %s
 // CHECK: launched
-// RUN: cat cache/llvmcache-* > all && grep launched all && not grep unreached all
+// RUN: cat cache/mgpu-code/llvmcache-* > all && grep launched all && not grep unreached all
 
 module attributes {gpu.container_module} {
   gpu.module @kernels {
