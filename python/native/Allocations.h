@@ -12,7 +12,7 @@ namespace mgpu::python::allocations {
 struct Allocation {
   /// It is the runtime's, and not the C library's.
   bool isBlock;
-  /// The number of the call that made it; 0 on a thread of the program's own.
+  /// The number of the call that made it, or whose task did; 0 in a callback.
   uint64_t call;
 };
 

@@ -119,7 +119,8 @@ void installErrorHandler() {
 }
 
 ErrorScope::ErrorScope(std::shared_ptr<Tasks> tasks)
-    : call(++scopeCount), outer(std::exchange(innermost, this)),
+    : call(tasks ? tasks->call : ++scopeCount),
+      outer(std::exchange(innermost, this)),
       callbackErrorsBefore(callbackErrorCount), isOfTask(tasks != nullptr),
       ownTasks(std::move(tasks)) {}
 
@@ -129,7 +130,7 @@ ErrorScope *ErrorScope::current() { return innermost; }
 
 const std::shared_ptr<Tasks> &ErrorScope::tasks() {
   if (!ownTasks)
-    ownTasks = std::make_shared<Tasks>();
+    ownTasks = std::make_shared<Tasks>(call);
   return ownTasks;
 }
 

@@ -85,11 +85,10 @@ private:
     } catch (const std::runtime_error &) {
       scope.settle();
       copies.takeBack();
-      // Those may be in use on a thread of the program's, or at its next call.
-      if (!program.hasThreads && !program.keepsMemory)
+      // Such memory may be in use at the program's next call.
+      if (!program.keepsMemory)
         allocations::freeAllOf(errors.call);
-      if (!program.hasThreads)
-        copies.free();
+      copies.free();
       std::fflush(stdout);
       throw;
     }

@@ -38,6 +38,9 @@ StreamScope::~StreamScope() {
 void StreamScope::settle() const {
   hosting::endBatches();
   mgpuStreamSynchronize(/*stream=*/nullptr);
+  // Tasks have streams of their own.
+  if (program.hasThreads)
+    mgpuDeviceSynchronize();
   if (program.isOnCpu())
     hosting::recover(program.device.ordinal);
 }

@@ -63,7 +63,7 @@ void runJob(void *job) { (*std::unique_ptr<Job>(static_cast<Job *>(job)))(); }
 /// A thread with no scope, such as a callback's, is one call of its own.
 std::shared_ptr<Tasks> currentTasks() {
   ErrorScope *scope = ErrorScope::current();
-  return scope ? scope->tasks() : std::make_shared<Tasks>();
+  return scope ? scope->tasks() : std::make_shared<Tasks>(/*call=*/0);
 }
 
 void resumeGuarded(const std::shared_ptr<Tasks> &tasks, void *coroutine,

@@ -13,6 +13,8 @@ namespace mgpu::python {
 /// What the threads of one call share.
 class Tasks {
 public:
+  explicit Tasks(uint64_t call) : call(call) {}
+
   void begin();
   void end();
   /// Keeps the first message.
@@ -24,6 +26,9 @@ public:
   void set(bool &flag);
   /// Returns once none has begun and not ended.
   void awaitEnds();
+
+  /// As in Allocations.h.
+  const uint64_t call;
 
 private:
   std::mutex mutex;

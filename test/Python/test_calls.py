@@ -316,6 +316,34 @@ def resident_bytes():
         return int(file.read().split()[1]) * resource.getpagesize()
 
 
+def test_a_failed_call_frees_what_its_tasks_had_allocated():
+    leaky = mgpu.compile("""
+    !m = memref<65536xi32>
+    func.func @fail(%holds: i1) -> (!m, !m) {
+      %zero = arith.constant 0 : i32
+      %host = memref.alloc() : !m
+      linalg.fill ins(%zero : i32) outs(%host : !m)
+      %token, %made = async.execute -> !async.value<!m> {
+        %device = gpu.alloc () : !m
+        gpu.memcpy %device, %host : !m, !m
+        cf.assert %holds, "as asked"
+        async.yield %device : !m
+      }
+      %device = async.await %made : !async.value<!m>
+      return %host, %device : !m, !m
+    }""")
+
+    def loop():
+        for _ in range(200):
+            assert not leaky.fail(True)[1].any()
+            with pytest.raises(mgpu.Error, match="as asked"):
+                leaky.fail(False)
+        gc.collect()
+        return resident_bytes()
+
+    assert -loop() + loop() < 16 << 20
+
+
 def test_calls_and_failures_leak_nothing(module, writable):
     leaky = mgpu.compile("""
     func.func @fail(%holds: i1) -> (memref<4096xi32>, memref<4096xi32>) {
