@@ -200,6 +200,20 @@ static void optimize(llvm::Module &module, llvm::TargetMachine &machine) {
   check(llvm::unwrap(error));
 }
 
+/// In the small code model, the JIT's linker would fail with a relocation's
+/// name.
+static void checkSizeOfGlobals(const llvm::Module &module) {
+  uint64_t bytes = 0;
+  for (const llvm::GlobalVariable &global : module.globals())
+    if (!global.isDeclaration())
+      bytes += module.getDataLayout().getTypeAllocSize(global.getValueType());
+  if (bytes >= uint64_t{2} << 30)
+    throw std::runtime_error("the program's constants and globals take " +
+                             std::to_string(bytes) +
+                             " bytes, and the limit is 2 GiB; pass the large "
+                             "ones as arguments, or allocate them");
+}
+
 std::unique_ptr<llvm::MemoryBuffer>
 compileHost(mlir::ModuleOp program, const Options &options,
             const std::string &backend, llvm::ArrayRef<std::string> exports) {
@@ -241,6 +255,8 @@ compileHost(mlir::ModuleOp program, const Options &options,
     exportOnly(*module, exports);
   }
   optimize(*module, *machine);
+  if (!options.isFile())
+    checkSizeOfGlobals(*module);
   if (!options.isFile() &&
       llvm::none_of(*module, [](const llvm::Function &function) {
         return function.hasPersonalityFn();
