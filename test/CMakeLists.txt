@@ -23,7 +23,7 @@ endfunction()
 if(TARGET mgpu-cpu)
   add_lit_suite(cpu strict)
   # These test tools and commands, or MGPU_CHECK, under which no wait is deferred.
-  add_lit_suite(cpu deferred "--filter-out= (Checks|Docs|Hip|Hopper|Models|Operations|Starting|Tools)/| Offload/(results|shapes|tensors)| Comm/(failures|input|lowering|shard)")
+  add_lit_suite(cpu deferred "--filter-out= (Checks|Docs|Hip|Hopper|Models|Operations|Starting|Tools)/| Offload/(results|shapes|tensors)| Comm/(annotations|failures|input|lowering|shard)")
 endif()
 if(CUDAToolkit_FOUND)
   add_lit_suite(simulated strict)

@@ -15,6 +15,9 @@ typedef int64_t MgpuMpiRequest;
 /* The same with every MPI library. */
 enum { MGPU_MPI_ANY = -1, MGPU_MPI_PROC_NULL = -2 };
 
+/* A tag that only itself matches, and not MGPU_MPI_ANY. It is shard.send's. */
+enum { MGPU_MPI_SHARD_TAG = -32767 };
+
 /* These follow the values of MgpuReduction, and are for integers. */
 typedef enum MgpuMpiReduction {
   MGPU_MPI_LAND = 6,

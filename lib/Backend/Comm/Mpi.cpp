@@ -251,8 +251,8 @@ void Comm::free() {
 
 Request Comm::start(const Transfer &transfer, int tag) const {
   if (hasEnded)
-    fail(Failure::Communication, transfer.describe(),
-         " comes after MPI_Finalize");
+    fail(Failure::Communication,
+         "no communication can come after MPI_Finalize");
   void *to = pointerTo(transfer.to), *from = pointerTo(transfer.from);
   const int count = int(transfer.count), peer = nativeSource(transfer.peer);
   const Handle type = handleAt<types>(size_t(transfer.type)),

@@ -15,7 +15,8 @@ static const char *problemWithGrid(Operation *op, ArrayRef<int64_t> shape) {
   if (llvm::count_if(shape, ShapedType::isDynamic) > 1 ||
       llvm::is_contained(shape, 0))
     return "needs a grid with no size of 0, and at most one that is dynamic";
-  if (isa<shard::ShardingOp>(op) && !op->use_empty() &&
+  if (isa<shard::ShardingOp>(op) &&
+      !llvm::all_of(op->getUsers(), llvm::IsaPred<shard::ShardOp>) &&
       ShapedType::isDynamicShape(shape))
     return "needs a grid whose sizes are all static";
   SmallVector<DenseI16ArrayAttr> split;

@@ -1,10 +1,14 @@
-// MLIR's partition makes a function take and give shards, and leaves its
-// callers as they are. So the function slices its arguments, and gathers its
-// results.
+// Has each rank compute its own shard of the linalg operations that are split.
+// All else keeps its whole tensors, so it needs no knowledge of the ranks.
+//
+// MLIR 22's shard-partition is of no use here: it crashes on many functions,
+// and is silently wrong for others, such as those that look a shard's elements
+// up.
 
+#include "Transforms/Distribute/Splits.h"
 #include "Transforms/Distribute/Steps.h"
+#include "Transforms/Rewrites.h"
 
-#include <mlir/Dialect/Shard/IR/ShardOps.h>
 #include <mlir/Dialect/Tensor/IR/Tensor.h>
 
 using namespace mlir;
@@ -12,149 +16,191 @@ using namespace mlir;
 namespace mgpu::transforms::distribute {
 namespace {
 
-/// How an argument or a result is spread.
-struct Boundary {
-  Type whole;
-  std::optional<shard::Sharding> sharding;
+struct Shard {
+  Value tensor;
+  Split split;
 };
 
-/// Slices a whole tensor, or gathers a shard, one dimension at a time.
-Value convert(ImplicitLocOpBuilder &builder, Value tensor,
-              const shard::Sharding &sharding, Type wanted, bool gathers) {
-  for (auto [dimension, axes] : llvm::enumerate(sharding.getSplitAxes())) {
+class Partitioner {
+public:
+  explicit Partitioner(shard::GridOp grid) : grid(grid) {}
+
+  /// Its users get gathered results, which die if they take shards instead.
+  void split(linalg::LinalgOp op, const Split &loops) {
+    Builder builder(op);
+    SmallVector<Value> operands;
+    for (OpOperand &operand : op->getOpOperands())
+      operands.push_back(
+          shardOf(builder, operand.get(), splitOf(operand, loops)));
+    const SmallVector<Value> results = compute(builder, op, loops, operands);
+    for (auto [old, tensor] : llvm::zip(op->getResults(), results)) {
+      const Shard own{tensor, splitOf(*op.getTiedOpOperand(old), loops)};
+      Value whole = builder.createOrFold<tensor::CastOp>(
+          old.getType(), reshard(builder, own, Split(own.split.size())));
+      old.replaceAllUsesWith(whole);
+      shards[whole] = own;
+    }
+    op.erase();
+  }
+
+private:
+  Value shardOf(Builder &builder, Value whole, const Split &wanted) {
+    if (!isTensor(whole.getType()))
+      return whole;
+    // A gather along a dynamic axis loses the size, which some operations need.
+    Type type = whole.getType();
+    for (auto [dimension, axes] : llvm::enumerate(wanted))
+      type = resized(type, dimension, axes, /*gathers=*/false);
+    const Shard from =
+        shards.lookup_or(whole, Shard{whole, Split(wanted.size())});
+    return builder.createOrFold<tensor::CastOp>(type,
+                                                reshard(builder, from, wanted));
+  }
+
+  SmallVector<Value> compute(Builder &builder, linalg::LinalgOp op,
+                             const Split &loops, SmallVector<Value> operands) {
+    const TypeRange types =
+        ValueRange(operands).take_back(op->getNumResults()).getTypes();
+    SmallVector<int16_t> reduced;
+    const AffineMap written =
+        op.getMatchingIndexingMap(op.getDpsInitOperand(0));
+    for (auto [loop, axes] : llvm::enumerate(loops))
+      if (!written.isFunctionOfDim(loop))
+        reduced.append(axes);
+    const std::optional<Reduction> reduction = reductionOf(op);
+    if (reduced.empty() || !reduction)
+      return clone(builder, op.getOperation(), types, operands)->getResults();
+    // The init must count once, and not on each rank.
+    Value init = operands.back(),
+          neutral = builder.make<arith::ConstantOp>(
+              arith::getNeutralElement(reduction->step).value_or(TypedAttr()));
+    operands.back() = builder.make<linalg::FillOp>(neutral, init);
+    llvm::sort(reduced);
+    Value all = builder.make<shard::AllReduceOp>(
+        clone(builder, op.getOperation(), types, operands)->getResult(0),
+        grid.getName(), reduced, reduction->kind);
+    return {builder.make<linalg::MapOp>(
+        ValueRange{init, all}, all,
+        [&](OpBuilder &body, Location place, ValueRange values) {
+          linalg::YieldOp::create(body, place,
+                                  clone(body, reduction->step,
+                                        reduction->step->getResultTypes(),
+                                        values.take_front(2))
+                                      ->getResults());
+        })};
+  }
+
+  /// The type of that tensor after a slice along those axes, or a gather.
+  Type resized(Type type, size_t dimension, ArrayRef<int16_t> axes,
+               bool gathers) {
+    const int64_t ranks = shard::collectiveProcessGroupSize(axes, grid);
+    SmallVector<int64_t> shape(cast<ShapedType>(type).getShape());
+    shape[dimension] = gathers ? shard::gatherDimension(shape[dimension], ranks)
+                       : ShapedType::isDynamicShape({shape[dimension], ranks})
+                           ? ShapedType::kDynamic
+                           : shape[dimension] / ranks;
+    return cast<ShapedType>(type).clone(shape);
+  }
+
+  Value reshard(Builder &builder, const Shard &from, const Split &wanted) {
+    // The axes that a dimension starts with in both can stay.
+    SmallVector<std::pair<size_t, ArrayRef<int16_t>>> gathers, slices;
+    for (auto [dimension, old, axes] : llvm::enumerate(from.split, wanted)) {
+      const size_t kept = llvm::mismatch(old, axes).first - old.begin();
+      if (kept < old.size())
+        gathers.emplace_back(dimension, ArrayRef(old).drop_front(kept));
+      if (kept < axes.size())
+        slices.emplace_back(dimension, ArrayRef(axes).drop_front(kept));
+    }
+    Value tensor = from.tensor;
+    if (gathers.size() == 1 && slices.size() == 1 &&
+        gathers[0].second == slices[0].second) {
+      const auto [joined, axes] = gathers[0];
+      const size_t cut = slices[0].first;
+      return builder.make<shard::AllToAllOp>(
+          resized(resized(tensor.getType(), joined, axes, /*gathers=*/true),
+                  cut, axes, /*gathers=*/false),
+          grid.getName(), axes, tensor, APInt(64, cut), APInt(64, joined));
+    }
+    for (auto [dimension, axes] : gathers)
+      tensor = builder.make<shard::AllGatherOp>(
+          resized(tensor.getType(), dimension, axes, /*gathers=*/true),
+          grid.getName(), axes, tensor, APInt(64, dimension));
+    for (auto [dimension, axes] : slices)
+      tensor = builder.make<shard::AllSliceOp>(
+          resized(tensor.getType(), dimension, axes, /*gathers=*/false), tensor,
+          grid.getName(), axes, int64_t(dimension));
+    return tensor;
+  }
+
+  shard::GridOp grid;
+  /// By the whole tensor that was gathered from it.
+  DenseMap<Value, Shard> shards;
+};
+
+/// Sets `grid`, unless an earlier annotation has.
+LogicalResult checkAnnotation(shard::ShardOp annotation, shard::GridOp &grid) {
+  auto sharding = annotation.getSharding().getDefiningOp<shard::ShardingOp>();
+  if (!sharding)
+    return annotation.emitOpError("needs a shard.sharding of its function's");
+  if (!sharding.getStaticHaloSizes().empty() ||
+      !sharding.getStaticShardedDimsOffsets().empty())
+    return annotation.emitOpError(
+        "has halos or offsets, which only a rank's own shard can have; give "
+        "shard-partition to --pipeline");
+  auto named = SymbolTable::lookupNearestSymbolFrom<shard::GridOp>(
+      annotation, sharding.getGridAttr());
+  if (grid && grid != named)
+    return annotation.emitOpError("names a second grid in its function");
+  grid = named;
+  const ArrayRef<int64_t> shape = annotation.getType().getShape();
+  for (auto [dimension, axes] :
+       llvm::enumerate(sharding.getSplitAxes().getAxes())) {
     if (axes.empty())
       continue;
-    auto type = cast<RankedTensorType>(tensor.getType());
-    SmallVector<int64_t> shape(type.getShape());
-    shape[dimension] = cast<ShapedType>(wanted).getDimSize(dimension);
-    type = type.clone(shape);
-    const IntegerAttr axis = builder.getIndexAttr(int64_t(dimension));
-    if (gathers)
-      tensor = shard::AllGatherOp::create(builder, type, sharding.getGridAttr(),
-                                          axes, tensor, axis);
-    else
-      tensor = shard::AllSliceOp::create(builder, type, sharding.getGridAttr(),
-                                         axes, tensor, axis);
+    if (dimension >= shape.size())
+      return annotation.emitOpError("splits more dimensions than there are");
+    const int64_t size = shape[dimension],
+                  ranks = shard::collectiveProcessGroupSize(axes.asArrayRef(),
+                                                            grid);
+    if (ShapedType::isStaticShape({size, ranks}) && size % ranks != 0)
+      return annotation.emitOpError("cannot split a size of ")
+             << size << " evenly among " << ranks << " ranks";
   }
-  return builder.createOrFold<tensor::CastOp>(wanted, tensor);
+  return success();
 }
 
-/// MLIR splits only a constant whose elements are all alike. Any other becomes
-/// a further argument for the while, whose value this gives.
-SmallVector<TypedAttr> takeConstantsOut(func::FuncOp function) {
-  SmallVector<TypedAttr> values;
-  for (auto constant : llvm::to_vector(function.getOps<arith::ConstantOp>())) {
-    if (!isTensor(constant.getType()) ||
-        isa<SplatElementsAttr>(constant.getValue()) ||
-        failed(function.insertArgument(function.getNumArguments(),
-                                       constant.getType(), {},
-                                       constant.getLoc())))
-      continue;
-    values.push_back(constant.getValue());
-    constant.replaceAllUsesWith(function.getArguments().back());
-    constant.erase();
-  }
-  return values;
-}
-
-/// MLIR needs each tensor argument to have one use, which is an annotation. One
-/// that has several is given whole.
-void annotateArguments(func::FuncOp function) {
-  FlatSymbolRefAttr grid;
-  function.walk([&](shard::ShardingOp one) { grid = one.getGridAttr(); });
-  auto builder =
-      ImplicitLocOpBuilder::atBlockBegin(function.getLoc(), &function.front());
-  for (Value argument : function.getArguments()) {
-    if (!isTensor(argument.getType()) || argument.hasOneUse())
-      continue;
-    auto whole = shard::ShardOp::create(builder, argument,
-                                        makeSharding(builder, grid, {{}}));
-    argument.replaceAllUsesExcept(whole, whole);
-  }
-}
-
-/// Arguments first.
-std::vector<Boundary> boundariesOf(func::FuncOp function) {
-  std::vector<Boundary> boundaries;
-  auto note = [&](Value value, Operation *neighbour) {
-    boundaries.push_back({value.getType()});
-    if (auto annotation = dyn_cast_if_present<shard::ShardOp>(neighbour))
-      boundaries.back().sharding.emplace(annotation.getSharding());
-  };
-  for (Value argument : function.getArguments())
-    note(argument, argument.use_empty() ? nullptr : *argument.user_begin());
-  for (Value result : function.front().getTerminator()->getOperands())
-    note(result, result.getDefiningOp());
-  return boundaries;
-}
-
-void restoreBoundaries(func::FuncOp function, ArrayRef<Boundary> boundaries) {
-  auto builder =
-      ImplicitLocOpBuilder::atBlockBegin(function.getLoc(), &function.front());
-  for (auto [argument, boundary] :
-       llvm::zip(function.getArguments(), boundaries)) {
-    if (!boundary.sharding)
-      continue;
-    const auto uses =
-        llvm::to_vector(llvm::make_pointer_range(argument.getUses()));
-    const Type part = argument.getType();
-    argument.setType(boundary.whole);
-    Value own =
-        convert(builder, argument, *boundary.sharding, part, /*gathers=*/false);
-    for (OpOperand *use : uses)
-      use->set(own);
-  }
-  Operation *end = function.front().getTerminator();
-  builder.setInsertionPoint(end);
-  for (auto [result, boundary] :
-       llvm::zip(end->getOpOperands(),
-                 boundaries.drop_front(function.getNumArguments())))
-    if (boundary.sharding)
-      result.set(convert(builder, result.get(), *boundary.sharding,
-                         boundary.whole, /*gathers=*/true));
-  function.setType(builder.getFunctionType(function.front().getArgumentTypes(),
-                                           end->getOperandTypes()));
+/// So that each user's is split as that user is.
+void giveEachUserItsOwn(linalg::FillOp fill) {
+  OpBuilder builder(fill);
+  for (OpOperand &use : llvm::make_early_inc_range(fill->getUses()))
+    use.set(builder.clone(*fill)->getResult(0));
 }
 
 } // namespace
 
 LogicalResult partition(func::FuncOp function, offload::RunPasses run) {
-  // MLIR would split tosa.matmul's sums, and not add the parts.
-  if (usesDialect(function, "tosa") &&
-      failed(run("tosa-to-linalg-named", function)))
-    return failure();
-  // It would fail at a constant that nothing uses.
-  for (Operation &op :
-       llvm::make_early_inc_range(llvm::reverse(function.front())))
-    if (isOpTriviallyDead(&op))
-      op.erase();
-  if (!holds(function, llvm::IsaPred<shard::ShardOp>))
-    return success();
-  const SmallVector<TypedAttr> constants = takeConstantsOut(function);
-  if (failed(run("sharding-propagation", function)))
-    return failure();
-  annotateArguments(function);
-  if (failed(prepareSplits(function)))
-    return failure();
-  const std::vector<Boundary> boundaries = boundariesOf(function);
-  if (llvm::any_of(boundaries, [](const Boundary &one) {
-        return one.sharding && hasOwnSizes(*one.sharding);
+  shard::GridOp grid;
+  if (holds(function, [&](Operation *op) {
+        auto annotation = dyn_cast<shard::ShardOp>(op);
+        return annotation && failed(checkAnnotation(annotation, grid));
       }))
-    return function.emitOpError("takes or returns a tensor with halos or "
-                                "offsets, which only a rank's own shard "
-                                "can have; give shard-partition to --pipeline");
-  if (failed(run("shard-partition", function)))
     return failure();
-  restoreBoundaries(function, boundaries);
-  for (TypedAttr value : llvm::reverse(constants)) {
-    auto builder = OpBuilder::atBlockBegin(&function.front());
-    BlockArgument argument = function.getArguments().back();
-    argument.replaceAllUsesWith(
-        arith::ConstantOp::create(builder, argument.getLoc(), value));
-    if (failed(function.eraseArgument(argument.getArgNumber())))
-      return failure();
-  }
-  return success();
+  if ((usesDialect(function, "tosa") &&
+       failed(run(offload::tosaPasses, function))) ||
+      failed(run(std::string(offload::elementwisePass) + ",canonicalize",
+                 function)))
+    return failure();
+  function.walk(giveEachUserItsOwn);
+  const Plan plan = planSplits(function);
+  function.walk([](shard::ShardOp annotation) {
+    annotation.replaceAllUsesWith(annotation.getSrc());
+    annotation.erase();
+  });
+  Partitioner partitioner(grid);
+  for (const auto &[op, loops] : plan)
+    partitioner.split(cast<linalg::LinalgOp>(op), loops);
+  return run("cse,canonicalize", function);
 }
 
 } // namespace mgpu::transforms::distribute

@@ -31,10 +31,10 @@ public:
                     func::FuncDialect, gpu::GPUDialect, linalg::LinalgDialect,
                     LLVM::LLVMDialect>();
     OpPassManager passes;
-    std::ignore =
-        parsePassPipeline("func.func(tosa-to-linalg-named,sharding-propagation,"
-                          "shard-partition),convert-shard-to-mpi",
-                          passes);
+    std::ignore = parsePassPipeline(std::string(offload::tosaPasses) + "," +
+                                        offload::elementwisePass +
+                                        ",convert-shard-to-mpi",
+                                    passes);
     passes.getDependentDialects(registry);
   }
 
@@ -57,6 +57,10 @@ private:
                        "is in a kernel, but runs only in host code"));
           }))
         return failure();
+    program.walk([](shard::GetShardingOp query) {
+      if (auto annotation = query.getSource().getDefiningOp<shard::ShardOp>())
+        query.replaceAllUsesWith(annotation.getSharding());
+    });
     if (failed(checkGrids(program)))
       return failure();
     for (auto function : program.getOps<func::FuncOp>())

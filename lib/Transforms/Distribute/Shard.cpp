@@ -85,7 +85,7 @@ private:
               axis("scatter_axis"));
         })
         .Case([&](shard::SendOp one) {
-          pass("mgpuCommSend", readable(input),
+          pass(/*isSend=*/true, readable(input),
                peerAt(
                    member(one.getDestination(), one.getDestinationDynamic())));
           return input;
@@ -94,7 +94,7 @@ private:
           if (!one.getSourceAttr())
             return op->emitOpError("needs a source"), nullptr;
           return update(input, [&](Value memref) {
-            pass("mgpuCommReceive", memref,
+            pass(/*isSend=*/false, memref,
                  peerAt(member(one.getSourceAttr(), one.getSourceDynamic())));
           });
         })
@@ -220,6 +220,10 @@ private:
   Value slice(Value tensor, int64_t axis) {
     SmallVector<Value> sizes = sizesOf(tensor);
     sizes[axis] = share(sizes[axis]);
+    // So the whole is never allocated.
+    if (tensor.getDefiningOp<tensor::EmptyOp>())
+      return make<tensor::EmptyOp>(fitToResult(sizes),
+                                   getElementTypeOrSelf(tensor));
     SmallVector<OpFoldResult> offsets(sizes.size(), getIndexAttr(0)),
         strides(sizes.size(), getIndexAttr(1));
     offsets[axis] = make<arith::MulIOp>(grid.indexIn(axes), sizes[axis]);
@@ -323,8 +327,19 @@ private:
     });
   }
 
-  void pass(StringRef name, Value memref, Value peer) {
-    onStream(name, {memref, typeOf(memref), narrow(peer), grid.world});
+  /// Only two ranks come here, so a wait for a message stands in for a barrier.
+  void pass(bool isSend, Value memref, Value peer) {
+    Value type = typeOf(memref);
+    if (hasOpenRequests)
+      onStream("mgpuMpiWait",
+               onStream(isSend ? "mgpuMpiIsend" : "mgpuMpiIrecv",
+                        {memref, type, narrow(peer), word(MGPU_MPI_SHARD_TAG),
+                         grid.world},
+                        getI64Type()),
+               getI32Type());
+    else
+      onStream(isSend ? "mgpuCommSend" : "mgpuCommReceive",
+               {memref, type, narrow(peer), grid.world});
   }
 
   struct Leg {

@@ -1,126 +1,148 @@
-// MLIR's partition is silently wrong for much that it takes. So this lets only
-// the splits through that it gets right.
+#include "Transforms/Distribute/Splits.h"
 
-#include "Transforms/Distribute/Steps.h"
+#include "Transforms/Contents.h"
 
+#include <llvm/ADT/TypeSwitch.h>
 #include <mlir/Analysis/SliceAnalysis.h>
-#include <mlir/Dialect/Linalg/Utils/Utils.h>
+#include <mlir/Dialect/Arith/IR/Arith.h>
+#include <mlir/Dialect/SCF/IR/SCF.h>
+#include <mlir/IR/Iterators.h>
 
 using namespace mlir;
 
 namespace mgpu::transforms::distribute {
 
-Value makeSharding(ImplicitLocOpBuilder &builder, FlatSymbolRefAttr grid,
-                   const Split &split) {
-  return shard::ShardingOp::create(
-      builder, grid, llvm::map_to_vector(split, [&](ArrayRef<int16_t> axes) {
-        return builder.getDenseI16ArrayAttr(axes);
-      }));
-}
-
-bool hasOwnSizes(const shard::Sharding &sharding) {
-  return !sharding.getStaticHaloSizes().empty() ||
-         !sharding.getStaticShardedDimsOffsets().empty();
-}
-
-static Split splitOf(shard::ShardOp annotation) {
+Split splitOf(shard::ShardOp annotation) {
   const shard::Sharding sharding(annotation.getSharding());
-  Split split(std::max<size_t>(annotation.getType().getRank(), 1));
+  Split split(annotation.getType().getRank());
   for (auto [axes, given] : llvm::zip(split, sharding.getSplitAxes()))
     axes.assign(given.asArrayRef());
   return split;
 }
 
-static LogicalResult checkSizes(shard::ShardOp annotation) {
-  const shard::Sharding sharding(annotation.getSharding());
-  auto grid = SymbolTable::lookupNearestSymbolFrom<shard::GridOp>(
-      annotation, sharding.getGridAttr());
-  for (auto [size, axes] :
-       llvm::zip(annotation.getType().getShape(), splitOf(annotation)))
-    if (const int64_t ranks =
-            shard::collectiveProcessGroupSize(axes, grid.getShape());
-        !hasOwnSizes(sharding) && ShapedType::isStatic(size) &&
-        size % ranks != 0)
-      return annotation.emitOpError("cannot split a size of ")
-             << size << " evenly among " << ranks << " ranks";
-  return success();
+static ArrayRef<AffineExpr> indicesOf(OpOperand &operand) {
+  return cast<linalg::LinalgOp>(operand.getOwner())
+      .getMatchingIndexingMap(&operand)
+      .getResults();
 }
 
-static LogicalResult checkLoops(linalg::LinalgOp op) {
-  llvm::SmallDenseSet<uint64_t> splitLoops;
-  for (OpOperand &operand : op->getOpOperands())
-    if (auto annotation = operand.get().getDefiningOp<shard::ShardOp>())
-      for (auto [expression, axes] :
-           llvm::zip(op.getMatchingIndexingMap(&operand).getResults(),
-                     splitOf(annotation)))
-        if (auto loop = dyn_cast<AffineDimExpr>(expression);
-            loop && !axes.empty())
-          splitLoops.insert(loop.getPosition());
-  for (auto index : op.getBlock()->getOps<linalg::IndexOp>())
-    if (splitLoops.contains(index.getDim()))
-      return index.emitOpError("would count from 0 on each rank, since its "
-                               "loop is split; pass the indices as a tensor");
-  if (llvm::none_of(splitLoops, [&](uint64_t loop) {
-        return linalg::isReductionIterator(op.getIteratorTypesArray()[loop]);
-      }))
-    return success();
+Split splitOf(OpOperand &operand, const Split &loops) {
+  Split split(indicesOf(operand).size());
+  for (auto [axes, index] : llvm::zip(split, indicesOf(operand)))
+    if (auto loop = dyn_cast<AffineDimExpr>(index))
+      axes = loops[loop.getPosition()];
+  return split;
+}
+
+std::optional<Reduction> reductionOf(linalg::LinalgOp op) {
   using namespace arith;
+  using Kind = shard::ReductionKind;
   SmallVector<Operation *> steps;
-  if (op.getNumDpsInits() == 1 &&
-      matchReduction(op.getRegionOutputArgs(), 0, steps) && steps.size() == 1 &&
-      isa<AddFOp, AddIOp, MulFOp, MulIOp, MaximumFOp, MinimumFOp, MaxSIOp,
-          MinSIOp, AndIOp, OrIOp, XOrIOp>(steps[0]))
-    return success();
-  return op->emitOpError(
-      "has a reduction that cannot be split over the ranks; that takes one "
-      "result, and one of "
-      "add, mul, maximumf, minimumf, maxsi, minsi, and, or and xor");
+  if (op.getNumDpsInits() != 1 ||
+      !matchReduction(op.getRegionOutputArgs(), 0, steps) || steps.size() != 1)
+    return std::nullopt;
+  const Type number = steps[0]->getResultTypes()[0];
+  const Kind kind =
+      llvm::TypeSwitch<Operation *, Kind>(steps[0])
+          .Case<AddFOp, AddIOp>([](auto) { return Kind::Sum; })
+          .Case<MulFOp, MulIOp>([](auto) { return Kind::Product; })
+          .Case<MaximumFOp, MaxSIOp>([](auto) { return Kind::Max; })
+          .Case<MinimumFOp, MinSIOp>([](auto) { return Kind::Min; })
+          .Case([](AndIOp) { return Kind::BitwiseAnd; })
+          .Case([](OrIOp) { return Kind::BitwiseOr; })
+          .Case([](XOrIOp) { return Kind::BitwiseXor; })
+          .Default([](Operation *) { return Kind::Generic; });
+  if (kind == Kind::Generic || !number.isIntOrFloat() ||
+      number.getIntOrFloatBitWidth() < (number.isFloat() ? 16 : 8))
+    return std::nullopt;
+  return Reduction{steps[0], kind};
 }
 
-/// MLIR changes only one axis of the grid at a time, and overlooks the others.
-static void reshardInSteps(shard::ShardOp target) {
-  auto source = target.getSrc().getDefiningOp<shard::ShardOp>();
-  if (!source || hasOwnSizes(source.getSharding()) ||
-      hasOwnSizes(target.getSharding()))
-    return;
-  Split now = splitOf(source);
-  const Split wanted = splitOf(target);
-  SmallVector<Split> steps;
-  SmallVector<int16_t> gathered, sliced;
-  for (auto [axes, goal] : llvm::zip(now, wanted))
-    while (ArrayRef(goal).take_front(axes.size()) != ArrayRef(axes)) {
-      gathered.push_back(axes.pop_back_val());
-      steps.push_back(now);
-    }
-  for (auto [axes, goal] : llvm::zip(now, wanted))
-    while (axes.size() < goal.size()) {
-      axes.push_back(sliced.emplace_back(goal[axes.size()]));
-      steps.push_back(now);
-    }
-  // It makes one all-to-all of moving an axis that a dimension has to itself.
-  if (steps.empty() || (gathered.size() == 1 && gathered == sliced &&
-                        llvm::is_contained(wanted, sliced) &&
-                        llvm::is_contained(splitOf(source), gathered)))
-    return;
-  ImplicitLocOpBuilder builder(target.getLoc(), target);
-  for (const Split &step : llvm::drop_end(steps))
-    target.getSrcMutable().assign(shard::ShardOp::create(
-        builder, target.getSrc(),
-        makeSharding(builder,
-                     shard::Sharding(target.getSharding()).getGridAttr(), step),
-        /*annotate_for_users=*/true));
+/// A branch may differ between the ranks, and threads have no order.
+static bool isReachedByAll(Operation *op) {
+  Operation *parent = op->getParentOp();
+  return isa<scf::ForOp>(parent)
+             ? isReachedByAll(parent)
+             : isa<func::FuncOp>(parent) && op->getBlock()->isEntryBlock();
 }
 
-LogicalResult prepareSplits(func::FuncOp function) {
-  for (auto structured : function.getOps<linalg::LinalgOp>())
-    if (failed(checkLoops(structured)))
-      return failure();
-  for (auto annotation : llvm::to_vector(function.getOps<shard::ShardOp>())) {
-    if (failed(checkSizes(annotation)))
-      return failure();
-    reshardInSteps(annotation);
+/// Each rank must be able to run it from 0, on one block of each operand.
+static bool maySplit(linalg::LinalgOp op, unsigned loop) {
+  bool isInAllResults = true, isInAnyResult = false;
+  for (OpOperand &operand : op->getOpOperands()) {
+    const ArrayRef<AffineExpr> indices = indicesOf(operand);
+    const bool isPlain =
+        llvm::is_contained(indices, getAffineDimExpr(loop, op.getContext()));
+    if (llvm::count_if(indices, [&](AffineExpr index) {
+          return index.isFunctionOfDim(loop);
+        }) != int(isPlain))
+      return false;
+    if (op.isDpsInit(&operand)) {
+      isInAllResults &= isPlain;
+      isInAnyResult |= isPlain;
+    }
   }
-  return success();
+  return (isInAllResults || (!isInAnyResult && reductionOf(op))) &&
+         !holds(op, [&](Operation *inside) {
+           auto index = dyn_cast<linalg::IndexOp>(inside);
+           return index && index.getDim() == loop;
+         });
+}
+
+/// Splits the operand's loops like that, where they and the axes are free.
+static void adopt(Split &loops, OpOperand &operand, const Split &wanted) {
+  auto isTaken = [&](int16_t axis) {
+    return llvm::any_of(loops, [&](ArrayRef<int16_t> axes) {
+      return llvm::is_contained(axes, axis);
+    });
+  };
+  for (auto [index, axes] : llvm::zip(indicesOf(operand), wanted))
+    if (auto loop = dyn_cast<AffineDimExpr>(index);
+        loop && loops[loop.getPosition()].empty() &&
+        llvm::none_of(axes, isTaken) &&
+        maySplit(cast<linalg::LinalgOp>(operand.getOwner()),
+                 loop.getPosition()))
+      loops[loop.getPosition()] = axes;
+}
+
+Plan planSplits(func::FuncOp function) {
+  Plan plan;
+  // The init that stands for a result, if its operation is in the plan.
+  auto initOf = [&](Value value) {
+    auto op = value.getDefiningOp<linalg::LinalgOp>();
+    return plan.contains(op) ? op.getTiedOpOperand(cast<OpResult>(value))
+                             : nullptr;
+  };
+  // Forwards, an operation follows its operands, and the first has its way.
+  function.walk([&](linalg::LinalgOp op) {
+    if (!op.hasPureTensorSemantics() || !isMemoryEffectFree(op) ||
+        !isReachedByAll(op))
+      return;
+    Split loops(op.getNumLoops());
+    for (OpOperand &operand : op->getOpOperands())
+      if (auto annotation = operand.get().getDefiningOp<shard::ShardOp>())
+        adopt(loops, operand, splitOf(annotation));
+      else if (OpOperand *init = initOf(operand.get()))
+        adopt(loops, operand, splitOf(*init, plan[init->getOwner()]));
+    plan[op] = loops;
+  });
+  // Backwards, it computes no more than its only user needs.
+  auto request = [&](Value value, const Split &wanted) {
+    if (OpOperand *init = initOf(value); init && value.hasOneUse())
+      adopt(plan[init->getOwner()], *init, wanted);
+  };
+  function.walk<WalkOrder::PostOrder, ReverseIterator>([&](Operation *op) {
+    if (auto annotation = dyn_cast<shard::ShardOp>(op))
+      request(annotation.getSrc(), splitOf(annotation));
+    else if (plan.contains(op))
+      for (OpOperand &operand : op->getOpOperands())
+        request(operand.get(), splitOf(operand, plan[op]));
+  });
+  plan.remove_if([](const auto &one) {
+    return llvm::all_of(one.second,
+                        [](ArrayRef<int16_t> axes) { return axes.empty(); });
+  });
+  return plan;
 }
 
 } // namespace mgpu::transforms::distribute

@@ -9,13 +9,6 @@
 
 namespace mgpu::transforms::distribute {
 
-/// For each dimension of a tensor, the axes of the grid that it is split along.
-using Split = std::vector<llvm::SmallVector<int16_t>>;
-mlir::Value makeSharding(mlir::ImplicitLocOpBuilder &builder,
-                         mlir::FlatSymbolRefAttr grid, const Split &split);
-/// It has halos, or gives each shard's offset.
-bool hasOwnSizes(const mlir::shard::Sharding &sharding);
-
 /// Checks what MLIR's verifier leaves out.
 mlir::LogicalResult checkGrids(mlir::ModuleOp program);
 
@@ -23,8 +16,6 @@ mlir::LogicalResult checkGrids(mlir::ModuleOp program);
 /// but with the signature that it has.
 mlir::LogicalResult partition(mlir::func::FuncOp function,
                               offload::RunPasses run);
-/// A part of that, once each tensor is annotated.
-mlir::LogicalResult prepareSplits(mlir::func::FuncOp function);
 /// Leaves only the operations on shardings.
 mlir::LogicalResult lowerShard(mlir::ModuleOp program);
 mlir::LogicalResult lowerMpi(mlir::ModuleOp program);

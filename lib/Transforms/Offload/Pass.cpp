@@ -20,13 +20,6 @@ using namespace mlir;
 namespace mgpu::transforms::offload {
 namespace {
 
-constexpr const char *tosaPasses =
-    "tosa-optional-decompositions,canonicalize,tosa-infer-shapes,"
-    "tosa-make-broadcastable,tosa-to-scf,tosa-to-linalg-named,canonicalize,"
-    "tosa-make-broadcastable,tosa-to-linalg,"
-    "tosa-to-arith{include-apply-rescale=true},tosa-to-tensor";
-constexpr const char *elementwisePass = "convert-elementwise-to-linalg";
-
 /// A kernel would get a copy of it, with its first value.
 Operation *findVariable(Operation *op) {
   for (Operation *used : withUsedSymbols(op))

@@ -15,6 +15,14 @@ namespace mgpu::transforms::offload {
 using RunPasses =
     llvm::function_ref<mlir::LogicalResult(llvm::StringRef, mlir::Operation *)>;
 
+/// These bring TOSA, and arithmetic on tensors, to linalg.
+constexpr const char *tosaPasses =
+    "tosa-optional-decompositions,canonicalize,tosa-infer-shapes,"
+    "tosa-make-broadcastable,tosa-to-scf,tosa-to-linalg-named,canonicalize,"
+    "tosa-make-broadcastable,tosa-to-linalg,"
+    "tosa-to-arith{include-apply-rescale=true},tosa-to-tensor";
+constexpr const char *elementwisePass = "convert-elementwise-to-linalg";
+
 /// These mark what later steps must know, and are gone after the pass. The
 /// first is on the allocations that stand for tensors, and on functions that
 /// return only such memrefs. The second gives the zeros that an operation puts

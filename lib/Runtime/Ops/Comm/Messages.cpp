@@ -13,7 +13,7 @@ static constexpr std::chrono::milliseconds timeToMeet{1};
 static constexpr size_t longestBufferedSend = 64 * size_t{1024};
 
 /// On the control communicator.
-static constexpr int signalTag = 0;
+static constexpr int signalTag = 0, shardTag = 32001;
 static int dataTag(int64_t id) { return int(1 + id % 32000); }
 
 static const Communicator::Hosts &hostsOf(const Communicator &comm) {
@@ -68,21 +68,21 @@ void Messages::say(const Communicator &comm, int peer, Signal::Kind kind,
   delete kept;
 }
 
-void Messages::postSend(Request &send, int tag, const Target &target) {
+void Messages::postSend(Request &send, const mpi::Comm &on, int tag,
+                        const Target &target) {
   const Collective &sent = send.job.collective;
   const Buffer &buffer = send.buffer();
   if (!buffer.isOnHost() && sent.peer != send.comm->rank()) {
     send.envelope = {send.hosts().secret, sent, send.handle};
     send.state = Request::Unmet;
-    return send.hosts().messages.send(&send.envelope, sizeof send.envelope,
-                                      sent.peer, tag);
+    return on.send(&send.envelope, sizeof send.envelope, sent.peer, tag);
   }
   if (!buffer.isOnHost() || !buffer.isContiguous) {
     send.copy = std::make_unique_for_overwrite<char[]>(sent.pieceBytes());
     buffer.copyTo(rowOnHost(send.copy.get(), sent), collectives.executor,
                   target);
   }
-  send.posted = send.hosts().messages.start(
+  send.posted = on.start(
       {sent, 0, send.copy ? addressOf(send.copy.get()) : buffer.first}, tag);
 }
 
@@ -114,6 +114,10 @@ int64_t Messages::start(const Call &call, int tag,
       (isSend && call.peer == MGPU_MPI_ANY))
     refuse("there is no rank ", call.peer, "; the ranks are 0 to ",
            comm->size() - 1, ", and ", int(MGPU_MPI_PROC_NULL), " is nobody");
+  const bool isOfShard = tag == MGPU_MPI_SHARD_TAG;
+  const mpi::Comm &on = isOfShard ? hosts.control : hosts.messages;
+  if (isOfShard)
+    tag = shardTag;
   if (tag < (isSend ? 0 : int(MGPU_MPI_ANY)))
     refuse("the tag ", tag, " is negative");
   std::list<Request> made;
@@ -128,9 +132,9 @@ int64_t Messages::start(const Call &call, int tag,
     if (call.peer == MGPU_MPI_PROC_NULL)
       request.state = Request::Done;
     else if (isSend)
-      postSend(request, tag, target);
+      postSend(request, on, tag, target);
     else
-      postReceive(request, hosts.messages, tag);
+      postReceive(request, on, tag);
   });
   requests.splice(requests.end(), made);
   return request.handle;

@@ -79,7 +79,8 @@ private:
 
   void poll(Communicator &comm, const Collective &awaited,
             absl::FunctionRef<bool()> step) ABSL_LOCKS_EXCLUDED(mutex);
-  void postSend(Request &send, int tag, const Target &target);
+  void postSend(Request &send, const mpi::Comm &on, int tag,
+                const Target &target);
   static void postReceive(Request &receive, const mpi::Comm &on, int tag);
   void noteArrival(Request &receive, mpi::Request::Status status,
                    const Target &target);

@@ -1,6 +1,7 @@
 """Writes functions with seeded annotations, and a main that checks their results.
 
-Each has a twin without annotations, which MLIR does not partition.
+Each is a chain of steps, and has a twin without annotations, which is not split.
+The arguments are the seed, the number of functions, and the grid's shape.
 """
 
 import random
@@ -12,32 +13,86 @@ SPLITS = [
     for second in ([], [0], [1], [0, 1], [1, 0])
     if not set(first) & set(second)
 ]
-MAPS = "indexing_maps = [affine_map<(i, j) -> (i, j)>, affine_map<(i, j) -> (j, i)>]"
-BODIES = [
-    "%y = tosa.abs %p : (!m) -> !m",
-    "%y = tosa.add %p, %q : (!m, !m) -> !m",
-    "%y = linalg.matmul ins(%p, %q : !m, !m) outs(%c : !m) -> !m",
-    f'%y = linalg.generic {{{MAPS}, iterator_types = ["parallel", "parallel"]}}'
-    " ins(%p : !m) outs(%q : !m) { ^bb0(%x: f32, %o: f32):"
-    " %s = arith.subf %x, %o : f32 linalg.yield %s : f32 } -> !m",
+
+
+def generic(indices, body):
+    maps = f"affine_map<(i, j) -> ({indices})>, affine_map<(i, j) -> (i, j)>"
+    return (
+        f"%y# = linalg.generic {{indexing_maps = [{maps}],"
+        ' iterator_types = ["parallel", "parallel"]} ins(%p# : !m) outs(%q# : !m)'
+        f" {{ ^bb0(%x: f32, %o: f32): {body} linalg.yield %s : f32 }} -> !m"
+    )
+
+
+def reduce(step, dimension):
+    return f"""%v# = arith.constant dense<[1., -2., 3., 9.]> : !v
+%r# = linalg.reduce {{arith.{step}}} ins(%p# : !m) outs(%v# : !v)
+  dimensions = [{dimension}]
+%y# = linalg.broadcast ins(%r# : !v) outs(%e : !m) dimensions = [0]"""
+
+
+SUBTRACT = "%s = arith.subf %x, %o : f32"
+# Each makes %y of %p and %q. A # stands for the step's number.
+STEPS = [
+    "%y# = linalg.matmul ins(%p#, %q# : !m, !m) outs(%c : !m) -> !m",
+    "%y# = linalg.matmul ins(%q#, %p# : !m, !m) outs(%f : !m) -> !m",
+    "%y# = tosa.mul %p#, %q#, %shift : (!m, !m, tensor<1xi8>) -> !m",
+    "%y# = tosa.add %p#, %bias : (!m, tensor<1x4xf32>) -> !m",
+    "%y# = arith.addf %p#, %q# : !m",
+    *(generic(indices, SUBTRACT) for indices in ["j, i", "i, i", "3 - i, j"]),
+    generic(
+        "i, j",
+        "%j = linalg.index 1 : index %t = tensor.extract %q#[%j, %c1] : !m"
+        " %s = arith.subf %x, %t : f32",
+    ),
+    reduce("addf", 0),
+    reduce("maximumf", 1),
+    reduce("maxnumf", 1),
+    """%y# = scf.for %i = %c1 to %c3 step %c1 iter_args(%old = %q#) -> !m {
+  %new = linalg.add ins(%p#, %old : !m, !m) outs(%e : !m) -> !m
+  scf.yield %new : !m
+}""",
 ]
-seed, count = map(int, sys.argv[1:])
+seed, count = map(int, sys.argv[1:3])
 random.seed(seed)
 
 
 def matrix():
-    return [[float(random.randint(-9, 9)) for _ in range(4)] for _ in range(4)]
+    return [[float(random.randint(-3, 3)) for _ in range(4)] for _ in range(4)]
 
 
-def annotate(name, source, suffix=""):
-    split = random.choice(SPLITS)
+START = f"""%c1 = arith.constant 1 : index
+%c3 = arith.constant 3 : index
+%one = arith.constant 1.0 : f32
+%shift = arith.constant dense<0> : tensor<1xi8>
+%bias = "tosa.const"() {{values = dense<[[1., 2., 3., 4.]]> : tensor<1x4xf32>}}
+  : () -> tensor<1x4xf32>
+%c = arith.constant dense<{matrix()}> : !m
+%e = tensor.empty() : !m
+%f = linalg.fill ins(%one : f32) outs(%e : !m) -> !m"""
+
+
+def define(name, source, chance):
+    if random.random() >= chance:
+        return f"%{name} = tensor.cast %{source} : !m to !m"
+    split, suffix = random.choice(SPLITS), random.choice(["", "annotate_for_users"])
     return (
         f"%{name}_split = shard.sharding @grid split_axes = {split} : !shard.sharding\n"
-        f"%{name} = shard.shard %{source} to %{name}_split {suffix} : !m\n"
+        f"%{name} = shard.shard %{source} to %{name}_split {suffix} : !m"
     )
 
 
-print("shard.grid @grid(shape = 2x2)\n!m = tensor<4x4xf32>")
+def write(name, steps, chance):
+    print(f"func.func @{name}(%y0: !m, %b: !m) -> !m {{", START, sep="\n")
+    for number, step in enumerate(steps, 1):
+        print(define(f"p{number}", f"y{number - 1}", chance * (1 + (number == 1))))
+        print(define(f"q{number}", "b", chance))
+        print(step.replace("#", str(number)))
+    print(define("z", f"y{len(steps)}", chance), "return %z : !m", "}", sep="\n")
+
+
+print(f"shard.grid @grid(shape = {sys.argv[3]})")
+print("!m = tensor<4x4xf32>\n!v = tensor<4xf32>")
 print("""func.func @same(%x: !m, %y: !m) -> i1 {
   %c0 = arith.constant 0 : index
   %pad = arith.constant 0.0 : f32
@@ -50,11 +105,9 @@ print("""func.func @same(%x: !m, %y: !m) -> i1 {
 }""")
 main = [f"%{name} = arith.constant dense<{matrix()}> : !m" for name in "ab"]
 for case in range(count):
-    body = f"%c = arith.constant dense<{matrix()}> : !m\n{BODIES[case % len(BODIES)]}\n"
-    print(f"func.func @plain{case}(%p: !m, %q: !m) -> !m {{\n{body}return %y : !m\n}}")
-    print(f"func.func @split{case}(%a: !m, %b: !m) -> !m {{")
-    print(annotate("p", "a") + annotate("q", "b") + body + annotate("z", "y"), end="")
-    print(annotate("w", "z", "annotate_for_users") + "return %w : !m\n}")
+    steps = [STEPS[case % len(STEPS)], *random.choices(STEPS, k=2)]
+    write(f"plain{case}", steps, 0)
+    write(f"split{case}", steps, 0.5)
     for form in "plain", "split":
         main.append(f"%{form}{case} = call @{form}{case}(%a, %b) : (!m, !m) -> !m")
     main.append(
