@@ -7,6 +7,7 @@
 
 #include "Transforms/Distribute/Splits.h"
 #include "Transforms/Distribute/Steps.h"
+#include "Transforms/KernelCode.h"
 #include "Transforms/Rewrites.h"
 
 #include <mlir/Dialect/Tensor/IR/Tensor.h>
@@ -177,7 +178,31 @@ void giveEachUserItsOwn(linalg::FillOp fill) {
     use.set(builder.clone(*fill)->getResult(0));
 }
 
+/// MLIR's canonicalizer merges a value's annotations, even across blocks.
+void moveToSource(shard::ShardOp annotation) {
+  OpBuilder builder(annotation);
+  builder.setInsertionPointAfterValue(annotation.getSrc());
+  Operation *sharding =
+      builder.clone(*annotation.getSharding().getDefiningOp());
+  annotation.getShardingMutable().assign(sharding->getResult(0));
+  annotation->moveAfter(sharding);
+}
+
 } // namespace
+
+bool isAlikeOnAllRanks(func::FuncOp function) {
+  using namespace shard;
+  return llvm::none_of(withUsedSymbols(function), [&](Operation *code) {
+    return holds(code, [&](Operation *op) {
+      return isDistributed(op) &&
+             !isa<GridOp, GridShapeOp, ShardOp, ShardingOp>(op) &&
+             failed(op->emitOpError("is reached from @")
+                    << function.getName()
+                    << ", which has annotations, and so must compute the same "
+                       "on all ranks; move it to the caller");
+    });
+  });
+}
 
 LogicalResult partition(func::FuncOp function, offload::RunPasses run) {
   shard::GridOp grid;
@@ -186,13 +211,13 @@ LogicalResult partition(func::FuncOp function, offload::RunPasses run) {
         return annotation && failed(checkAnnotation(annotation, grid));
       }))
     return failure();
+  function.walk(moveToSource);
   if ((usesDialect(function, "tosa") &&
        failed(run(offload::tosaPasses, function))) ||
-      failed(run(std::string(offload::elementwisePass) + ",canonicalize",
-                 function)))
+      failed(run(offload::elementwisePass, function)))
     return failure();
   function.walk(giveEachUserItsOwn);
-  const Plan plan = planSplits(function);
+  const Plan plan = planSplits(function, grid);
   function.walk([](shard::ShardOp annotation) {
     annotation.replaceAllUsesWith(annotation.getSrc());
     annotation.erase();

@@ -57,15 +57,15 @@ private:
                        "is in a kernel, but runs only in host code"));
           }))
         return failure();
-    program.walk([](shard::GetShardingOp query) {
-      if (auto annotation = query.getSource().getDefiningOp<shard::ShardOp>())
-        query.replaceAllUsesWith(annotation.getSharding());
-    });
-    if (failed(checkGrids(program)))
+    const auto annotated = llvm::filter_to_vector(
+        program.getOps<func::FuncOp>(), [](func::FuncOp function) {
+          return holds(function, llvm::IsaPred<shard::ShardOp>);
+        });
+    if (failed(checkGrids(program)) ||
+        !llvm::all_of(annotated, isAlikeOnAllRanks))
       return failure();
-    for (auto function : program.getOps<func::FuncOp>())
-      if (holds(function, llvm::IsaPred<shard::ShardOp>) &&
-          failed(partition(function, run)))
+    for (func::FuncOp function : annotated)
+      if (failed(partition(function, run)))
         return failure();
     if (failed(lowerShard(program)))
       return failure();

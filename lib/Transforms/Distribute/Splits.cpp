@@ -1,6 +1,7 @@
 #include "Transforms/Distribute/Splits.h"
 
 #include "Transforms/Contents.h"
+#include "Transforms/Distribute/StandIns.h"
 
 #include <llvm/ADT/TypeSwitch.h>
 #include <mlir/Analysis/SliceAnalysis.h>
@@ -58,16 +59,16 @@ std::optional<Reduction> reductionOf(linalg::LinalgOp op) {
   return Reduction{steps[0], kind};
 }
 
-/// A branch may differ between the ranks, and threads have no order.
-static bool isReachedByAll(Operation *op) {
+/// Threads have no order, and other regions may be device code.
+static bool isInProgramOrder(Operation *op) {
   Operation *parent = op->getParentOp();
   return isa<scf::ForOp>(parent)
-             ? isReachedByAll(parent)
+             ? isInProgramOrder(parent)
              : isa<func::FuncOp>(parent) && op->getBlock()->isEntryBlock();
 }
 
 /// Each rank must be able to run it from 0, on one block of each operand.
-static bool maySplit(linalg::LinalgOp op, unsigned loop) {
+static bool maySplit(linalg::LinalgOp op, unsigned loop, int64_t ranks) {
   bool isInAllResults = true, isInAnyResult = false;
   for (OpOperand &operand : op->getOpOperands()) {
     const ArrayRef<AffineExpr> indices = indicesOf(operand);
@@ -77,6 +78,10 @@ static bool maySplit(linalg::LinalgOp op, unsigned loop) {
           return index.isFunctionOfDim(loop);
         }) != int(isPlain))
       return false;
+    for (auto [index, size] : llvm::zip(indices, op.getShape(&operand)))
+      if (index.isFunctionOfDim(loop) &&
+          ShapedType::isStaticShape({size, ranks}) && size % ranks != 0)
+        return false;
     if (op.isDpsInit(&operand)) {
       isInAllResults &= isPlain;
       isInAnyResult |= isPlain;
@@ -90,7 +95,8 @@ static bool maySplit(linalg::LinalgOp op, unsigned loop) {
 }
 
 /// Splits the operand's loops like that, where they and the axes are free.
-static void adopt(Split &loops, OpOperand &operand, const Split &wanted) {
+static void adopt(Split &loops, OpOperand &operand, const Split &wanted,
+                  shard::GridOp grid) {
   auto isTaken = [&](int16_t axis) {
     return llvm::any_of(loops, [&](ArrayRef<int16_t> axes) {
       return llvm::is_contained(axes, axis);
@@ -100,12 +106,12 @@ static void adopt(Split &loops, OpOperand &operand, const Split &wanted) {
     if (auto loop = dyn_cast<AffineDimExpr>(index);
         loop && loops[loop.getPosition()].empty() &&
         llvm::none_of(axes, isTaken) &&
-        maySplit(cast<linalg::LinalgOp>(operand.getOwner()),
-                 loop.getPosition()))
+        maySplit(cast<linalg::LinalgOp>(operand.getOwner()), loop.getPosition(),
+                 shard::collectiveProcessGroupSize(axes, grid)))
       loops[loop.getPosition()] = axes;
 }
 
-Plan planSplits(func::FuncOp function) {
+Plan planSplits(func::FuncOp function, shard::GridOp grid) {
   Plan plan;
   // The init that stands for a result, if its operation is in the plan.
   auto initOf = [&](Value value) {
@@ -116,20 +122,21 @@ Plan planSplits(func::FuncOp function) {
   // Forwards, an operation follows its operands, and the first has its way.
   function.walk([&](linalg::LinalgOp op) {
     if (!op.hasPureTensorSemantics() || !isMemoryEffectFree(op) ||
-        !isReachedByAll(op))
+        !isInProgramOrder(op) ||
+        hasType(op, [](Type type) { return isSparse(type) || !canMove(type); }))
       return;
     Split loops(op.getNumLoops());
     for (OpOperand &operand : op->getOpOperands())
       if (auto annotation = operand.get().getDefiningOp<shard::ShardOp>())
-        adopt(loops, operand, splitOf(annotation));
+        adopt(loops, operand, splitOf(annotation), grid);
       else if (OpOperand *init = initOf(operand.get()))
-        adopt(loops, operand, splitOf(*init, plan[init->getOwner()]));
+        adopt(loops, operand, splitOf(*init, plan[init->getOwner()]), grid);
     plan[op] = loops;
   });
   // Backwards, it computes no more than its only user needs.
   auto request = [&](Value value, const Split &wanted) {
     if (OpOperand *init = initOf(value); init && value.hasOneUse())
-      adopt(plan[init->getOwner()], *init, wanted);
+      adopt(plan[init->getOwner()], *init, wanted, grid);
   };
   function.walk<WalkOrder::PostOrder, ReverseIterator>([&](Operation *op) {
     if (auto annotation = dyn_cast<shard::ShardOp>(op))

@@ -16,7 +16,7 @@ using Split = std::vector<llvm::SmallVector<int16_t>>;
 using Plan = llvm::MapVector<mlir::Operation *, Split>;
 
 /// The annotations decide only how fast it is: any plan gives the same result.
-Plan planSplits(mlir::func::FuncOp function);
+Plan planSplits(mlir::func::FuncOp function, mlir::shard::GridOp grid);
 
 Split splitOf(mlir::shard::ShardOp annotation);
 /// The piece of an operand that loops which are split so touch.

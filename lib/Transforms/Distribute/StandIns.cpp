@@ -79,9 +79,13 @@ Value StandInBuilder::typeOf(Value shaped) {
   return word(movingType(numberIn(shaped.getType())).value_or(MGPU_TYPE_I8));
 }
 
-LogicalResult checkElements(Operation *op, Type shaped) {
+bool canMove(Type shaped) {
   auto memref = dyn_cast<MemRefType>(shaped);
-  if (!movingType(numberIn(shaped)) || (memref && !memref.isStrided()))
+  return movingType(numberIn(shaped)) && (!memref || memref.isStrided());
+}
+
+LogicalResult checkElements(Operation *op, Type shaped) {
+  if (!canMove(shaped))
     return op->emitOpError("cannot move ")
            << shaped
            << "; it takes strided memrefs and tensors of numbers of 1, 8, 16, "

@@ -39,6 +39,7 @@ private:
                       mlir::Type result, mlir::Attribute axes);
 };
 
+bool canMove(mlir::Type shaped);
 /// These fail, having said why, unless the runtime can move those elements, and
 /// unless it can reduce them so. The second makes a minimum or a maximum of
 /// unsigned numbers one of its own.

@@ -12,6 +12,8 @@ namespace mgpu::transforms::distribute {
 /// Checks what MLIR's verifier leaves out.
 mlir::LogicalResult checkGrids(mlir::ModuleOp program);
 
+/// Shards that ranks compute from different values would not fit together.
+bool isAlikeOnAllRanks(mlir::func::FuncOp function);
 /// Leaves a function with sharding annotations as one rank's part of the work,
 /// but with the signature that it has.
 mlir::LogicalResult partition(mlir::func::FuncOp function,

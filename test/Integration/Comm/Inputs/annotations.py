@@ -73,22 +73,24 @@ START = f"""%c1 = arith.constant 1 : index
 
 
 def define(name, source, chance):
+    """Gives the name of the value, which it may have annotated."""
     if random.random() >= chance:
-        return f"%{name} = tensor.cast %{source} : !m to !m"
+        return f"%{source}"
     split, suffix = random.choice(SPLITS), random.choice(["", "annotate_for_users"])
-    return (
+    print(
         f"%{name}_split = shard.sharding @grid split_axes = {split} : !shard.sharding\n"
         f"%{name} = shard.shard %{source} to %{name}_split {suffix} : !m"
     )
+    return f"%{name}"
 
 
 def write(name, steps, chance):
     print(f"func.func @{name}(%y0: !m, %b: !m) -> !m {{", START, sep="\n")
     for number, step in enumerate(steps, 1):
-        print(define(f"p{number}", f"y{number - 1}", chance * (1 + (number == 1))))
-        print(define(f"q{number}", "b", chance))
-        print(step.replace("#", str(number)))
-    print(define("z", f"y{len(steps)}", chance), "return %z : !m", "}", sep="\n")
+        p = define(f"p{number}", f"y{number - 1}", chance * (1 + (number == 1)))
+        q = define(f"q{number}", "b", chance)
+        print(step.replace("%p#", p).replace("%q#", q).replace("#", str(number)))
+    print("return", define("z", f"y{len(steps)}", chance), ": !m\n}")
 
 
 print(f"shard.grid @grid(shape = {sys.argv[3]})")
