@@ -28,6 +28,9 @@ set(CMAKE_BUILD_RPATH_USE_ORIGIN ON)
 # The cache of compiled code tells builds apart by it.
 add_link_options(LINKER:--build-id)
 
+# Or else an assertion in a template, which names its lambdas' files, installs this path.
+add_compile_options(-fmacro-prefix-map=${PROJECT_SOURCE_DIR}/=)
+
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers)
 if(MGPU_WERROR)
   add_compile_options(-Werror)

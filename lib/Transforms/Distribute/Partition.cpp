@@ -5,10 +5,10 @@
 // and is silently wrong for others, such as those that look a shard's elements
 // up.
 
+#include "Transforms/Builder.h"
 #include "Transforms/Distribute/Splits.h"
 #include "Transforms/Distribute/Steps.h"
 #include "Transforms/KernelCode.h"
-#include "Transforms/Rewrites.h"
 
 #include <mlir/Dialect/Tensor/IR/Tensor.h>
 
