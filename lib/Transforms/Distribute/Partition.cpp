@@ -9,6 +9,7 @@
 #include "Transforms/Distribute/Splits.h"
 #include "Transforms/Distribute/Steps.h"
 #include "Transforms/KernelCode.h"
+#include "Transforms/Rewrites.h"
 
 #include <mlir/Dialect/Tensor/IR/Tensor.h>
 
@@ -212,9 +213,8 @@ LogicalResult partition(func::FuncOp function, offload::RunPasses run) {
       }))
     return failure();
   function.walk(moveToSource);
-  if ((usesDialect(function, "tosa") &&
-       failed(run(offload::tosaPasses, function))) ||
-      failed(run(offload::elementwisePass, function)))
+  function.walk(scalarizeStridedAccess);
+  if (failed(offload::lowerToLinalg(function, run)))
     return failure();
   function.walk(giveEachUserItsOwn);
   const Plan plan = planSplits(function, grid);
@@ -225,7 +225,7 @@ LogicalResult partition(func::FuncOp function, offload::RunPasses run) {
   Partitioner partitioner(grid);
   for (const auto &[op, loops] : plan)
     partitioner.split(cast<linalg::LinalgOp>(op), loops);
-  return run("cse,canonicalize", function);
+  return offload::canonicalize(function, run);
 }
 
 } // namespace mgpu::transforms::distribute

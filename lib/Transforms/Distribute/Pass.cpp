@@ -30,11 +30,9 @@ public:
     registry.insert<bufferization::BufferizationDialect, cf::ControlFlowDialect,
                     func::FuncDialect, gpu::GPUDialect, linalg::LinalgDialect,
                     LLVM::LLVMDialect>();
+    offload::addDialectsOfLowerToLinalg(registry);
     OpPassManager passes;
-    std::ignore = parsePassPipeline(std::string(offload::tosaPasses) + "," +
-                                        offload::elementwisePass +
-                                        ",convert-shard-to-mpi",
-                                    passes);
+    std::ignore = parsePassPipeline("convert-shard-to-mpi", passes);
     passes.getDependentDialects(registry);
   }
 

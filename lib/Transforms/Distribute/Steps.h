@@ -5,8 +5,6 @@
 
 #include "Transforms/Offload/Steps.h"
 
-#include <mlir/Dialect/Shard/IR/ShardOps.h>
-
 namespace mgpu::transforms::distribute {
 
 /// Checks what MLIR's verifier leaves out.

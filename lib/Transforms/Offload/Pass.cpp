@@ -20,6 +20,13 @@ using namespace mlir;
 namespace mgpu::transforms::offload {
 namespace {
 
+constexpr const char *tosaPasses =
+    "tosa-optional-decompositions,canonicalize,tosa-infer-shapes,"
+    "tosa-make-broadcastable,tosa-to-scf,tosa-to-linalg-named,canonicalize,"
+    "tosa-make-broadcastable,tosa-to-linalg,"
+    "tosa-to-arith{include-apply-rescale=true},tosa-to-tensor";
+constexpr const char *elementwisePass = "convert-elementwise-to-linalg";
+
 /// A kernel would get a copy of it, with its first value.
 Operation *findVariable(Operation *op) {
   for (Operation *used : withUsedSymbols(op))
@@ -71,10 +78,7 @@ public:
         .insert<bufferization::BufferizationDialect, gpu::GPUDialect,
                 LLVM::LLVMDialect, cf::ControlFlowDialect,
                 memref::MemRefDialect, ub::UBDialect, vector::VectorDialect>();
-    OpPassManager passes;
-    std::ignore = parsePassPipeline(
-        std::string(tosaPasses) + "," + elementwisePass, passes);
-    passes.getDependentDialects(registry);
+    addDialectsOfLowerToLinalg(registry);
   }
 
   void runOnOperation() override {
@@ -110,29 +114,12 @@ public:
   }
 
 private:
-  LogicalResult run(StringRef text, Operation *op) {
-    OpPassManager passes(op->getName().getStringRef());
-    return success(succeeded(parsePassPipeline(text, passes)) &&
-                   succeeded(runPipeline(passes, op)));
-  }
-
-  LogicalResult lower(func::FuncOp function) {
-    // MLIR drops one that keeps the shape, even if it shifts the elements.
-    function.walk(
-        [](tensor::PadOp pad) { pad.setNofold(!pad.hasZeroLowPad()); });
-    if ((usesDialect(function, "tosa") && failed(run(tosaPasses, function))) ||
-        failed(run(elementwisePass, function)))
-      return failure();
-    // Canonicalization would take the sizes for equal.
-    function.walk([](Operation *op) {
-      if (hasTensors(op))
-        assertSizesFit(op);
-    });
-    return success(succeeded(run("canonicalize,cse", function)) &&
-                   succeeded(lowerToGenerics(function)));
-  }
-
   LogicalResult offloadTensors(ModuleOp program) {
+    auto run = [&](StringRef text, Operation *op) {
+      OpPassManager passes(op->getName().getStringRef());
+      return success(succeeded(parsePassPipeline(text, passes)) &&
+                     succeeded(runPipeline(passes, op)));
+    };
     if (holds(program, llvm::IsaPred<linalg::SoftmaxOp>))
       for (Operation *op : findDeviceWork(program))
         if (auto softmax = dyn_cast<linalg::SoftmaxOp>(op);
@@ -150,7 +137,9 @@ private:
     for (auto function : llvm::to_vector(program.getOps<func::FuncOp>())) {
       if (function.isExternal() || !holds(function, hasTensors))
         continue;
-      if (failed(lower(function)))
+      if (failed(lowerToLinalg(function, run)) ||
+          failed(canonicalize(function, run)) ||
+          failed(lowerToGenerics(function)))
         return failure();
       prepareConvolutions(function);
       foldViewsIntoProducts(function);
@@ -164,10 +153,7 @@ private:
         }
       }
     }
-    if (failed(
-            bufferize(program, [&](StringRef text,
-                                   Operation *op) { return run(text, op); })) ||
-        failed(placeBuffers(program)))
+    if (failed(bufferize(program, run)) || failed(placeBuffers(program)))
       return failure();
     if (hasViews)
       program.walk(freeMemRefsLast);
@@ -241,6 +227,31 @@ private:
 };
 
 } // namespace
+
+void addDialectsOfLowerToLinalg(DialectRegistry &registry) {
+  OpPassManager passes;
+  std::ignore = parsePassPipeline(
+      std::string(tosaPasses) + "," + elementwisePass, passes);
+  passes.getDependentDialects(registry);
+}
+
+LogicalResult lowerToLinalg(func::FuncOp function, RunPasses run) {
+  // MLIR drops one that keeps the shape, even if it shifts the elements.
+  function.walk([](tensor::PadOp pad) { pad.setNofold(!pad.hasZeroLowPad()); });
+  if (usesDialect(function, "tosa") && failed(run(tosaPasses, function)))
+    return failure();
+  return run(elementwisePass, function);
+}
+
+LogicalResult canonicalize(func::FuncOp function, RunPasses run) {
+  // Canonicalization would take the sizes for equal.
+  function.walk([](Operation *op) {
+    if (hasTensors(op))
+      assertSizesFit(op);
+  });
+  return run("canonicalize,cse", function);
+}
+
 } // namespace mgpu::transforms::offload
 
 void mgpu::transforms::registerOffloadPass() {

@@ -15,14 +15,6 @@ namespace mgpu::transforms::offload {
 using RunPasses =
     llvm::function_ref<mlir::LogicalResult(llvm::StringRef, mlir::Operation *)>;
 
-/// These bring TOSA, and arithmetic on tensors, to linalg.
-constexpr const char *tosaPasses =
-    "tosa-optional-decompositions,canonicalize,tosa-infer-shapes,"
-    "tosa-make-broadcastable,tosa-to-scf,tosa-to-linalg-named,canonicalize,"
-    "tosa-make-broadcastable,tosa-to-linalg,"
-    "tosa-to-arith{include-apply-rescale=true},tosa-to-tensor";
-constexpr const char *elementwisePass = "convert-elementwise-to-linalg";
-
 /// These mark what later steps must know, and are gone after the pass. The
 /// first is on the allocations that stand for tensors, and on functions that
 /// return only such memrefs. The second gives the zeros that an operation puts
@@ -33,6 +25,11 @@ constexpr llvm::StringLiteral ownMark = "mgpu.own",
 // On tensors.
 
 void inlineTensorCalls(mlir::ModuleOp program);
+/// Takes TOSA, and arithmetic on tensors.
+mlir::LogicalResult lowerToLinalg(mlir::func::FuncOp function, RunPasses run);
+void addDialectsOfLowerToLinalg(mlir::DialectRegistry &registry);
+/// Comes after lowerToLinalg, which guards what MLIR would fold wrongly.
+mlir::LogicalResult canonicalize(mlir::func::FuncOp function, RunPasses run);
 /// Takes an operation on memrefs too.
 void assertSizesFit(mlir::Operation *op);
 /// Leaves linalg.generic, linalg.fill, and views.
