@@ -11,6 +11,14 @@ using namespace mlir;
 
 namespace mgpu::transforms {
 
+Value Builder::neutralOf(Operation *step) {
+  // MLIR's is +0.0, which would turn a sum of -0.0 into +0.0.
+  return make<arith::ConstantOp>(
+      isa<arith::AddFOp>(step)
+          ? getFloatAttr(step->getResultTypes()[0], -0.0)
+          : arith::getNeutralElement(step).value_or(TypedAttr()));
+}
+
 Value Builder::reinterpret(Value value, Type type) {
   return value.getType() == type
              ? value

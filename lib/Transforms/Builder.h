@@ -29,6 +29,9 @@ public:
     return integer(int32_t(value), getI32Type());
   }
 
+  /// What that step of a reduction leaves any value unchanged with.
+  mlir::Value neutralOf(mlir::Operation *step);
+
   /// Between types that become the same one in the llvm dialect.
   mlir::Value reinterpret(mlir::Value value, mlir::Type type);
   /// Between scalars of one width.

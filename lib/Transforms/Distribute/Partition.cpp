@@ -12,6 +12,7 @@
 #include "Transforms/Rewrites.h"
 
 #include <mlir/Dialect/Tensor/IR/Tensor.h>
+#include <mlir/IR/Matchers.h>
 
 using namespace mlir;
 
@@ -72,15 +73,21 @@ private:
     const std::optional<Reduction> reduction = reductionOf(op);
     if (reduced.empty() || !reduction)
       return clone(builder, op.getOperation(), types, operands)->getResults();
-    // The init must count once, and not on each rank.
-    Value init = operands.back(),
-          neutral = builder.make<arith::ConstantOp>(
-              arith::getNeutralElement(reduction->step).value_or(TypedAttr()));
-    operands.back() = builder.make<linalg::FillOp>(neutral, init);
+    // The init must count once, and not on each rank, unless it adds nothing.
+    Value init = operands.back();
+    auto fill = init.getDefiningOp<linalg::FillOp>();
+    const bool addsNothing = reduction->kind == shard::ReductionKind::Sum &&
+                             fill &&
+                             matchPattern(fill.value(), m_PosZeroFloat());
+    if (!addsNothing)
+      operands.back() = builder.make<linalg::FillOp>(
+          builder.neutralOf(reduction->step), init);
     llvm::sort(reduced);
     Value all = builder.make<shard::AllReduceOp>(
         clone(builder, op.getOperation(), types, operands)->getResult(0),
         grid.getName(), reduced, reduction->kind);
+    if (addsNothing)
+      return {all};
     return {builder.make<linalg::MapOp>(
         ValueRange{init, all}, all,
         [&](OpBuilder &body, Location place, ValueRange values) {

@@ -132,10 +132,7 @@ Value NestBuilder::takeStepsOf(Value lane, int64_t lanes) {
       });
 }
 
-Value NestBuilder::neutral() {
-  return builder.make<arith::ConstantOp>(
-      arith::getNeutralElement(nest.combiner).value_or(nullptr));
-}
+Value NestBuilder::neutral() { return builder.neutralOf(nest.combiner); }
 
 Value NestBuilder::combine(Value left, Value right) {
   Operation *copy = builder.clone(*nest.combiner);
