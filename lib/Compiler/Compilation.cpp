@@ -190,8 +190,9 @@ bool Compilation::takeFromCache() {
   objectBytes = found->parts[0];
   headerText = found->parts[1];
   staysOnDevice = !found->parts[2].empty();
+  isSparsified = !found->parts[3].empty();
   if (options.hasEntry())
-    entry = cast<FunctionType>(parseType(found->parts[3], &context));
+    entry = cast<FunctionType>(parseType(found->parts[4], &context));
   return true;
 }
 
@@ -214,6 +215,7 @@ void Compilation::parse() {
   distribute(*passes);
   if (options.hasEntry())
     entry = typeOfEntry(*program, options.entry);
+  isSparsified = transforms::needsSparsifier(*program);
   staysOnDevice = !transforms::mayChangeDevice(*program) &&
                   (transforms::usesDialect(*program, "gpu") ||
                    transforms::holds(*program, transforms::hasTensors));
@@ -282,6 +284,7 @@ void Compilation::finish() {
                            : "";
   if (key)
     cache::write(*key, {objectBytes, headerText, staysOnDevice ? "stays" : "",
+                        isSparsified ? "sparsified" : "",
                         entry ? llvm::formatv("{0}", entry).str() : ""});
   program = nullptr;
 }

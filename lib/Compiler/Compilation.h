@@ -28,6 +28,8 @@ public:
   mlir::FunctionType entryType() const { return entry; }
   /// True if the program is sure to want the thread's device, and no other.
   bool usesDefaultDevice() const { return staysOnDevice; }
+  /// True if the sparsifier has the program, which keeps tensors on the host.
+  bool hasHostTensors() const { return isSparsified; }
 
   /// Does the rest.
   void finish();
@@ -60,7 +62,7 @@ private:
   std::optional<cache::Key> key;
 
   mlir::FunctionType entry;
-  bool staysOnDevice = false;
+  bool staysOnDevice = false, isSparsified = false;
   std::string headerText;
   std::unique_ptr<llvm::MemoryBuffer> objectOwner;
   llvm::StringRef objectBytes;

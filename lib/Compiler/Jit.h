@@ -18,6 +18,8 @@ namespace mgpu::compiler {
 /// Each number and pointer of a signature, in the low bytes of a word. A memref
 /// is those of its descriptor, and a complex number two.
 using Words = std::vector<int64_t>;
+/// What MLIR gives as the allocation of a global.
+constexpr int64_t notAllocated = 0xdeadbeef;
 
 /// A hosted program calls the first after each call of the runtime, and the
 /// second in place of a trap. Its host defines both.

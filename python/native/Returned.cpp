@@ -10,8 +10,6 @@
 
 namespace mgpu::python {
 
-/// What MLIR gives as the allocation of a global.
-static constexpr int64_t notAllocated = 0xdeadbeef;
 /// JAX shares only host memory that has it.
 static constexpr size_t hostAlignment = 64;
 
@@ -70,7 +68,7 @@ void Returned::collect(bool isWanted) {
       continue;
     auto *memory = std::bit_cast<void *>(descriptor[View::Allocated]);
     std::optional<allocations::Allocation> own;
-    if (memory && descriptor[View::Allocated] != notAllocated &&
+    if (memory && descriptor[View::Allocated] != compiler::notAllocated &&
         !(type.isMemRef && program.keepsMemory) && !owned.contains(memory)) {
       own = owned[memory] = allocations::take(memory);
       if (!own && !program.keepsMemory)

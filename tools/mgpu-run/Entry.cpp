@@ -4,6 +4,7 @@
 #include "Outputs.h"
 #include "Transfers.h"
 
+#include <llvm/ADT/DenseSet.h>
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/Support/FileSystem.h>
 #include <llvm/Support/FormatVariadic.h>
@@ -150,14 +151,15 @@ static Words call(const Jit &jit, const Words &arguments) {
   return results;
 }
 
-int Entry::run(const Jit &jit) const {
+int Entry::run(const Jit &jit, bool hasHostTensors) const {
   if (!statusType().empty()) {
     Words status = call(jit, {});
     return status.empty() ? 0 : int(status[0]);
   }
   Words given;
   for (auto [argument, type] : llvm::zip(arguments, parameters))
-    llvm::append_range(given, upload(argument, type));
+    llvm::append_range(
+        given, upload(argument, type, hasHostTensors || isa<MemRefType>(type)));
   Words returned = call(jit, given);
   std::vector<Array> values;
   for (auto [type, words] : split(results, returned))
@@ -168,9 +170,14 @@ int Entry::run(const Jit &jit) const {
       values.push_back(download(type, words));
   // Nothing says who owns a memref that is returned.
   auto freeResults = [&](const Words &all) {
+    // A tensor on the host may be a constant, an argument or another result.
+    llvm::SmallDenseSet<int64_t> seen = {compiler::notAllocated};
+    for (auto [type, words] : split(parameters, given))
+      if (isa<ShapedType>(type))
+        seen.insert(words.front());
     for (auto [type, words] : split(results, all))
-      if (isa<TensorType>(type))
-        release(words);
+      if (isa<TensorType>(type) && seen.insert(words.front()).second)
+        release(words, /*isBlock=*/!hasHostTensors);
   };
   freeResults(returned);
   std::vector<std::chrono::duration<double, std::micro>> times(options.repeats);
@@ -182,7 +189,7 @@ int Entry::run(const Jit &jit) const {
   }
   for (auto [type, words] : split(parameters, given))
     if (isa<ShapedType>(type))
-      release(words);
+      release(words, /*isBlock=*/true);
   report(values);
   if (times.empty())
     return 0;

@@ -21,7 +21,7 @@ public:
   std::string statusType() const;
 
   /// Gives the exit status.
-  int run(const Jit &jit) const;
+  int run(const Jit &jit, bool hasHostTensors) const;
 
 private:
   bool takesMemRefs() const;

@@ -117,7 +117,7 @@ static int runProgram(const Options &options) {
       mgpuDeviceSynchronizeAll();
       jit.destroy();
     });
-    return entry->run(jit);
+    return entry->run(jit, compilation.hasHostTensors());
   }
   if (options.product == Product::Object)
     writeFile(options.output, compilation.object());

@@ -48,7 +48,7 @@ static void copyView(ArrayRef<int64_t> to, ArrayRef<int64_t> from,
   mgpuDeviceSynchronize();
 }
 
-Words upload(const Array &array, Type type) {
+Words upload(const Array &array, Type type, bool isShared) {
   if (!isa<ShapedType>(type)) {
     Words words(wordCountOf(type));
     for (size_t i = 0, bytes = array.bytes.size() / words.size();
@@ -74,8 +74,7 @@ Words upload(const Array &array, Type type) {
       reach += stride * std::max<int64_t>(size - 1, 0);
     }
   Words words = describe(mgpuMemAlloc((offset + reach) * array.elementBytes(),
-                                      /*stream=*/nullptr,
-                                      /*hostShared=*/isa<MemRefType>(type)),
+                                      /*stream=*/nullptr, isShared),
                          offset, array.shape, strides);
   copyView(words, describe(array.bytes.data(), 0, array.shape, array.strides()),
            array);
@@ -101,8 +100,9 @@ Array download(Type type, ArrayRef<int64_t> words) {
   return array;
 }
 
-void release(ArrayRef<int64_t> words) {
-  mgpuMemFree(std::bit_cast<void *>(words[Allocated]), /*stream=*/nullptr);
+void release(ArrayRef<int64_t> words, bool isBlock) {
+  auto *memory = std::bit_cast<void *>(words[Allocated]);
+  isBlock ? mgpuMemFree(memory, /*stream=*/nullptr) : std::free(memory);
 }
 
 } // namespace mgpu::run

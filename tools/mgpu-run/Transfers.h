@@ -14,11 +14,11 @@ using compiler::Words;
 llvm::SmallVector<std::pair<mlir::Type, llvm::ArrayRef<int64_t>>>
 split(llvm::ArrayRef<mlir::Type> types, llvm::ArrayRef<int64_t> words);
 
-/// A tensor goes to device memory, and a memref to host_shared.
-Words upload(const Array &array, mlir::Type type);
+/// An array goes to host_shared or to device memory.
+Words upload(const Array &array, mlir::Type type, bool isShared);
 Array download(mlir::Type type, llvm::ArrayRef<int64_t> words);
-/// Frees the block of a tensor or a memref.
-void release(llvm::ArrayRef<int64_t> words);
+/// Frees a tensor or a memref, which lies in a block of mgpu's or of malloc's.
+void release(llvm::ArrayRef<int64_t> words, bool isBlock);
 
 } // namespace mgpu::run
 
