@@ -49,8 +49,9 @@ std::shared_ptr<void> putHandlersInFront() {
   return std::make_shared<HandlersInFront>();
 }
 
-void endBatches() {
+void unwind() {
   Runtime &runtime = Runtime::get();
+  comm::Collectives::dropGroup();
   // Not quietly, which may fail before a batch has ended.
   while (Queues::isInBatch())
     attempt([&] { runtime.queues.endBatch(/*mayLeaveToScope=*/false); });

@@ -24,8 +24,8 @@ std::string runGuarded(const std::function<void()> &code);
 /// While the result lives, no later signal handler gets such a crash first, nor
 /// a kernel's on the CPU device. It costs a system call.
 std::shared_ptr<void> putHandlersInFront();
-/// Ends the batches that such code has left open.
-void endBatches();
+/// Ends the batches that such code has left open, and drops its open group.
+void unwind();
 /// Makes a CPU device usable after a fault. Nothing else may be using it.
 void recover(int device);
 

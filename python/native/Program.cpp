@@ -36,7 +36,7 @@ StreamScope::~StreamScope() {
 }
 
 void StreamScope::settle() const {
-  hosting::endBatches();
+  hosting::unwind();
   mgpuStreamSynchronize(/*stream=*/nullptr);
   // Tasks have streams of their own.
   if (program.hasThreads)

@@ -73,7 +73,7 @@ void resumeGuarded(const std::shared_ptr<Tasks> &tasks, void *coroutine,
     ErrorScope(tasks).run([&] { resume(coroutine); });
   } catch (const std::runtime_error &) {
     if (isOutermost)
-      hosting::endBatches();
+      hosting::unwind();
   }
   tasks->end();
 }

@@ -85,3 +85,19 @@ def test_a_torch_rank_that_never_arrives_raises(tmp_path):
 def test_a_killed_rank_is_named_though_mpi4py_has_started_mpi():
     output = run(mpirun(2), "mpi4py", "killed").stdout
     assert "an all-gather" in output and "went on" not in output, output
+
+
+def test_a_call_that_fails_in_a_group_leaves_none_open():
+    module = mgpu.compile("""
+        func.func private @mgpuCommGroupBegin()
+        func.func private @mgpuCommGroupEnd(!llvm.ptr) -> !llvm.ptr
+        func.func @group(%holds: i1) -> i1 {
+          %null = llvm.mlir.zero : !llvm.ptr
+          call @mgpuCommGroupBegin() : () -> ()
+          cf.assert %holds, "stops inside"
+          %stream = call @mgpuCommGroupEnd(%null) : (!llvm.ptr) -> !llvm.ptr
+          return %holds : i1
+        }""")
+    with pytest.raises(mgpu.Error, match="stops inside"):
+        module.group(False)
+    assert module.group(True)

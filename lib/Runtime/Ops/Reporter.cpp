@@ -60,7 +60,11 @@ void Reporter::report(const char *entryPoint, const Error &error) {
 
 void Reporter::reportAtExit(const Error &error) {
   if (error.failure != Failure::DriverGone)
-    endProcessIf(reportErrorAtExit(explain(error).c_str()));
+    reportAtExit(explain(error).c_str());
+}
+
+void Reporter::reportAtExit(const char *message) {
+  endProcessIf(reportErrorAtExit(message));
 }
 
 } // namespace mgpu

@@ -15,6 +15,7 @@ public:
   /// It spoils the thread's capture.
   void report(const char *entryPoint, const Error &error);
   void reportAtExit(const Error &error);
+  static void reportAtExit(const char *message);
   /// For when there is no memory to explain anything with.
   static void report(const char *entryPoint, Failure failure,
                      const char *message);

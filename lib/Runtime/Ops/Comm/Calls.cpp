@@ -2,8 +2,10 @@
 
 #include "Runtime/Ops/Comm/Collectives.h"
 
+#include "Runtime/Ops/Reporter.h"
 #include "mgpu/Mpi.h"
 
+#include <absl/cleanup/cleanup.h>
 #include <utility>
 
 namespace mgpu::comm {
@@ -97,7 +99,15 @@ void Collectives::beginGroup() {
   if (openGroup)
     refuse("this thread has begun a group already");
   openGroup.emplace();
+  static thread_local const absl::Cleanup atThreadEnd = [] {
+    if (openGroup && openGroup->comm)
+      Reporter::reportAtExit("a thread has ended without mgpuCommGroupEnd, so "
+                             "its group has not run");
+    dropGroup();
+  };
 }
+
+void Collectives::dropGroup() { openGroup.reset(); }
 
 void Collectives::noteRefusal() {
   if (openGroup)

@@ -39,6 +39,8 @@ public:
   void perform(const Call &call, const CommunicatorPointer &comm, void *stream);
   static void beginGroup();
   void endGroup(void *stream);
+  /// Ends the thread's group, if it has one, and runs none of it.
+  static void dropGroup();
   /// Dooms the thread's group, if it has one.
   static void noteRefusal();
 

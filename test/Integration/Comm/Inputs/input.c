@@ -1,4 +1,5 @@
-/* Makes calls that are refused, and then one that is not. */
+/* Makes calls that are refused, then one that is not, and leaves a group open.
+ */
 
 #include "ranks.h"
 
@@ -33,5 +34,7 @@ int main(void) {
   addUp(onHost, comm);
   mgpuGraphEnd();
   printf("%d\n", sumOf(5, comm));
+  mgpuCommGroupBegin();
+  mgpuCommSend(1, &four.head, MGPU_TYPE_I32, 0, comm, NULL);
   return 0;
 }
