@@ -8,6 +8,7 @@
 #include "Transforms/Builder.h"
 #include "Transforms/Distribute/Splits.h"
 #include "Transforms/Distribute/Steps.h"
+#include "Transforms/HostMemory.h"
 #include "Transforms/KernelCode.h"
 #include "Transforms/Rewrites.h"
 
@@ -186,6 +187,11 @@ void giveEachUserItsOwn(linalg::FillOp fill) {
     use.set(builder.clone(*fill)->getResult(0));
 }
 
+void drop(shard::ShardOp annotation) {
+  annotation.replaceAllUsesWith(annotation.getSrc());
+  annotation.erase();
+}
+
 /// MLIR's canonicalizer merges a value's annotations, even across blocks.
 void moveToSource(shard::ShardOp annotation) {
   OpBuilder builder(annotation);
@@ -212,23 +218,40 @@ bool isAlikeOnAllRanks(func::FuncOp function) {
   });
 }
 
-LogicalResult partition(func::FuncOp function, offload::RunPasses run) {
+DenseSet<Operation *> concurrentCode(ModuleOp program) {
+  DenseSet<Operation *> code;
+  program.walk<WalkOrder::PreOrder>([&](Operation *op) {
+    if (isa<ModuleOp, func::FuncOp, LLVM::LLVMFuncOp, CallOpInterface>(op) ||
+        isSequentialControlFlow(op))
+      return WalkResult::advance();
+    // Any other region may get threads, as may a function's address.
+    code.insert_range(withUsedSymbols(op));
+    return WalkResult::skip();
+  });
+  return code;
+}
+
+LogicalResult partition(func::FuncOp function, bool maySplit,
+                        offload::RunPasses run) {
   shard::GridOp grid;
   if (holds(function, [&](Operation *op) {
         auto annotation = dyn_cast<shard::ShardOp>(op);
         return annotation && failed(checkAnnotation(annotation, grid));
       }))
     return failure();
-  function.walk(moveToSource);
+  // One number has nothing to split, and TOSA must see a constant zero point.
+  function.walk([](shard::ShardOp annotation) {
+    const bool isOneNumber =
+        llvm::all_of(annotation.getType().getShape(),
+                     [](int64_t size) { return size == 1; });
+    isOneNumber ? drop(annotation) : moveToSource(annotation);
+  });
   function.walk(scalarizeStridedAccess);
   if (failed(offload::lowerToLinalg(function, run)))
     return failure();
   function.walk(giveEachUserItsOwn);
-  const Plan plan = planSplits(function, grid);
-  function.walk([](shard::ShardOp annotation) {
-    annotation.replaceAllUsesWith(annotation.getSrc());
-    annotation.erase();
-  });
+  const Plan plan = maySplit ? planSplits(function, grid) : Plan();
+  function.walk(drop);
   Partitioner partitioner(grid);
   for (const auto &[op, loops] : plan)
     partitioner.split(cast<linalg::LinalgOp>(op), loops);

@@ -55,15 +55,17 @@ private:
                        "is in a kernel, but runs only in host code"));
           }))
         return failure();
-    const auto annotated = llvm::filter_to_vector(
-        program.getOps<func::FuncOp>(), [](func::FuncOp function) {
-          return holds(function, llvm::IsaPred<shard::ShardOp>);
-        });
+    SmallVector<func::FuncOp> annotated;
+    program.walk([&](func::FuncOp function) {
+      if (holds(function, llvm::IsaPred<shard::ShardOp>))
+        annotated.push_back(function);
+    });
     if (failed(checkGrids(program)) ||
         !llvm::all_of(annotated, isAlikeOnAllRanks))
       return failure();
+    const DenseSet<Operation *> concurrent = concurrentCode(program);
     for (func::FuncOp function : annotated)
-      if (failed(partition(function, run)))
+      if (failed(partition(function, !concurrent.contains(function), run)))
         return failure();
     if (failed(lowerShard(program)))
       return failure();
