@@ -39,6 +39,7 @@ add_library(mgpu-passes SHARED
   Offload/ProductCall.cpp
   Offload/Schedule.cpp
   Offload/SizeChecks.cpp
+  Offload/ToLinalg.cpp
   Passes.cpp
   Printing.cpp
   RuntimeCalls.cpp

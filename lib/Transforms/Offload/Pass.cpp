@@ -10,7 +10,6 @@
 
 #include <mlir/Dialect/Bufferization/IR/Bufferization.h>
 #include <mlir/Dialect/ControlFlow/IR/ControlFlow.h>
-#include <mlir/Dialect/Tensor/IR/Tensor.h>
 #include <mlir/Dialect/UB/IR/UBOps.h>
 #include <mlir/Pass/Pass.h>
 #include <mlir/Pass/PassManager.h>
@@ -19,13 +18,6 @@ using namespace mlir;
 
 namespace mgpu::transforms::offload {
 namespace {
-
-constexpr const char *tosaPasses =
-    "tosa-optional-decompositions,canonicalize,tosa-infer-shapes,"
-    "tosa-make-broadcastable,tosa-to-scf,tosa-to-linalg-named,canonicalize,"
-    "tosa-make-broadcastable,tosa-to-linalg,"
-    "tosa-to-arith{include-apply-rescale=true},tosa-to-tensor";
-constexpr const char *elementwisePass = "convert-elementwise-to-linalg";
 
 /// A kernel would get a copy of it, with its first value.
 Operation *findVariable(Operation *op) {
@@ -88,8 +80,7 @@ public:
       for (auto [index, type] : llvm::enumerate(function.getArgumentTypes()))
         if (isa<MemRefType>(type))
           function.setArgAttr(index, sharedMark, UnitAttr::get(&getContext()));
-    // That bufferizes the program itself.
-    if (!needsSparsifier(program) && failed(offloadTensors(program)))
+    if (failed(offloadTensors(program)))
       return signalPassFailure();
     lowerCopies(program);
     SmallVector<linalg::LinalgOp> chosen;
@@ -120,6 +111,12 @@ private:
       return success(succeeded(parsePassPipeline(text, passes)) &&
                      succeeded(runPipeline(passes, op)));
     };
+    // The sparsifier bufferizes the program itself, but takes only linalg.
+    if (needsSparsifier(program))
+      return success(llvm::all_of(
+          program.getOps<func::FuncOp>(), [&](func::FuncOp function) {
+            return succeeded(lowerToLinalg(function, run));
+          }));
     if (holds(program, llvm::IsaPred<linalg::SoftmaxOp>))
       for (Operation *op : findDeviceWork(program))
         if (auto softmax = dyn_cast<linalg::SoftmaxOp>(op);
@@ -227,31 +224,6 @@ private:
 };
 
 } // namespace
-
-void addDialectsOfLowerToLinalg(DialectRegistry &registry) {
-  OpPassManager passes;
-  std::ignore = parsePassPipeline(
-      std::string(tosaPasses) + "," + elementwisePass, passes);
-  passes.getDependentDialects(registry);
-}
-
-LogicalResult lowerToLinalg(func::FuncOp function, RunPasses run) {
-  // MLIR drops one that keeps the shape, even if it shifts the elements.
-  function.walk([](tensor::PadOp pad) { pad.setNofold(!pad.hasZeroLowPad()); });
-  if (usesDialect(function, "tosa") && failed(run(tosaPasses, function)))
-    return failure();
-  return run(elementwisePass, function);
-}
-
-LogicalResult canonicalize(func::FuncOp function, RunPasses run) {
-  // Canonicalization would take the sizes for equal.
-  function.walk([](Operation *op) {
-    if (hasTensors(op))
-      assertSizesFit(op);
-  });
-  return run("canonicalize,cse", function);
-}
-
 } // namespace mgpu::transforms::offload
 
 void mgpu::transforms::registerOffloadPass() {

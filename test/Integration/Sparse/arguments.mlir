@@ -7,8 +7,8 @@
 // RUN: %{product} | FileCheck %s
 // RUN: %{product} --repeat 2 | FileCheck %s
 
-// CHECK: [8, 8, 7, 5]
-// CHECK: [8, 8, 7, 5]
+// CHECK: [8, 9, 9, 8]
+// CHECK: [8, 9, 9, 8]
 // CHECK: [0, 1, 2, 3]
 // CHECK: [2, 2, 2, 2]
 
@@ -21,5 +21,6 @@ func.func @product(%a: tensor<4x4xf32>, %x: !Row) -> (!Row, !Row, !Row, !Row) {
   %twos = arith.constant dense<2.0> : !Row
   %y = linalg.matvec ins(%sparse, %x : !Sparse, !Row) outs(%twos : !Row) -> !Row
   bufferization.dealloc_tensor %sparse : !Sparse
-  return %y, %y, %x, %twos : !Row, !Row, !Row, !Row
+  %sum = arith.addf %y, %x : !Row
+  return %sum, %sum, %x, %twos : !Row, !Row, !Row, !Row
 }
