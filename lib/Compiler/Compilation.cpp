@@ -269,7 +269,7 @@ void Compilation::finish() {
   remarks = batch(*passes, options.batch);
   if (options.hasEntry())
     dropUnused(*passes, options.entry, options.product != Product::Jit);
-  lower(*passes, targets);
+  lower(*passes, targets, isSparsified);
 
   passes->progress.begin("compiling host code");
   // With several chips, the runtime chooses the back end by what they fit.

@@ -3,6 +3,7 @@
 #include "Compiler/Binaries.h"
 #include "Compiler/Chips.h"
 #include "Compiler/Merge.h"
+#include "Transforms/Distribute/StandIns.h"
 #include "Transforms/KernelCode.h"
 
 #include <llvm/Support/FormatVariadic.h>
@@ -257,30 +258,34 @@ void dropUnused(Passes &passes, const std::string &entry, bool keepsOthers) {
 
 /// These are the steps of gpu-lower-to-nvvm-pipeline, which has no way to ask
 /// for redux or to fit the async dialect in, and their ROCDL counterparts.
-static void lowerForDevice(Passes &passes, const Target &target) {
+static void lowerForDevice(Passes &passes, const Target &target,
+                           bool isSparsified) {
   ModuleOp program = passes.program;
   passes.progress.begin("lowering");
-  if (transforms::needsSparsifier(program)) {
-    // It lowers the program's own gpu operations too.
-    if (usesDialect(program, "gpu")) {
+  if (isSparsified) {
+    // It lowers the program's own gpu operations and calls too.
+    if (usesDialect(program, "gpu") ||
+        holds(program, transforms::distribute::isStandIn)) {
       passes.run("gpu-kernel-outlining");
       legalize(passes, target, /*hasRedux=*/false);
+      passes.run("gpu.module(convert-vector-to-scf,expand-strided-metadata,"
+                 "lower-affine)");
     }
     passes.run(sparsifier(program, target));
   }
   lowerKernels(passes, target);
 }
 
-void lower(Passes &passes, ArrayRef<Target> targets) {
+void lower(Passes &passes, ArrayRef<Target> targets, bool isSparsified) {
   std::vector<OwningOpRef<ModuleOp>> owners;
   std::vector<ModuleOp> copies;
   for (const Target &target : targets.drop_front()) {
     copies.push_back(*owners.emplace_back(ModuleOp(passes.program).clone()));
     Passes ofCopy(copies.back(), /*isShown=*/false, passes.progress);
-    lowerForDevice(ofCopy, target);
+    lowerForDevice(ofCopy, target, isSparsified);
     serialize(ofCopy, target);
   }
-  lowerForDevice(passes, targets[0]);
+  lowerForDevice(passes, targets[0], isSparsified);
   lowerHost(passes, targets[0]);
   bundle(passes.program, copies, targets, passes.progress);
 }

@@ -29,7 +29,8 @@ void dropUnused(Passes &passes, const std::string &entry, bool keepsOthers);
 
 /// What is lowered already stays. Throws after pointing at what cannot be. The
 /// pipeline that `passes` keeps is the first target's.
-void lower(Passes &passes, llvm::ArrayRef<Target> targets);
+/// The flag is for a program that had sparse tensors when it was offloaded.
+void lower(Passes &passes, llvm::ArrayRef<Target> targets, bool isSparsified);
 
 } // namespace mgpu::compiler
 
