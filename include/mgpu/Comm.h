@@ -100,7 +100,7 @@ MGPU_API MgpuStream mgpuCommReceive(int64_t rank, const MgpuMemRef *destination,
 /* The thread's sends and receives between these two run at the same time, as an
    exchange needs. They are of one communicator, and go to the stream of the
    end, not to their own. If one is refused, none runs. It is an error if the
-   thread or the process ends between them. */
+   thread ends, or calls exit, before they have run. */
 MGPU_API void mgpuCommGroupBegin(void);
 MGPU_API MgpuStream mgpuCommGroupEnd(MgpuStream stream);
 

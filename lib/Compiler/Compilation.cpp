@@ -215,6 +215,9 @@ void Compilation::parse() {
   distribute(*passes);
   if (options.hasEntry())
     entry = typeOfEntry(*program, options.entry);
+  // One unused function must not send all the others to the sparsifier.
+  if (options.hasEntry() && transforms::needsSparsifier(*program))
+    dropUnused(*passes, options.entry, options.product != Product::Jit);
   isSparsified = transforms::needsSparsifier(*program);
   staysOnDevice = !transforms::mayChangeDevice(*program) &&
                   (transforms::usesDialect(*program, "gpu") ||

@@ -263,8 +263,8 @@ static void lowerForDevice(Passes &passes, const Target &target,
   ModuleOp program = passes.program;
   passes.progress.begin("lowering");
   if (isSparsified) {
-    // It lowers the program's own gpu operations and calls too.
-    if (usesDialect(program, "gpu") ||
+    // It lowers the program's own gpu operations, assertions and calls too.
+    if (usesDialect(program, "gpu") || usesDialect(program, "cf") ||
         holds(program, transforms::distribute::isStandIn)) {
       passes.run("gpu-kernel-outlining");
       legalize(passes, target, /*hasRedux=*/false);

@@ -177,7 +177,7 @@ int Entry::run(const Jit &jit, bool hasHostTensors) const {
         seen.insert(words.front());
     for (auto [type, words] : split(results, all))
       if (isa<TensorType>(type) && seen.insert(words.front()).second)
-        release(words, /*isBlock=*/!hasHostTensors);
+        release(words);
   };
   freeResults(returned);
   std::vector<std::chrono::duration<double, std::micro>> times(options.repeats);
@@ -189,7 +189,7 @@ int Entry::run(const Jit &jit, bool hasHostTensors) const {
   }
   for (auto [type, words] : split(parameters, given))
     if (isa<ShapedType>(type))
-      release(words, /*isBlock=*/true);
+      release(words);
   report(values);
   if (times.empty())
     return 0;

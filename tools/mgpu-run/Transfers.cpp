@@ -1,5 +1,6 @@
 #include "Transfers.h"
 
+#include "mgpu/Blocks.h"
 #include "mgpu/Device.h"
 #include "mgpu/MemRef.h"
 #include "mgpu/Memory.h"
@@ -100,9 +101,10 @@ Array download(Type type, ArrayRef<int64_t> words) {
   return array;
 }
 
-void release(ArrayRef<int64_t> words, bool isBlock) {
+void release(ArrayRef<int64_t> words) {
   auto *memory = std::bit_cast<void *>(words[Allocated]);
-  isBlock ? mgpuMemFree(memory, /*stream=*/nullptr) : std::free(memory);
+  mgpuMemFindBlock(memory) ? mgpuMemFree(memory, /*stream=*/nullptr)
+                           : std::free(memory);
 }
 
 } // namespace mgpu::run

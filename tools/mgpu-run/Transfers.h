@@ -18,7 +18,7 @@ split(llvm::ArrayRef<mlir::Type> types, llvm::ArrayRef<int64_t> words);
 Words upload(const Array &array, mlir::Type type, bool isShared);
 Array download(mlir::Type type, llvm::ArrayRef<int64_t> words);
 /// Frees a tensor or a memref, which lies in a block of mgpu's or of malloc's.
-void release(llvm::ArrayRef<int64_t> words, bool isBlock);
+void release(llvm::ArrayRef<int64_t> words);
 
 } // namespace mgpu::run
 

@@ -67,7 +67,11 @@ private:
     for (func::FuncOp function : annotated)
       if (failed(partition(function, !concurrent.contains(function), run)))
         return failure();
-    if (failed(lowerShard(program)))
+    auto isStray = [](Operation *op) {
+      return isa<shard::ShardOp>(op) &&
+             failed(op->emitOpError("must be in a func.func"));
+    };
+    if (holds(program, isStray) || failed(lowerShard(program)))
       return failure();
     if (holds(program,
               llvm::IsaPred<shard::ShardingOp, shard::GetShardingOp>) &&

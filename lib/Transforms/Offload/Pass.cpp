@@ -111,12 +111,8 @@ private:
       return success(succeeded(parsePassPipeline(text, passes)) &&
                      succeeded(runPipeline(passes, op)));
     };
-    // The sparsifier bufferizes the program itself, but takes only linalg.
     if (needsSparsifier(program))
-      return success(llvm::all_of(
-          program.getOps<func::FuncOp>(), [&](func::FuncOp function) {
-            return succeeded(lowerToLinalg(function, run));
-          }));
+      return prepareForSparsifier(program, run);
     if (holds(program, llvm::IsaPred<linalg::SoftmaxOp>))
       for (Operation *op : findDeviceWork(program))
         if (auto softmax = dyn_cast<linalg::SoftmaxOp>(op);

@@ -30,6 +30,8 @@ mlir::LogicalResult lowerToLinalg(mlir::func::FuncOp function, RunPasses run);
 void addDialectsOfLowerToLinalg(mlir::DialectRegistry &registry);
 /// Comes after lowerToLinalg, which guards what MLIR would fold wrongly.
 mlir::LogicalResult canonicalize(mlir::func::FuncOp function, RunPasses run);
+/// In place of the other steps on tensors, since the sparsifier bufferizes.
+mlir::LogicalResult prepareForSparsifier(mlir::ModuleOp program, RunPasses run);
 /// Takes an operation on memrefs too.
 void assertSizesFit(mlir::Operation *op);
 /// Leaves linalg.generic, linalg.fill, and views.

@@ -3,6 +3,7 @@
 
 #include "Transforms/Offload/Steps.h"
 
+#include <mlir/Dialect/Bufferization/IR/Bufferization.h>
 #include <mlir/Dialect/Tensor/IR/Tensor.h>
 #include <mlir/Dialect/Tosa/IR/TosaOps.h>
 #include <mlir/IR/Matchers.h>
@@ -86,6 +87,11 @@ LogicalResult lowerTosa(func::FuncOp function, RunPasses run) {
   return run(tosaConversion, function);
 }
 
+void assertTensorsFit(Operation *op) {
+  if (hasTensors(op))
+    assertSizesFit(op);
+}
+
 } // namespace
 
 void addDialectsOfLowerToLinalg(DialectRegistry &registry) {
@@ -106,11 +112,24 @@ LogicalResult lowerToLinalg(func::FuncOp function, RunPasses run) {
 
 LogicalResult canonicalize(func::FuncOp function, RunPasses run) {
   // Canonicalization would take the sizes for equal.
-  function.walk([](Operation *op) {
-    if (hasTensors(op))
-      assertSizesFit(op);
-  });
+  function.walk(assertTensorsFit);
   return run("canonicalize,cse", function);
+}
+
+LogicalResult prepareForSparsifier(ModuleOp program, RunPasses run) {
+  for (auto function : program.getOps<func::FuncOp>()) {
+    if (function.isExternal())
+      continue;
+    if (failed(lowerToLinalg(function, run)))
+      return failure();
+    function.walk(assertTensorsFit);
+    for (auto [index, type] : llvm::enumerate(function.getArgumentTypes()))
+      if (function.isPublic() && isTensor(type) && !isSparse(type))
+        function.setArgAttr(
+            index, bufferization::BufferizationDialect::kWritableAttrName,
+            BoolAttr::get(program.getContext(), false));
+  }
+  return success();
 }
 
 } // namespace mgpu::transforms::offload
