@@ -182,6 +182,10 @@ int Entry::run(const Jit &jit, bool hasHostTensors) const {
   freeResults(returned);
   std::vector<std::chrono::duration<double, std::micro>> times(options.repeats);
   for (auto &time : times) {
+    // The sparsifier's code may write to them.
+    for (auto [argument, part] : llvm::zip(arguments, split(parameters, given)))
+      if (hasHostTensors && isa<TensorType>(part.first))
+        refill(part.second, argument);
     auto start = std::chrono::steady_clock::now();
     returned = call(jit, given);
     time = std::chrono::steady_clock::now() - start;

@@ -49,6 +49,11 @@ static void copyView(ArrayRef<int64_t> to, ArrayRef<int64_t> from,
   mgpuDeviceSynchronize();
 }
 
+void refill(ArrayRef<int64_t> words, const Array &array) {
+  copyView(words, describe(array.bytes.data(), 0, array.shape, array.strides()),
+           array);
+}
+
 Words upload(const Array &array, Type type, bool isShared) {
   if (!isa<ShapedType>(type)) {
     Words words(wordCountOf(type));
@@ -77,8 +82,7 @@ Words upload(const Array &array, Type type, bool isShared) {
   Words words = describe(mgpuMemAlloc((offset + reach) * array.elementBytes(),
                                       /*stream=*/nullptr, isShared),
                          offset, array.shape, strides);
-  copyView(words, describe(array.bytes.data(), 0, array.shape, array.strides()),
-           array);
+  refill(words, array);
   return words;
 }
 

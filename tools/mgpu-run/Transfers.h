@@ -16,6 +16,8 @@ split(llvm::ArrayRef<mlir::Type> types, llvm::ArrayRef<int64_t> words);
 
 /// An array goes to host_shared or to device memory.
 Words upload(const Array &array, mlir::Type type, bool isShared);
+/// Copies the array to where it was uploaded, again.
+void refill(llvm::ArrayRef<int64_t> words, const Array &array);
 Array download(mlir::Type type, llvm::ArrayRef<int64_t> words);
 /// Frees a tensor or a memref, which lies in a block of mgpu's or of malloc's.
 void release(llvm::ArrayRef<int64_t> words);

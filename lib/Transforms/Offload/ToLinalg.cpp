@@ -3,7 +3,6 @@
 
 #include "Transforms/Offload/Steps.h"
 
-#include <mlir/Dialect/Bufferization/IR/Bufferization.h>
 #include <mlir/Dialect/Tensor/IR/Tensor.h>
 #include <mlir/Dialect/Tosa/IR/TosaOps.h>
 #include <mlir/IR/Matchers.h>
@@ -118,16 +117,9 @@ LogicalResult canonicalize(func::FuncOp function, RunPasses run) {
 
 LogicalResult prepareForSparsifier(ModuleOp program, RunPasses run) {
   for (auto function : program.getOps<func::FuncOp>()) {
-    if (function.isExternal())
-      continue;
-    if (failed(lowerToLinalg(function, run)))
+    if (!function.isExternal() && failed(lowerToLinalg(function, run)))
       return failure();
     function.walk(assertTensorsFit);
-    for (auto [index, type] : llvm::enumerate(function.getArgumentTypes()))
-      if (function.isPublic() && isTensor(type) && !isSparse(type))
-        function.setArgAttr(
-            index, bufferization::BufferizationDialect::kWritableAttrName,
-            BoolAttr::get(program.getContext(), false));
   }
   return success();
 }
