@@ -114,6 +114,10 @@ static std::string attachNvidiaTargets(ModuleOp program, const Target &target) {
   return passes;
 }
 
+/// They expand what the conversion of kernels does not take.
+static constexpr const char *expansions =
+    "convert-vector-to-scf,expand-strided-metadata,lower-affine";
+
 static void lowerKernels(Passes &passes, const Target &target) {
   ModuleOp program = passes.program;
   const bool usesNvgpu = usesDialect(program, "nvgpu");
@@ -158,8 +162,8 @@ static void lowerKernels(Passes &passes, const Target &target) {
       : target.hasRedux ? "convert-gpu-to-nvvm{has-redux=true}"
                         : "convert-gpu-to-nvvm";
   // Before the conversion, cse would take a masked reduction for a whole one.
-  passes.run("convert-vector-to-scf,expand-strided-metadata,lower-affine," +
-             attach + ",gpu.module(convert-scf-to-cf," + convert +
+  passes.run(std::string(expansions) + "," + attach +
+             ",gpu.module(convert-scf-to-cf," + convert +
              ",convert-math-to-llvm,canonicalize,cse,"
              "reconcile-unrealized-casts)");
   for (auto kernels : program.getOps<gpu::GPUModuleOp>())
@@ -268,8 +272,7 @@ static void lowerForDevice(Passes &passes, const Target &target,
         holds(program, transforms::distribute::isStandIn)) {
       passes.run("gpu-kernel-outlining");
       legalize(passes, target, /*hasRedux=*/false);
-      passes.run("gpu.module(convert-vector-to-scf,expand-strided-metadata,"
-                 "lower-affine)");
+      passes.run("gpu.module(" + std::string(expansions) + ")");
     }
     passes.run(sparsifier(program, target));
   }

@@ -39,8 +39,11 @@ llvm::SetVector<Operation *> kernelCode(ModuleOp program) {
 }
 
 llvm::SetVector<Operation *> withUsedSymbols(Operation *op) {
-  llvm::SetVector<Operation *> code;
-  code.insert(op);
+  return withUsedSymbols(ArrayRef(op));
+}
+
+llvm::SetVector<Operation *> withUsedSymbols(ArrayRef<Operation *> ops) {
+  llvm::SetVector<Operation *> code(ops.begin(), ops.end());
   addUsedSymbols(code, /*entersLaunches=*/true);
   return code;
 }

@@ -21,6 +21,9 @@ llvm::SetVector<mlir::Operation *> kernelCode(mlir::ModuleOp program);
 
 /// The operation, the functions and globals that it uses, and what those use.
 llvm::SetVector<mlir::Operation *> withUsedSymbols(mlir::Operation *op);
+/// The same for many, with one look at each symbol table.
+llvm::SetVector<mlir::Operation *>
+withUsedSymbols(llvm::ArrayRef<mlir::Operation *> ops);
 
 /// The host's functions that only kernels call.
 llvm::SetVector<mlir::Operation *> kernelHelpers(mlir::ModuleOp program);

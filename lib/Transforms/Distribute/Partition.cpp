@@ -218,17 +218,17 @@ bool isAlikeOnAllRanks(func::FuncOp function) {
   });
 }
 
-DenseSet<Operation *> concurrentCode(ModuleOp program) {
-  DenseSet<Operation *> code;
+llvm::SetVector<Operation *> concurrentCode(ModuleOp program) {
+  SmallVector<Operation *> roots;
   program.walk<WalkOrder::PreOrder>([&](Operation *op) {
     if (isa<ModuleOp, func::FuncOp, LLVM::LLVMFuncOp, CallOpInterface>(op) ||
         isSequentialControlFlow(op))
       return WalkResult::advance();
     // Any other region may get threads, as may a function's address.
-    code.insert_range(withUsedSymbols(op));
+    roots.push_back(op);
     return WalkResult::skip();
   });
-  return code;
+  return withUsedSymbols(roots);
 }
 
 LogicalResult partition(func::FuncOp function, bool maySplit,

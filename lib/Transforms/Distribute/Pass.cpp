@@ -63,7 +63,7 @@ private:
     if (failed(checkGrids(program)) ||
         !llvm::all_of(annotated, isAlikeOnAllRanks))
       return failure();
-    const DenseSet<Operation *> concurrent = concurrentCode(program);
+    const llvm::SetVector<Operation *> concurrent = concurrentCode(program);
     for (func::FuncOp function : annotated)
       if (failed(partition(function, !concurrent.contains(function), run)))
         return failure();

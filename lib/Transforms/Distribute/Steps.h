@@ -13,7 +13,7 @@ mlir::LogicalResult checkGrids(mlir::ModuleOp program);
 /// Shards that ranks compute from different values would not fit together.
 bool isAlikeOnAllRanks(mlir::func::FuncOp function);
 /// What may run on several threads, whose collectives would meet each other's.
-llvm::DenseSet<mlir::Operation *> concurrentCode(mlir::ModuleOp program);
+llvm::SetVector<mlir::Operation *> concurrentCode(mlir::ModuleOp program);
 /// Leaves a function with sharding annotations as one rank's part of the work,
 /// but with the signature that it has.
 mlir::LogicalResult partition(mlir::func::FuncOp function, bool maySplit,
