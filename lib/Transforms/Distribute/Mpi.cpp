@@ -5,6 +5,7 @@
 #include "Transforms/Distribute/StandIns.h"
 #include "Transforms/Distribute/Steps.h"
 
+#include <mlir/Dialect/Bufferization/IR/Bufferization.h>
 #include <mlir/Dialect/DLTI/DLTI.h>
 #include <mlir/Dialect/MPI/IR/MPI.h>
 
@@ -26,6 +27,8 @@ public:
         reduce && failed(allReduce(reduce.getOp())))
       return failure();
     Value value = result();
+    if (isa<mpi::SendOp, mpi::RecvOp>(op))
+      hold(op->getOperand(0));
     SmallVector<Value> results;
     if (op->getNumResults() > (value ? 1 : 0))
       results.push_back(retval());
@@ -121,9 +124,34 @@ private:
   Value outcome;
 };
 
+LogicalResult holdTensorUntilWaits(Operation *start,
+                                   offload::Origins &origins) {
+  Value memref = start->getOperand(0);
+  if (llvm::none_of(origins.of(memref), [](Value root) {
+        return root.getDefiningOp<bufferization::ToBufferOp>();
+      }))
+    return success();
+  for (Operation *user : start->getResults().back().getUsers()) {
+    if (!isa<mpi::Wait>(user))
+      return start->emitOpError(
+          "uses a tensor's buffer, which could be freed first; give its "
+          "request straight to mpi.wait, or copy the tensor to a memref");
+    StandInBuilder builder(user);
+    builder.setInsertionPointAfter(user);
+    builder.hold(memref);
+  }
+  return success();
+}
+
 } // namespace
 
 LogicalResult lowerMpi(ModuleOp program) {
+  offload::Origins origins(program);
+  if (holds(program, [&](Operation *op) {
+        return isa<mpi::ISendOp, mpi::IRecvOp>(op) &&
+               failed(holdTensorUntilWaits(op, origins));
+      }))
+    return failure();
   AttrTypeReplacer replacer;
   replacer.addReplacement([](Type type) -> std::optional<Type> {
     if (!isa<mpi::CommType, mpi::RequestType, mpi::RetvalType>(type))

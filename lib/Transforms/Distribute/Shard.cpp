@@ -330,16 +330,18 @@ private:
   /// Only two ranks come here, so a wait for a message stands in for a barrier.
   void pass(bool isSend, Value memref, Value peer) {
     Value type = typeOf(memref);
-    if (hasOpenRequests)
+    if (hasOpenRequests) {
       onStream("mgpuMpiWait",
                onStream(isSend ? "mgpuMpiIsend" : "mgpuMpiIrecv",
                         {memref, type, narrow(peer), word(MGPU_MPI_SHARD_TAG),
                          grid.world},
                         getI64Type()),
                getI32Type());
-    else
+      hold(memref);
+    } else {
       onStream(isSend ? "mgpuCommSend" : "mgpuCommReceive",
                {memref, type, narrow(peer), grid.world});
+    }
   }
 
   struct Leg {
@@ -357,6 +359,8 @@ private:
                                  grid.world, noStream});
     }
     onStream("mgpuCommGroupEnd", {});
+    // All the legs view one buffer.
+    hold(legs.front().destination);
   }
 
   Value shift(ShiftOp one) {

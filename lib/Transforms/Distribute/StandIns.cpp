@@ -12,6 +12,8 @@ namespace mgpu::transforms::distribute {
 
 /// On the declaration of one that takes a stream.
 constexpr llvm::StringLiteral axesMark = "mgpu.axes";
+/// It stands for no call.
+constexpr llvm::StringLiteral holdName = "mgpuCommHold";
 
 bool isStandIn(Operation *op) {
   auto call = dyn_cast<func::CallOp>(op);
@@ -54,6 +56,8 @@ Value StandInBuilder::onHost(StringRef name, ValueRange arguments,
                              Type result) {
   return standIn(name, arguments, result, /*axes=*/nullptr);
 }
+
+void StandInBuilder::hold(Value memref) { onHost(holdName, memref); }
 
 /// A complex number moves as two real ones.
 static Type numberIn(Type shaped) {
@@ -135,6 +139,8 @@ static void addPieces(CallBuilder &builder, Value memref, int64_t axis,
 
 void replaceStandIn(Operation *op) {
   auto call = cast<func::CallOp>(op);
+  if (call.getCallee().starts_with(holdName))
+    return op->erase();
   auto axes = SymbolTable::lookupNearestSymbolFrom(op, call.getCalleeAttr())
                   ->getAttrOfType<DenseI64ArrayAttr>(axesMark);
   giveStackBack(op);

@@ -26,6 +26,10 @@ public:
   mlir::Value onHost(llvm::StringRef name, mlir::ValueRange arguments,
                      mlir::Type result = {});
 
+  /// Keeps a tensor's buffer, which is freed after its last use, until here. It
+  /// follows the wait or the group's end that finishes with a memref.
+  void hold(mlir::Value memref);
+
   mlir::Value world() { return onHost("mgpuCommWorld", {}, getI64Type()); }
   /// An index, as the i32 that the runtime takes for a rank.
   mlir::Value narrow(mlir::Value index) {

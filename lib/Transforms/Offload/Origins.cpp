@@ -2,6 +2,7 @@
 
 #include <mlir/Analysis/SliceWalk.h>
 #include <mlir/Dialect/Async/IR/Async.h>
+#include <mlir/Dialect/Bufferization/IR/Bufferization.h>
 #include <mlir/Dialect/GPU/IR/GPUDialect.h>
 #include <mlir/Dialect/MemRef/IR/MemRef.h>
 #include <mlir/Transforms/RegionUtils.h>
@@ -78,7 +79,7 @@ llvm::SetVector<Value> Origins::rootsOf(Value memref) {
     Operation *op = value.getDefiningOp();
     if (isParameter(value) || hasMark(value, deviceMark) ||
         isa_and_present<gpu::AllocOp, memref::AllocOp, memref::AllocaOp,
-                        memref::GetGlobalOp>(op)) {
+                        memref::GetGlobalOp, bufferization::ToBufferOp>(op)) {
       roots.insert(value);
     } else if (auto view = dyn_cast_if_present<ViewLikeOpInterface>(op)) {
       sources.push_back(view.getViewSource());

@@ -27,7 +27,7 @@ class Origins {
 public:
   explicit Origins(mlir::ModuleOp program);
 
-  /// The allocations, globals and arguments that it may be a view of.
+  /// The allocations, globals, arguments and tensors' buffers that it may view.
   llvm::SetVector<mlir::Value> of(mlir::Value memref);
   /// One of those that only the device can reach, or null.
   mlir::Value onDevice(mlir::Value memref);
