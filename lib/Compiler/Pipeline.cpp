@@ -3,7 +3,6 @@
 #include "Compiler/Binaries.h"
 #include "Compiler/Chips.h"
 #include "Compiler/Merge.h"
-#include "Transforms/Distribute/StandIns.h"
 #include "Transforms/KernelCode.h"
 
 #include <llvm/Support/FormatVariadic.h>
@@ -39,19 +38,15 @@ static bool suitsSparseLibraries(Type type, const Target &target) {
             bits(encoding.getPosWidth()) == bits(encoding.getCrdWidth()))));
 }
 
-static std::string sparsifier(ModuleOp program, const Target &target) {
+static void sparsify(Passes &passes, const Target &target) {
   auto suitsNone = [&](Type type) {
     return transforms::isSparse(type) && !suitsSparseLibraries(type, target);
   };
-  if (holds(program,
-            [&](Operation *op) { return transforms::hasType(op, suitsNone); }))
-    return "sparsifier{enable-runtime-library=false}";
-  // Without a triple, the sparsifier ignores enable-gpu-libgen.
-  return "sparsifier{enable-runtime-library=false enable-gpu-libgen "
-         "gpu-triple=nvptx64-nvidia-cuda gpu-chip=" +
-         chipFor(program, target) +
-         " gpu-features=" + featuresFor(program, target) +
-         " gpu-format=" + target.format + "}";
+  const bool usesLibrary = !holds(passes.program, [&](Operation *op) {
+    return transforms::hasType(op, suitsNone);
+  });
+  passes.run(usesLibrary ? "mgpu-sparsify{enable-gpu-libgen=true}"
+                         : "mgpu-sparsify");
 }
 
 static void refuseFirst(Operation *root,
@@ -79,7 +74,7 @@ static bool isUnlowered(Operation *op) {
 }
 
 /// Leaves only what the conversions to the llvm dialect take.
-static void legalize(Passes &passes, const Target &target, bool hasRedux) {
+static void legalize(Passes &passes, const Target &target) {
   ModuleOp program = passes.program;
   if (usesDialect(program, "linalg"))
     passes.run("convert-linalg-to-loops");
@@ -89,9 +84,9 @@ static void legalize(Passes &passes, const Target &target, bool hasRedux) {
     passes.run("expand-realloc");
   if (holds(program, llvm::IsaPred<memref::ReshapeOp>))
     passes.run("memref-expand");
-  passes.runIfNeeded(target.usesRocdl ? "mgpu-legalize{rocdl=true}"
-                     : hasRedux       ? "mgpu-legalize{has-redux=true}"
-                                      : "mgpu-legalize");
+  passes.runIfNeeded(target.usesRocdl  ? "mgpu-legalize{rocdl=true}"
+                     : target.hasRedux ? "mgpu-legalize{has-redux=true}"
+                                       : "mgpu-legalize");
 }
 
 static std::string attachNvidiaTargets(ModuleOp program, const Target &target) {
@@ -113,10 +108,6 @@ static std::string attachNvidiaTargets(ModuleOp program, const Target &target) {
                    : " module=\"^(" + llvm::join(names, "|") + ")$\"}");
   return passes;
 }
-
-/// They expand what the conversion of kernels does not take.
-static constexpr const char *expansions =
-    "convert-vector-to-scf,expand-strided-metadata,lower-affine";
 
 static void lowerKernels(Passes &passes, const Target &target) {
   ModuleOp program = passes.program;
@@ -148,7 +139,7 @@ static void lowerKernels(Passes &passes, const Target &target) {
           ? "rocdl-attach-target{chip=" + target.chip + " abi=500 wave64=" +
                 (target.subgroupSize == 64 ? "true}" : "false}")
           : attachNvidiaTargets(program, target);
-  legalize(passes, target, target.hasRedux);
+  legalize(passes, target);
   // A conversion would take only its body, and the verifier blame that.
   refuseFirst(program, [](Operation *op) {
     return isa<linalg::LinalgOp>(op) && !isOpTriviallyDead(op);
@@ -162,8 +153,8 @@ static void lowerKernels(Passes &passes, const Target &target) {
       : target.hasRedux ? "convert-gpu-to-nvvm{has-redux=true}"
                         : "convert-gpu-to-nvvm";
   // Before the conversion, cse would take a masked reduction for a whole one.
-  passes.run(std::string(expansions) + "," + attach +
-             ",gpu.module(convert-scf-to-cf," + convert +
+  passes.run("convert-vector-to-scf,expand-strided-metadata,lower-affine," +
+             attach + ",gpu.module(convert-scf-to-cf," + convert +
              ",convert-math-to-llvm,canonicalize,cse,"
              "reconcile-unrealized-casts)");
   for (auto kernels : program.getOps<gpu::GPUModuleOp>())
@@ -264,18 +255,9 @@ void dropUnused(Passes &passes, const std::string &entry, bool keepsOthers) {
 /// for redux or to fit the async dialect in, and their ROCDL counterparts.
 static void lowerForDevice(Passes &passes, const Target &target,
                            bool isSparsified) {
-  ModuleOp program = passes.program;
   passes.progress.begin("lowering");
-  if (isSparsified) {
-    // It lowers the program's own gpu operations, assertions and calls too.
-    if (usesDialect(program, "gpu") || usesDialect(program, "cf") ||
-        holds(program, transforms::distribute::isStandIn)) {
-      passes.run("gpu-kernel-outlining");
-      legalize(passes, target, /*hasRedux=*/false);
-      passes.run("gpu.module(" + std::string(expansions) + ")");
-    }
-    passes.run(sparsifier(program, target));
-  }
+  if (isSparsified)
+    sparsify(passes, target);
   lowerKernels(passes, target);
 }
 

@@ -44,8 +44,10 @@ add_library(mgpu-passes SHARED
   Printing.cpp
   RuntimeCalls.cpp
   Softmax.cpp
+  Sparsify.cpp
   Stack.cpp
   Subgroups.cpp
+  Temporaries.cpp
   Tokens.cpp
   Uniformity.cpp
   VectorAccesses.cpp

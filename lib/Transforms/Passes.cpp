@@ -7,6 +7,7 @@ void mgpu::transforms::registerPasses() {
   registerBatchPass();
   registerOffloadPass();
   registerDistributePass();
+  registerSparsifyPass();
   registerCheckPass();
 }
 

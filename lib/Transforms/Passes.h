@@ -21,6 +21,9 @@ constexpr const char *constantsDestructor = "mgpu.free_constants";
 /// mgpu-distribute lowers the shard and mpi dialects. It runs before the
 /// others.
 void registerDistributePass();
+/// mgpu-sparsify takes the tensors of a program that has sparse ones to
+/// memrefs.
+void registerSparsifyPass();
 /// mgpu-check serves -g and MGPU_CHECK. It runs after kernel outlining.
 void registerCheckPass();
 

@@ -15,11 +15,11 @@ using namespace mlir;
 
 namespace mgpu::transforms::offload {
 
-void inlineTensorCalls(ModuleOp program) {
+void inlineCalls(ModuleOp program, function_ref<bool(Operation *)> isChosen) {
   SymbolTable symbols(program);
   auto calleeOf = [&](Operation *op) {
     auto call = dyn_cast<func::CallOp>(op);
-    auto callee = call && hasTensors(call)
+    auto callee = call && isChosen(call)
                       ? symbols.lookup<func::FuncOp>(call.getCallee())
                       : nullptr;
     return callee && callee.getBody().hasOneBlock() ? callee : nullptr;

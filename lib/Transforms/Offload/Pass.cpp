@@ -121,7 +121,7 @@ private:
     if (!holds(program, hasTensors))
       return success();
     program.walk(scalarizeStridedAccess);
-    inlineTensorCalls(program);
+    inlineCalls(program, hasTensors);
     // Constants that were uploaded once would be on the wrong device.
     const bool keepsConstants = !mayChangeDevice(program);
     SmallVector<func::FuncOp> makers;

@@ -24,7 +24,9 @@ constexpr llvm::StringLiteral ownMark = "mgpu.own",
 
 // On tensors.
 
-void inlineTensorCalls(mlir::ModuleOp program);
+/// Leaves those that recur, and those of functions that use the stack.
+void inlineCalls(mlir::ModuleOp program,
+                 llvm::function_ref<bool(mlir::Operation *)> isChosen);
 /// Takes TOSA, and arithmetic on tensors.
 mlir::LogicalResult lowerToLinalg(mlir::func::FuncOp function, RunPasses run);
 void addDialectsOfLowerToLinalg(mlir::DialectRegistry &registry);

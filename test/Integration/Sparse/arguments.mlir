@@ -21,7 +21,7 @@
 // SIZES: the shapes do not fit
 
 // Functions that the entry does not reach leave it to mgpu-offload.
-// RUN: mgpu-run %s --entry dense --input x.npy --verbose 2>&1 | FileCheck %s --check-prefix=DENSE --implicit-check-not=sparsifier
+// RUN: mgpu-run %s --entry dense --input x.npy --verbose 2>&1 | FileCheck %s --check-prefix=DENSE --implicit-check-not=mgpu-sparsify
 // DENSE: [0, 1, 4, 9]
 
 #CSR = #sparse_tensor.encoding<{map = (i, j) -> (i : dense, j : compressed)}>
