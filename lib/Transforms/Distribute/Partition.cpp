@@ -10,7 +10,6 @@
 #include "Transforms/Distribute/Steps.h"
 #include "Transforms/HostMemory.h"
 #include "Transforms/KernelCode.h"
-#include "Transforms/Rewrites.h"
 
 #include <mlir/Dialect/Tensor/IR/Tensor.h>
 #include <mlir/IR/Matchers.h>
@@ -246,7 +245,6 @@ LogicalResult partition(func::FuncOp function, bool maySplit,
                      [](int64_t size) { return size == 1; });
     isOneNumber ? drop(annotation) : moveToSource(annotation);
   });
-  function.walk(scalarizeStridedAccess);
   if (failed(offload::lowerToLinalg(function, run)))
     return failure();
   function.walk(giveEachUserItsOwn);

@@ -6,7 +6,6 @@
 #include "Transforms/Offload/Product.h"
 #include "Transforms/Offload/Steps.h"
 #include "Transforms/Passes.h"
-#include "Transforms/Rewrites.h"
 
 #include <mlir/Dialect/Bufferization/IR/Bufferization.h>
 #include <mlir/Dialect/ControlFlow/IR/ControlFlow.h>
@@ -120,7 +119,6 @@ private:
           takeSoftmaxToTensors(softmax);
     if (!holds(program, hasTensors))
       return success();
-    program.walk(scalarizeStridedAccess);
     inlineCalls(program, hasTensors);
     // Constants that were uploaded once would be on the wrong device.
     const bool keepsConstants = !mayChangeDevice(program);

@@ -2,6 +2,7 @@
 // what it would get wrong.
 
 #include "Transforms/Offload/Steps.h"
+#include "Transforms/Rewrites.h"
 
 #include <mlir/Dialect/Tensor/IR/Tensor.h>
 #include <mlir/Dialect/Tosa/IR/TosaOps.h>
@@ -104,6 +105,12 @@ void addDialectsOfLowerToLinalg(DialectRegistry &registry) {
 LogicalResult lowerToLinalg(func::FuncOp function, RunPasses run) {
   // MLIR drops one that keeps the shape, even if it shifts the elements.
   function.walk([](tensor::PadOp pad) { pad.setNofold(!pad.hasZeroLowPad()); });
+  function.walk(scalarizeStridedAccess);
+  // Canonicalization erases a wait for the whole device.
+  function.walk([](gpu::WaitOp wait) {
+    if (needsRuntimeCall(wait))
+      replaceWithRuntimeCall(wait);
+  });
   if (holds(function, isTosa) && failed(lowerTosa(function, run)))
     return failure();
   return run(elementwisePass, function);

@@ -3,8 +3,12 @@
 // RUN: mgpu-run %s 2>&1 | FileCheck %s
 // RUN: mgpu-run %s --pipeline=--canonicalize 2>&1 | FileCheck %s
 // RUN: %legalize %s | %lower | %run | FileCheck %s
+// RUN: sed 's|^ *// DENSE:||' %s | mgpu-run 2>&1 | FileCheck %s
+// RUN: sed -E 's,^ *// (DENSE|SPARSE):,,' %s | mgpu-run 2>&1 | FileCheck %s
 
 func.func @main() {
+  // DENSE: %dense = arith.constant dense<[0.0, 2.0]> : tensor<2xf32>
+  // SPARSE: %sparse = sparse_tensor.convert %dense : tensor<2xf32> to tensor<2xf32, #sparse_tensor.encoding<{map = (i) -> (i : compressed)}>>
   %c0 = arith.constant 0 : index
   %c1 = arith.constant 1 : index
   %trips = arith.constant 20000000 : index
