@@ -8,6 +8,7 @@
 #include <mlir/Dialect/Bufferization/IR/Bufferization.h>
 #include <mlir/Dialect/DLTI/DLTI.h>
 #include <mlir/Dialect/MPI/IR/MPI.h>
+#include <mlir/Dialect/MemRef/IR/MemRef.h>
 
 using namespace mlir;
 
@@ -124,33 +125,52 @@ private:
   Value outcome;
 };
 
-LogicalResult holdTensorUntilWaits(Operation *start,
-                                   offload::Origins &origins) {
-  Value memref = start->getOperand(0);
-  if (llvm::none_of(origins.of(memref), [](Value root) {
-        return root.getDefiningOp<bufferization::ToBufferOp>();
-      }))
-    return success();
-  for (Operation *user : start->getResults().back().getUsers()) {
-    if (!isa<mpi::Wait>(user))
+/// Bufferization would let a later update of the tensor change the message.
+void takeFromCopy(bufferization::ToBufferOp op) {
+  auto type = dyn_cast<RankedTensorType>(op.getTensor().getType());
+  if (type && memref::CastOp::areCastCompatible(
+                  bufferization::getMemRefTypeWithStaticIdentityLayout(type),
+                  op.getType()))
+    op.getTensorMutable().assign(Builder(op).make<bufferization::AllocTensorOp>(
+        type, ValueRange(), op.getTensor()));
+}
+
+LogicalResult holdTensorsUntilWaits(ModuleOp program) {
+  offload::Origins origins(program);
+  llvm::SetVector<bufferization::ToBufferOp> sent;
+  WalkResult result = program.walk([&](Operation *start) -> WalkResult {
+    if (!isa<mpi::ISendOp, mpi::IRecvOp>(start))
+      return success();
+    Value memref = start->getOperand(0), request = start->getResults().back();
+    bool isOfTensor = false;
+    for (Value root : origins.of(memref))
+      if (auto buffer = root.getDefiningOp<bufferization::ToBufferOp>()) {
+        isOfTensor = true;
+        if (isa<mpi::ISendOp>(start))
+          sent.insert(buffer);
+      }
+    if (!isOfTensor)
+      return success();
+    if (request.use_empty() ||
+        !llvm::all_of(request.getUsers(), llvm::IsaPred<mpi::Wait>))
       return start->emitOpError(
           "uses a tensor's buffer, which could be freed first; give its "
           "request straight to mpi.wait, or copy the tensor to a memref");
-    StandInBuilder builder(user);
-    builder.setInsertionPointAfter(user);
-    builder.hold(memref);
-  }
-  return success();
+    for (Operation *wait : request.getUsers()) {
+      StandInBuilder builder(wait);
+      builder.setInsertionPointAfter(wait);
+      builder.hold(memref);
+    }
+    return success();
+  });
+  llvm::for_each(sent, takeFromCopy);
+  return failure(result.wasInterrupted());
 }
 
 } // namespace
 
 LogicalResult lowerMpi(ModuleOp program) {
-  offload::Origins origins(program);
-  if (holds(program, [&](Operation *op) {
-        return isa<mpi::ISendOp, mpi::IRecvOp>(op) &&
-               failed(holdTensorUntilWaits(op, origins));
-      }))
+  if (failed(holdTensorsUntilWaits(program)))
     return failure();
   AttrTypeReplacer replacer;
   replacer.addReplacement([](Type type) -> std::optional<Type> {
