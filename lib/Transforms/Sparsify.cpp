@@ -2,12 +2,12 @@
 // MLIR's sparsifier pipeline would go on to the llvm dialect, with no place to
 // free what stands for tensors.
 
-#include "Transforms/Offload/Steps.h"
 #include "Transforms/Passes.h"
 #include "Transforms/Temporaries.h"
 
 #include <mlir/Dialect/Bufferization/IR/Bufferization.h>
 #include <mlir/Dialect/Bufferization/Transforms/OneShotAnalysis.h>
+#include <mlir/Dialect/Func/IR/FuncOps.h>
 #include <mlir/Dialect/Linalg/Passes.h>
 #include <mlir/Dialect/MemRef/IR/MemRef.h>
 #include <mlir/Dialect/SparseTensor/Transforms/Passes.h>
@@ -40,23 +40,12 @@ public:
     program.walk([&](memref::AllocOp op) {
       op->setAttr(manual, UnitAttr::get(&getContext()));
     });
-    DenseSet<Attribute> giveDense;
-    for (auto function : program.getOps<func::FuncOp>())
-      if (llvm::any_of(function.getResultTypes(), [](Type type) {
-            return isTensor(type) && !isSparse(type);
-          }))
-        giveDense.insert(function.getNameAttr());
     OpPassManager passes = firstSteps();
     if (failed(runPipeline(passes, program)))
       return signalPassFailure();
-    // So that a dense result is freed where it is allocated.
-    offload::inlineCalls(program, [&](Operation *call) {
-      return giveDense.contains(
-          cast<func::CallOp>(call).getCalleeAttr().getAttr());
-    });
-    freeTemporaries(program, [&](memref::AllocOp op) {
-      return !op->removeDiscardableAttr(manual);
-    });
+    freeTemporaries(program);
+    program.walk(
+        [&](memref::AllocOp op) { op->removeDiscardableAttr(manual); });
   }
 
 private:

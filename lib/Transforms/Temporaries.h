@@ -4,16 +4,13 @@
 #ifndef MGPU_TRANSFORMS_TEMPORARIES_H
 #define MGPU_TRANSFORMS_TEMPORARIES_H
 
-#include <mlir/Dialect/MemRef/IR/MemRef.h>
 #include <mlir/IR/BuiltinOps.h>
 
 namespace mgpu::transforms {
 
-/// Frees each at the end of the innermost block that holds all its uses, unless
-/// it is returned, or other code may free or keep it.
-void freeTemporaries(
-    mlir::ModuleOp program,
-    llvm::function_ref<bool(mlir::memref::AllocOp)> isTemporary);
+/// Frees each memref.alloc that is not marked for manual deallocation, in its
+/// function or in a caller, unless other code may free or keep it.
+void freeTemporaries(mlir::ModuleOp program);
 
 } // namespace mgpu::transforms
 

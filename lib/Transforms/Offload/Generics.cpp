@@ -15,11 +15,11 @@ using namespace mlir;
 
 namespace mgpu::transforms::offload {
 
-void inlineCalls(ModuleOp program, function_ref<bool(Operation *)> isChosen) {
+void inlineTensorCalls(ModuleOp program) {
   SymbolTable symbols(program);
   auto calleeOf = [&](Operation *op) {
     auto call = dyn_cast<func::CallOp>(op);
-    auto callee = call && isChosen(call)
+    auto callee = call && hasTensors(call)
                       ? symbols.lookup<func::FuncOp>(call.getCallee())
                       : nullptr;
     return callee && callee.getBody().hasOneBlock() ? callee : nullptr;

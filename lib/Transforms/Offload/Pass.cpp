@@ -119,7 +119,7 @@ private:
           takeSoftmaxToTensors(softmax);
     if (!holds(program, hasTensors))
       return success();
-    inlineCalls(program, hasTensors);
+    inlineTensorCalls(program);
     // Constants that were uploaded once would be on the wrong device.
     const bool keepsConstants = !mayChangeDevice(program);
     SmallVector<func::FuncOp> makers;

@@ -24,9 +24,7 @@ constexpr llvm::StringLiteral ownMark = "mgpu.own",
 
 // On tensors.
 
-/// Leaves those that recur, and those of functions that use the stack.
-void inlineCalls(mlir::ModuleOp program,
-                 llvm::function_ref<bool(mlir::Operation *)> isChosen);
+void inlineTensorCalls(mlir::ModuleOp program);
 /// Takes TOSA, and arithmetic on tensors.
 mlir::LogicalResult lowerToLinalg(mlir::func::FuncOp function, RunPasses run);
 void addDialectsOfLowerToLinalg(mlir::DialectRegistry &registry);
