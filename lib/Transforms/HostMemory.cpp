@@ -14,9 +14,7 @@ using namespace mlir;
 
 namespace mgpu::transforms {
 
-static bool isMemRef(Value value) {
-  return isa<BaseMemRefType>(value.getType());
-}
+bool isMemRef(Value value) { return isa<BaseMemRefType>(value.getType()); }
 
 bool isSequentialControlFlow(Operation *op) {
   return isa<scf::ForOp, scf::WhileOp, scf::IfOp, scf::IndexSwitchOp,
@@ -52,7 +50,7 @@ static bool isReplaceable(FunctionOpInterface function) {
                             linkage.getLinkage());
 }
 
-FunctionOpInterface HostMemory::calleeOf(Operation *op) {
+FunctionOpInterface knownCallee(Operation *op, SymbolTableCollection &symbols) {
   auto call = dyn_cast<CallOpInterface>(op);
   if (!call || !isa<SymbolRefAttr>(call.getCallableForCallee()) ||
       op->hasSuccessors())

@@ -11,6 +11,13 @@
 
 namespace mgpu::transforms {
 
+bool isMemRef(mlir::Value value);
+
+/// Null unless the operation calls a function whose body the program holds,
+/// and goes on in its block afterwards.
+mlir::FunctionOpInterface knownCallee(mlir::Operation *op,
+                                      mlir::SymbolTableCollection &symbols);
+
 class HostMemory {
 public:
   explicit HostMemory(mlir::ModuleOp program);
@@ -18,9 +25,9 @@ public:
   /// `memory` is a memref or a pointer.
   bool isPrivate(mlir::Value memory) const;
 
-  /// Null unless the operation calls a function whose body the program holds,
-  /// and goes on in its block afterwards.
-  mlir::FunctionOpInterface calleeOf(mlir::Operation *op);
+  mlir::FunctionOpInterface calleeOf(mlir::Operation *op) {
+    return knownCallee(op, symbols);
+  }
   /// True if only calls in the program can reach it, and some do.
   bool hasOnlyKnownCallers(mlir::FunctionOpInterface function);
   bool hasUsers(mlir::FunctionOpInterface function) const {

@@ -38,10 +38,6 @@ llvm::SetVector<Operation *> kernelCode(ModuleOp program) {
   return code;
 }
 
-llvm::SetVector<Operation *> withUsedSymbols(Operation *op) {
-  return withUsedSymbols(ArrayRef(op));
-}
-
 llvm::SetVector<Operation *> withUsedSymbols(ArrayRef<Operation *> ops) {
   llvm::SetVector<Operation *> code(ops.begin(), ops.end());
   addUsedSymbols(code, /*entersLaunches=*/true);

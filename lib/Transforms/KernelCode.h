@@ -19,9 +19,7 @@ inline bool isInKernel(mlir::Operation *op) {
 /// they use. Outlining copies those of the latter that lie in host code.
 llvm::SetVector<mlir::Operation *> kernelCode(mlir::ModuleOp program);
 
-/// The operation, the functions and globals that it uses, and what those use.
-llvm::SetVector<mlir::Operation *> withUsedSymbols(mlir::Operation *op);
-/// The same for many, with one look at each symbol table.
+/// The operations, the functions and globals that they use, and what those use.
 llvm::SetVector<mlir::Operation *>
 withUsedSymbols(llvm::ArrayRef<mlir::Operation *> ops);
 

@@ -85,11 +85,8 @@ public:
 
 private:
   func::FuncOp calleeOf(Operation *op) {
-    auto call = dyn_cast<func::CallOp>(op);
-    auto callee = call ? symbols.lookupNearestSymbolFrom<func::FuncOp>(
-                             op, call.getCalleeAttr())
-                       : nullptr;
-    return callee && !callee.isExternal() ? callee : nullptr;
+    return dyn_cast_if_present<func::FuncOp>(
+        knownCallee(op, symbols).getOperation());
   }
 
   Flow flowInCallee(OpOperand &operand) {
@@ -160,7 +157,7 @@ private:
       return known->second;
     Sources results(function.getNumResults(), Source::Given);
     auto follow = [&](Value buffer, Source source) {
-      if (!isa<BaseMemRefType>(buffer.getType()) || source == Source::Given)
+      if (!isMemRef(buffer) || source == Source::Given)
         return;
       const Flow flow = flowOf(buffer);
       const bool isOwn = source == Source::New && !flow.escapes;
@@ -186,7 +183,7 @@ private:
   SmallVector<Value> lentAs(OpResult result) {
     SmallVector<Value> lent;
     for (OpOperand &operand : result.getOwner()->getOpOperands())
-      if (isa<BaseMemRefType>(operand.get().getType()) &&
+      if (isMemRef(operand.get()) &&
           flowInCallee(operand).results.contains(result.getResultNumber()))
         lent.push_back(operand.get());
     return lent;
@@ -201,7 +198,7 @@ private:
 Value andIsNoneOf(Builder &builder, Value condition, Value buffer,
                   ValueRange others) {
   for (Value other : others)
-    if (isa<BaseMemRefType>(other.getType()))
+    if (isMemRef(other))
       condition = builder.make<arith::AndIOp>(
           condition,
           builder.make<arith::CmpIOp>(

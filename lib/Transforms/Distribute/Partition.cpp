@@ -205,7 +205,7 @@ void moveToSource(shard::ShardOp annotation) {
 
 bool isAlikeOnAllRanks(func::FuncOp function) {
   using namespace shard;
-  return llvm::none_of(withUsedSymbols(function), [&](Operation *code) {
+  return llvm::none_of(withUsedSymbols({function}), [&](Operation *code) {
     return holds(code, [&](Operation *op) {
       return isDistributed(op) &&
              !isa<GridOp, GridShapeOp, ShardOp, ShardingOp>(op) &&
